@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.22)
+project(peakmark VERSION 0.1.0 DESCRIPTION "Memory benchmarks and profiles for Linux" LANGUAGES C CXX)
+
+option(PEAKMARK_BUILD_TESTS "Build the C++ tests" OFF)
+option(PEAKMARK_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(profilers)
+add_subdirectory(bench)
+add_subdirectory(scenarios)
+add_subdirectory(reports)
+include(cmake/Install.cmake)
+
+if(PEAKMARK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,12 @@
+# The peakmark binary and the public library.
+add_subdirectory(include)
+add_subdirectory(model)
+add_subdirectory(formats)
+add_subdirectory(suite)
+add_subdirectory(analysis)
+add_subdirectory(runner)
+add_subdirectory(cluster)
+add_subdirectory(history)
+add_subdirectory(report)
+add_subdirectory(cli)
+add_subdirectory(scenario)

@@ -1,0 +1,348 @@
+#include "analysis/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/names.hpp"
+#include "model/summary.hpp"
+#include "suite/complaints.hpp"
+
+namespace peakmark {
+namespace {
+
+/// A site's change is listed from this share of the peak heap's absolute floor.
+constexpr double kSiteShareOfFloor = 1.0 / 64;
+
+/// Two runs of one case, and how they are to be judged.
+struct Pair {
+  const CaseResult& base;
+  const CaseResult& candidate;
+  std::vector<Tolerance> tolerances;
+  bool is_same_machine;
+};
+
+/// The host's name is left out: hosted runners are alike, and each has a new one.
+std::vector<std::string> machine_differences(const Machine& base, const Machine& candidate) {
+  std::vector<std::string> differences;
+  const auto check = [&]<typename T>(std::string_view what, T Machine::*fact) {
+    const T& before = base.*fact;
+    const T& after = candidate.*fact;
+    if (before == after || before == T{} || after == T{}) return;
+    differences.push_back(fmt::format("{} {} against {}", what, before, after));
+  };
+  check("CPU", &Machine::cpu);
+  check("architecture", &Machine::architecture);
+  check("CPU count", &Machine::cpu_count);
+  check("kernel", &Machine::kernel);
+  check("page size", &Machine::page_bytes);
+  check("huge-page mode", &Machine::huge_pages);
+  check("libc", &Machine::libc);
+  return differences;
+}
+
+/// Empty if it is the same one, or if a side does not say.
+std::string allocator_difference(const Pair& pair) {
+  const auto& before = pair.base.bound_allocator;
+  const auto& after = pair.candidate.bound_allocator;
+  if (!before || !after) return "";
+  if (before->name != after->name) return before->name + " against " + after->name;
+  if (before->version == after->version || before->version.empty() || after->version.empty()) {
+    return "";
+  }
+  return fmt::format("{} {} against {}", before->name, before->version, after->version);
+}
+
+bool is_ok(const CaseResult& result) { return result.outcome.status == Status::ok; }
+bool has_run(const CaseResult& result) { return result.outcome.status != Status::skipped; }
+
+std::string describe_failure(const CaseResult& result) {
+  const Outcome& outcome = result.outcome;
+  if (outcome.status == Status::timeout) return "timed out";
+  if (outcome.status == Status::over_budget) return "over its limit";
+  if (outcome.signal_number) return signal_name(*outcome.signal_number);
+  if (outcome.exit_code > 0) return fmt::format("exit code {}", *outcome.exit_code);
+  return std::string(name_of(outcome.status));
+}
+
+/// Those of either side, and those that a tolerance names. The peaks come first.
+std::vector<FigureName> figures_of(const Pair& pair) {
+  std::vector<FigureName> figures;
+  const auto add = [&](const FigureName& figure) {
+    if (std::ranges::count(figures, figure) == 0) figures.push_back(figure);
+  };
+  for (const CaseResult* result : {&pair.candidate, &pair.base}) {
+    if (result->samples.empty()) continue;
+    for (const auto& [name, value] : result->samples[0].metrics) add({name});
+    for (const Phase& phase : result->samples[0].phases) {
+      for (const auto& [name, value] : phase.metrics) add({name, phase.name});
+    }
+  }
+  for (const Tolerance& rule : pair.tolerances) {
+    const bool is_metric = rule.figure.metric != kAllMetrics && rule.figure.metric != kMissingCases;
+    if (is_metric && rule.is_required) add(rule.figure);
+  }
+  std::ranges::stable_sort(figures, {}, [](const FigureName& figure) {
+    return std::pair(figure.phase, !figure.metric.starts_with("peak_"));
+  });
+  return figures;
+}
+
+std::string why_not_to_judge(const Pair& pair, const MetricComparison& metric) {
+  if (!metric.base && !metric.candidate) return "not measured";
+  if (!metric.candidate) return "no longer measured";
+  if (!metric.base) return "not measured in the baseline";
+  if (!is_ok(pair.base) || !is_ok(pair.candidate)) return "the case failed";
+  if (!depends_on_machine(metric.figure.metric) || metric.thresholds.is_for_any_machine) return "";
+  if (!pair.is_same_machine) return "the machines differ";
+  if (!allocator_difference(pair).empty()) return "the allocators differ";
+  const bool is_same_pass =
+      pair.base.samples[0].rss_and_time_from == pair.candidate.samples[0].rss_and_time_from;
+  const bool is_time = metric.figure.metric.ends_with("_seconds") && !metric.figure.phase;
+  return is_time && !is_same_pass ? "only one side ran under the probe" : "";
+}
+
+/// That a program still uses no GPU says nothing of whether it changed. Nor does an older baseline
+/// without these metrics call for a warning.
+bool is_unused_device_memory(const MetricComparison& metric) {
+  const std::string& name = metric.figure.metric;
+  if (name != metric::kPeakDevice && name != metric::kPeakPinned && name != metric::kPeakManaged) {
+    return false;
+  }
+  return metric.base == metric.candidate ? metric.base.value_or(0) == 0
+                                         : !metric.base && metric.candidate == 0;
+}
+
+MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
+  const std::vector<double> base = values_of(pair.base, figure.metric, figure.phase);
+  const std::vector<double> candidate = values_of(pair.candidate, figure.metric, figure.phase);
+  MetricComparison metric{figure, median(base), median(candidate),
+                          thresholds_for(figure, pair.tolerances)};
+  const Thresholds& thresholds = metric.thresholds;
+  if (is_unused_device_memory(metric) && !thresholds.is_required)
+    metric.thresholds.is_gated = false;
+  metric.why_not_judged = why_not_to_judge(pair, metric);
+  if (!metric.why_not_judged.empty()) {
+    if (thresholds.is_gated && thresholds.is_required) metric.gate = Gate::failed;
+    return metric;
+  }
+  const Judgement judgement = judge(figure.metric, base, candidate, thresholds);
+  metric.verdict = judgement.verdict;
+  metric.repeats_needed = judgement.repeats_needed;
+  if (thresholds.is_gated && metric.verdict == Verdict::regressed) metric.gate = Gate::failed;
+  if (thresholds.is_gated && metric.verdict == Verdict::inconclusive) metric.gate = Gate::undecided;
+  return metric;
+}
+
+void conclude_from_metrics(CaseComparison& result) {
+  const auto has_gated = [&](Verdict verdict) {
+    return std::ranges::any_of(result.metrics, [&](const MetricComparison& metric) {
+      return metric.thresholds.is_gated && metric.why_not_judged.empty() &&
+             metric.verdict == verdict;
+    });
+  };
+  for (const MetricComparison& metric : result.metrics) {
+    result.gate = std::max(result.gate, metric.gate);
+  }
+  if (has_gated(Verdict::regressed)) {
+    result.verdict = Verdict::regressed;
+  } else if (result.gate != Gate::passed) {
+    result.verdict = Verdict::inconclusive;
+    if (result.gate == Gate::failed) result.reason = "A required metric could not be judged.";
+  } else if (has_gated(Verdict::improved)) {
+    result.verdict = Verdict::improved;
+  } else if (!has_gated(Verdict::unchanged)) {
+    result.verdict = Verdict::inconclusive;
+    result.reason = "No metric that could be judged is in the gate.";
+  }
+}
+
+void conclude_from_outcomes(const Pair& pair, CaseComparison& result) {
+  if (is_ok(pair.base)) {
+    result.verdict = Verdict::regressed;
+    result.gate = Gate::failed;
+    result.reason = fmt::format("It now fails ({}).", describe_failure(pair.candidate));
+  } else if (is_ok(pair.candidate)) {
+    result.verdict = Verdict::improved;
+    result.reason = fmt::format("It no longer fails ({}).", describe_failure(pair.base));
+  } else {
+    result.reason = fmt::format("It fails ({}), as it did before ({}), so no figure is judged.",
+                                describe_failure(pair.candidate), describe_failure(pair.base));
+  }
+}
+
+std::string listed(const std::vector<std::string>& texts) {
+  return texts.empty() ? "none" : fmt::format("'{}'", fmt::join(texts, "', '"));
+}
+
+void add_warnings(const Pair& pair, CaseComparison& result) {
+  std::vector<std::string>& warnings = result.warnings;
+  if (const std::string change = allocator_difference(pair);
+      pair.is_same_machine && !change.empty()) {
+    warnings.push_back("The allocators differ (" + change + "), so RSS and time are not judged.");
+  }
+  for (const Parameter& now : pair.candidate.defaults) {
+    const auto before = std::ranges::find(pair.base.defaults, now.name, &Parameter::name);
+    if (before == pair.base.defaults.end() || before->value == now.value) continue;
+    warnings.push_back(fmt::format("The default of '{}' changed from {} to {}.", now.name,
+                                   before->value, now.value));
+  }
+  const std::vector<std::string>& before = pair.base.expectations.tolerances;
+  const std::vector<std::string>& now = pair.candidate.expectations.tolerances;
+  if (before != now) {
+    warnings.push_back(fmt::format("The saved tolerances changed from {} to {}. The new ones hold.",
+                                   listed(before), listed(now)));
+  }
+  if (!is_ok(pair.base) || !is_ok(pair.candidate)) return;
+  for (const MetricComparison& metric : result.metrics) {
+    if (!metric.thresholds.is_gated || (metric.base && metric.candidate)) continue;
+    warnings.push_back(
+        fmt::format("{} is not judged: {}.", text_of(metric.figure), metric.why_not_judged));
+  }
+  if (result.verdict == Verdict::regressed && result.base_repeats + result.candidate_repeats == 2) {
+    warnings.emplace_back(
+        "One run on each side shows no noise. If the program's memory varies, use repeats.");
+  }
+}
+
+void compare_pair(const Pair& pair, CaseComparison& result) {
+  for (const FigureName& figure : figures_of(pair)) {
+    result.metrics.push_back(compare_metric(pair, figure));
+  }
+  if (is_ok(pair.base) && is_ok(pair.candidate)) {
+    conclude_from_metrics(result);
+  } else {
+    conclude_from_outcomes(pair, result);
+  }
+  result.has_stacks = pair.base.profile.has_stacks && pair.candidate.profile.has_stacks;
+  const double floor = thresholds_for({metric::kPeakHeap}, pair.tolerances).absolute_floor;
+  result.site_changes = site_changes(pair.base.profile, pair.candidate.profile,
+                                     static_cast<std::int64_t>(floor * kSiteShareOfFloor));
+  add_warnings(pair, result);
+}
+
+bool may_be_missing(const std::vector<Tolerance>& tolerances) {
+  bool is_allowed = false;
+  for (const Tolerance& rule : tolerances) {
+    if (rule.figure.metric == kMissingCases) is_allowed = rule.is_gated == false;
+  }
+  return is_allowed;
+}
+
+/// Either side may be null. A case that was skipped counts as not there.
+CaseComparison compare_case(const CaseResult* base, const CaseResult* candidate, const Rules& rules,
+                            bool is_same_machine) {
+  const CaseResult& latest = candidate != nullptr ? *candidate : *base;
+  CaseComparison result{latest.name, latest.params, latest.allocator.name, latest.run_arguments};
+  if (base != nullptr) {
+    result.base_outcome = base->outcome;
+    result.base_repeats = base->samples.size();
+  }
+  if (candidate != nullptr) {
+    result.candidate_outcome = candidate->outcome;
+    result.candidate_repeats = candidate->samples.size();
+  }
+  const std::vector<Tolerance> tolerances = tolerances_for(latest, rules.tolerances);
+  const bool ran_before = base != nullptr && has_run(*base);
+  const bool ran_now = candidate != nullptr && has_run(*candidate);
+  if (ran_before && ran_now) {
+    compare_pair({*base, *candidate, tolerances, is_same_machine}, result);
+  } else if (ran_now) {
+    result.verdict = Verdict::added;
+    if (is_ok(latest)) return result;
+    result.gate = Gate::failed;
+    result.reason = fmt::format("It is new, and it fails ({}).", describe_failure(latest));
+  } else if (ran_before) {
+    result.verdict = Verdict::missing;
+    if (!may_be_missing(tolerances)) result.gate = Gate::failed;
+    result.reason = candidate == nullptr ? "It is only in the baseline."
+                                         : "It ran in the baseline, and is now skipped.";
+  } else {
+    result.reason = "It was skipped, and has not run on either side.";
+  }
+  return result;
+}
+
+/// A misspelt phase or case would otherwise leave the user believing that it is gated.
+void warn_of_idle_tolerances(const Results& candidate, const Rules& rules, Comparison& comparison) {
+  std::map<std::string, bool> is_used;
+  for (const Tolerance& rule : rules.tolerances) {
+    is_used[rule.text] = std::ranges::any_of(comparison.cases, [&](const CaseComparison& c) {
+      return !rule.figure.phase && matches_words(c.name, c.params, c.allocator, rule.case_words);
+    });
+  }
+  for (const CaseResult& result : candidate.cases) {
+    for (const Tolerance& rule : tolerances_for(result, rules.tolerances)) {
+      if (!rule.figure.phase) continue;
+      is_used[rule.text] |=
+          !is_ok(result) || !values_of(result, rule.figure.metric, rule.figure.phase).empty();
+    }
+  }
+  for (const auto& [text, was_used] : is_used) {
+    if (was_used) continue;
+    comparison.warnings.push_back(
+        fmt::format("The tolerance '{}' applies to nothing. Check its case and its phase.", text));
+  }
+}
+
+}  // namespace
+
+std::string CaseComparison::label() const { return case_label(name, params, allocator); }
+
+Rules parse_rules(const std::vector<std::string>& tolerances) {
+  Rules rules;
+  for (const std::string& text : tolerances) {
+    rules.tolerances.push_back(
+        at_place("--tolerance " + text, [&] { return parse_tolerance(text); }));
+  }
+  return rules;
+}
+
+Comparison compare(const Results& base, const Results& candidate, const Rules& rules) {
+  Comparison comparison;
+  if (base.is_interrupted) comparison.warnings.emplace_back("The baseline's run was interrupted.");
+  if (candidate.is_interrupted) comparison.warnings.emplace_back("The new run was interrupted.");
+
+  std::map<CaseIdentity, const CaseResult*> unmatched;
+  for (const CaseResult& result : base.cases) unmatched.try_emplace(case_identity(result), &result);
+  bool has_match = false;
+  std::map<std::vector<std::string>, std::size_t> cases_by_differences;
+  for (const CaseResult& result : candidate.cases) {
+    const auto match = unmatched.extract(case_identity(result));
+    has_match |= !match.empty();
+    // After a merge or Slurm, each case has a machine of its own.
+    std::vector<std::string> differences;
+    if (match) {
+      differences =
+          machine_differences(machine_of(base, *match.mapped()), machine_of(candidate, result));
+      ++cases_by_differences[differences];
+    }
+    comparison.cases.push_back(
+        compare_case(match ? match.mapped() : nullptr, &result, rules, differences.empty()));
+  }
+  for (const CaseResult& result : base.cases) {
+    if (unmatched.erase(case_identity(result)) == 0) continue;
+    comparison.cases.push_back(compare_case(&result, nullptr, rules, true));
+  }
+  for (const auto& [differences, count] : cases_by_differences) {
+    if (differences.empty()) continue;
+    comparison.warnings.push_back(fmt::format(
+        "The machines differ ({}), so RSS and time are not judged{}.", fmt::join(differences, "; "),
+        cases_by_differences.size() > 1 ? fmt::format(" for {} of the cases", count) : ""));
+  }
+  comparison.is_comparable = has_match || base.cases.empty() || candidate.cases.empty();
+  warn_of_idle_tolerances(candidate, rules, comparison);
+  comparison.assertions = check_assertions(candidate);
+  comparison.gate = gate_of(comparison.assertions);
+  for (const CaseComparison& result : comparison.cases) {
+    comparison.gate = std::max(comparison.gate, result.gate);
+  }
+  return comparison;
+}
+
+int exit_code_for(const Comparison& comparison) {
+  return comparison.is_comparable ? exit_code_for(comparison.gate) : 2;
+}
+
+}  // namespace peakmark

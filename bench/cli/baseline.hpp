@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "cli/comparison_files.hpp"
+#include "suite/request.hpp"
+
+namespace peakmark {
+
+/// The flags of `run` that compare it with earlier results.
+struct BaselineFlags {
+  std::string file;  ///< Empty for no comparison.
+  std::optional<std::string> max_repeats;
+  ComparisonOutputs outputs;
+};
+
+/// What `run --baseline` adds to a run. All that can be wrong with it is found before a case runs.
+class Baseline {
+ public:
+  /// Throws InputError.
+  explicit Baseline(BaselineFlags flags);
+
+  /// Sites can only be compared if the new run records them too.
+  [[nodiscard]] bool has_stacks() const;
+
+  /// For a run that is only a part of the matrix, so that the rest is not missing.
+  void keep_only_cases_of(const Plan& plan);
+
+  /// As choose_output(), but never the baseline itself. Throws InputError.
+  [[nodiscard]] std::filesystem::path choose_output(const std::string& chosen,
+                                                    const Plan& plan) const;
+
+  /// Doubles the repeats of each inconclusive case until it is settled or has the most allowed.
+  void settle(const Plan& plan, Results& results) const;
+
+  /// Prints and saves the comparison, and gives its exit code.
+  [[nodiscard]] int report(const Results& results, const std::filesystem::path& output) const;
+
+ private:
+  BaselineFlags flags_;
+  std::optional<int> max_repeats_;
+  Results base_;
+};
+
+}  // namespace peakmark

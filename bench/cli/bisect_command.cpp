@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "capture/interrupts.hpp"
+#include "cli/commands.hpp"
+#include "cli/comparison_files.hpp"
+#include "cli/comparison_table.hpp"
+#include "cli/history_commands.hpp"
+#include "cli/output_file.hpp"
+#include "cli/wording.hpp"
+#include "history/bisect.hpp"
+#include "model/json_fields.hpp"
+#include "suite/complaints.hpp"
+#include "suite/values.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::array<std::string_view, 3> kMarkNames = {"good", "bad", "skipped"};
+
+std::string_view name_of(Mark mark) { return kMarkNames.at(static_cast<std::size_t>(mark)); }
+
+std::string label_of(const Commit& commit) {
+  return fmt::format("{:.10} {}", commit.hash, commit.subject);
+}
+
+BisectProgress print_progress(const Terminal& log) {
+  return {.on_start =
+              [&](const Commit& commit) {
+                if (log.is_interactive()) log.rewrite_line("trying   " + label_of(commit));
+              },
+          .on_step =
+              [&](const BisectStep& step) {
+                if (log.is_interactive()) log.rewrite_line("");
+                log.line(fmt::format("{:8} {}{}{}", name_of(step.mark), label_of(step.commit),
+                                     step.reason.empty() ? "" : ": ", step.reason));
+              }};
+}
+
+void print_json(const BisectResult& result) {
+  JsonWriter json([](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+  const auto begin_commit = [&](const Commit& commit) -> JsonWriter& {
+    return json.begin_object(kOneLine)
+        .field("commit", commit.hash)
+        .field("subject", commit.subject);
+  };
+  json.begin_object().key("first_bad");
+  result.suspects.size() == 1 ? json.value(result.suspects[0].hash) : json.null();
+  json.key("suspects").begin_array();
+  for (const Commit& commit : result.suspects) begin_commit(commit).end();
+  json.end().key("steps").begin_array();
+  for (const BisectStep& step : result.steps) {
+    begin_commit(step.commit).field("mark", name_of(step.mark)).field("reason", step.reason).end();
+  }
+  json.end().field("compared_with", result.before.hash);
+  write_comparison(json.key("comparison"), result.comparison);
+  json.end();
+}
+
+void print_finding(const Terminal& out, const BisectResult& result) {
+  out.line();
+  if (result.suspects.size() == 1) {
+    out.line("The first bad commit is " + label_of(result.suspects[0]), Style::bold);
+  } else if (!result.suspects.empty()) {
+    out.line(fmt::format("Skipped commits leave {} that could be the first bad one:",
+                         result.suspects.size()),
+             Style::bold);
+    for (const Commit& commit : result.suspects) out.line("  " + label_of(commit));
+  }
+  out.line(fmt::format("Against {}:", label_of(result.before)));
+  print_comparison(out, result.comparison);
+  if (!result.suspects.empty() && result.comparison.gate == Gate::passed) {
+    out.line("Its own change is within the floors: the growth built up over several commits.");
+  }
+}
+
+}  // namespace
+
+int bisect_command(const BisectOptions& options) {
+  const Request& target = options.request;
+  if (target.target.empty() && target.gbench.empty() && target.command.empty()) {
+    reject("", "Name what to measure: a suite, a scenario, --gbench BINARY or -- COMMAND.");
+  }
+  BisectRequest request{.good = options.good,
+                        .bad = options.bad,
+                        .build = options.build,
+                        .target = target,
+                        .case_words = options.case_words,
+                        .rules = parse_rules(options.tolerances)};
+  if (options.build_timeout) {
+    const double seconds =
+        at_place("--build-timeout", [&] { return parse_seconds(*options.build_timeout); });
+    if (seconds > 0) request.build_timeout_seconds = seconds;
+  }
+
+  survive_closed_pipes();
+  const InterruptWatch watch;
+  const Terminal log(stderr);
+  const BisectResult result = bisect(request, print_progress(log));
+  options.as_json ? print_json(result) : print_finding(Terminal(stdout), result);
+
+  const int undecided = exit_code_for(Gate::undecided);
+  if (!result.suspects.empty()) return result.suspects.size() == 1 ? kExitFine : undecided;
+  if (std::ranges::count(result.comparison.cases, Gate::undecided, &CaseComparison::gate) != 0) {
+    std::fflush(stdout);
+    log.line("The two ends are too noisy to tell apart. Raise --repeats.");
+    return undecided;
+  }
+  reject(
+      "",
+      "Nothing regressed from --good to --bad, so there is nothing to find. Only a relative "
+      "path leads to what --build made; a built-in scenario or a program in PATH never changes.");
+}
+
+}  // namespace peakmark

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace peakmark {
+
+/// Parses the arguments after the program's name, runs their command and returns its exit code.
+[[nodiscard]] int run_command_line(std::vector<std::string> arguments);
+
+}  // namespace peakmark

@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/history_table.hpp"
+#include "cli/output_file.hpp"
+#include "cli/profile_summary.hpp"
+#include "cli/wording.hpp"
+#include "formats/compression.hpp"
+#include "formats/format_table.hpp"
+#include "history/history_files.hpp"
+#include "history/runs.hpp"
+#include "model/names.hpp"
+#include "model/results_file.hpp"
+#include "suite/complaints.hpp"
+
+namespace peakmark {
+namespace {
+
+template <typename Names>
+std::size_t index_of_name(std::string_view what, std::string_view typed, const Names& names) {
+  const auto found = std::ranges::find(names, typed);
+  if (found == names.end()) reject("", unknown_name(what, typed, {names.begin(), names.end()}));
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+const Format& find_format(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Format& format : all_formats()) names.push_back(format.name);
+  return all_formats()[index_of_name("format", name, names)];
+}
+
+Choice read_choice(const ExportOptions& options, const Format& format) {
+  const auto check = [&](bool is_given, bool applies, std::string_view flag) {
+    if (!is_given || applies) return;
+    reject("", fmt::format("{} does not apply to the {} format. Leave it out.", flag, format.name));
+  };
+  check(options.measure.has_value(), format.takes_measure, "--measure");
+  check(options.memory.has_value(), format.scope == Scope::stacks, "--memory");
+  check(options.pid.has_value(), format.scope == Scope::stacks, "--pid");
+
+  Choice choice{.case_words = options.case_words, .pid = options.pid};
+  if (options.memory) {
+    choice.memory = static_cast<Memory>(index_of_name("memory", *options.memory, kMemoryNames));
+  }
+  if (options.measure) {
+    choice.measure =
+        static_cast<Measure>(index_of_name("measure", *options.measure, kMeasureNames));
+  }
+  return choice;
+}
+
+std::vector<Results> read_nights(const ExportOptions& options, const Format& format) {
+  if (format.scope != Scope::runs) {
+    reject("", fmt::format("The {} format holds one run. Give one of the history's results files, "
+                           "or choose csv or otava.",
+                           format.name));
+  }
+  History history = read_history(options.files[0]);
+  keep_tracks(history, {options.suite, options.machine});
+  const bool is_series = format.write == write_otava;
+  if (is_series && history.tracks.size() > 1) {
+    reject("",
+           fmt::format("Otava would mix {} with {}. Choose one with --suite and --machine.",
+                       track_label(history.tracks[0].name), track_label(history.tracks[1].name)));
+  }
+  std::vector<Results> runs = runs_of(history, is_series ? RunDetail::medians : RunDetail::repeats);
+  print_history_warnings(history.skipped);
+  if (runs.empty()) reject("", fmt::format("{} has no nights.", options.files[0]));
+  return runs;
+}
+
+std::vector<Results> read_runs(const ExportOptions& options, const Format& format) {
+  const std::vector<std::string>& files = options.files;
+  std::error_code ignored;
+  if (files.size() == 1 && std::filesystem::is_directory(files[0], ignored)) {
+    return read_nights(options, format);
+  }
+  if (!options.suite.empty() || !options.machine.empty()) {
+    reject("", "--suite and --machine apply only to a history's folder. Leave them out.");
+  }
+  std::vector<Results> runs;
+  for (const std::string& file : files) {
+    runs.push_back(read_results(file));
+    if (format.scope != Scope::runs) continue;
+    // A year of stacks might not fit in memory.
+    for (CaseResult& result : runs.back().cases) result.profile = {};
+  }
+  return runs;
+}
+
+void print_caveats(const Terminal& out, const Format& format, const Selection& selection) {
+  for (const std::string& text : format.caveats ? format.caveats(selection) : selection.warnings) {
+    out.write("Warning: ", Style::warning);
+    out.line(text);
+  }
+  if (format.scope == Scope::stacks || format.scope == Scope::timeline) {
+    print_warnings(out, selection.only_case());
+  }
+}
+
+void print_what_was_chosen(const Terminal& out, const Selection& selection, const Choice& choice) {
+  if (selection.cases_passed_over > 0) {
+    out.line(fmt::format("Of {}, {} has the largest peak. Choose another with --case.",
+                         counted(selection.cases_passed_over + 1, "case"),
+                         case_label(selection.only_case())));
+  }
+  if (selection.process == nullptr) return;
+  const std::size_t processes = selection.only_case().profile.processes.size();
+  if (processes > 1 && !choice.pid) {
+    out.line(fmt::format("Of {}, pid {} has the largest peak. Choose another with --pid.",
+                         counted(processes, "process"), selection.process->pid));
+  }
+  const auto is_shown = [&](const Site* site) { return figure_of(*site, choice.measure) > 0; };
+  if (!selection.stand_in && std::ranges::none_of(selection.sites, is_shown)) {
+    out.line(fmt::format("The measure '{}' is 0 at every {} site, so there is nothing to draw.",
+                         kMeasureNames.at(static_cast<std::size_t>(choice.measure)),
+                         name_of(choice.memory)));
+  }
+}
+
+}  // namespace
+
+int export_command(const ExportOptions& options) {
+  const Format& format = find_format(options.format);
+  const Choice choice = read_choice(options, format);
+  const bool is_to_stdout = options.output == "-";
+  if (options.files.size() > 1 && format.scope != Scope::runs) {
+    reject("", fmt::format("The {} format holds one run. Give one file, or choose csv or otava.",
+                           format.name));
+  }
+  for (const std::string& file : options.files) {
+    if (!is_to_stdout) check_output(options.output, file);
+  }
+  const std::vector<Results> runs = read_runs(options, format);
+  const Selection selection =
+      format.scope == Scope::runs
+          ? select_runs(runs, choice)
+          : at_place(options.files[0], [&] { return select(runs[0], format.scope, choice); });
+
+  const auto produce = [&](const TextSink& sink) { format.write(selection, sink); };
+  if (is_to_stdout) {
+    produce([](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+  } else {
+    write_compressed(options.output, produce);
+  }
+
+  const Terminal out(stderr);
+  print_what_was_chosen(out, selection, choice);
+  print_caveats(out, format, selection);
+  if (!is_to_stdout) out.line(fmt::format("Saved {}. {}", options.output, format.advice));
+  return kExitFine;
+}
+
+}  // namespace peakmark

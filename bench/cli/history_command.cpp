@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/compare.hpp"
+#include "cli/commands.hpp"
+#include "cli/history_commands.hpp"
+#include "cli/history_table.hpp"
+#include "cli/wording.hpp"
+#include "history/accept.hpp"
+#include "history/history_files.hpp"
+#include "history/history_json.hpp"
+#include "history/references.hpp"
+#include "suite/complaints.hpp"
+
+namespace peakmark {
+namespace {
+
+SeriesChoice read_choice(const HistoryOptions& options) {
+  SeriesChoice choice{.case_words = options.case_words};
+  choice.tolerances = parse_rules(options.tolerances).tolerances;
+  for (const std::string& text : options.metrics) {
+    const FigureName figure = at_place("--metric", [&] { return parse_figure_name(text); });
+    if (figure.phase) reject("--metric", "A history has series of whole runs, not of phases.");
+    choice.metrics.push_back(figure.metric);
+  }
+  return choice;
+}
+
+void check_case_words(const History& history, const std::string& words) {
+  if (words.empty()) return;
+  for (const Track& track : history.tracks) {
+    for (const CaseName& name : track.cases) {
+      if (matches(name, words)) return;
+    }
+  }
+  reject("--case",
+         fmt::format("No case matches '{}'. Give a case's name, NAME=VALUE or allocator.", words));
+}
+
+void accept(const HistoryOptions& options, const History& history) {
+  if (trimmed(options.reason).empty()) {
+    reject("", "Say why with --reason, for those who read the history later.");
+  }
+  struct Decision {
+    const Track& track;
+    const Night& night;
+    Acceptance acceptance;
+  };
+  std::vector<Decision> decisions;
+  for (const Track& track : history.tracks) {
+    const std::optional<std::size_t> index = find_night(track, *options.accept);
+    if (!index) continue;
+    const Night& night = track.nights[*index];
+    if (auto acceptance = acceptance_of(track, night, options.case_words, options.reason)) {
+      decisions.push_back({track, night, std::move(*acceptance)});
+    }
+  }
+  if (decisions.empty()) {
+    reject("--accept", fmt::format("No night matches '{}'. Give 'latest', or the date, the id or "
+                                   "the commit of a night that was measured.",
+                                   *options.accept));
+  }
+  for (const auto& [track, night, acceptance] : decisions) {
+    store_acceptance(options.history, track, acceptance);
+    const std::size_t count = acceptance.cases.size();
+    Terminal(stdout).line(fmt::format("{}: the night of {} is now the baseline of {}.",
+                                      track_label(track.name), night_label(night.first()),
+                                      count == 0 ? "every case" : counted(count, "case")));
+    for (const std::size_t index : failed_cases(night)) {
+      if (count != 0 && std::ranges::count(acceptance.cases, index) == 0) continue;
+      print_history_warnings({fmt::format("{} failed that night, so it keeps any earlier baseline.",
+                                          case_label(track.cases[index]))});
+    }
+  }
+}
+
+}  // namespace
+
+int history_command(const HistoryOptions& options) {
+  const SeriesChoice choice = read_choice(options);
+  History history = read_history(options.history);
+  print_history_warnings(history.skipped);
+  if (history.tracks.empty()) {
+    reject("", fmt::format("{0} has no nights. Add one with: peakmark nightly SUITE --history {0}",
+                           shell_quoted(options.history)));
+  }
+  keep_tracks(history, {options.suite, options.machine});
+  check_case_words(history, options.case_words);
+  if (options.accept) {
+    accept(options, history);
+    return kExitFine;
+  }
+
+  std::vector<std::vector<Series>> series;
+  for (const Track& track : history.tracks) series.push_back(series_of(track, choice));
+  if (options.as_json) {
+    const auto print = [](std::string_view text) {
+      std::fwrite(text.data(), 1, text.size(), stdout);
+    };
+    write_history_json(print, history, series);
+    return kExitFine;
+  }
+  const Terminal out(stdout);
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    if (i > 0) out.line();
+    print_track(out, options.history, history.tracks[i], series[i]);
+  }
+  return kExitFine;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,52 @@
+#include "analysis/sweeps.hpp"
+#include "capture/interrupts.hpp"
+#include "cli/commands.hpp"
+#include "cli/comparison_table.hpp"
+#include "cli/output_file.hpp"
+#include "cli/results_table.hpp"
+#include "runner/run_facts.hpp"
+
+namespace peakmark {
+namespace {
+
+void save_and_print(const std::filesystem::path& output, const Results& results) {
+  const Terminal out(stdout);
+  save_results(output, results);
+  if (!Terminal(stderr).is_interactive()) Terminal(stderr).line();
+  print_results(out, results, std::nullopt);
+  print_saved(out, output);
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  std::optional<Baseline> baseline;
+  if (!options.baseline.file.empty()) baseline.emplace(options.baseline);
+  Request request = options.request;
+  if (baseline && baseline->has_stacks()) request.settings.stacks = true;
+  const Plan plan = make_plan(request, options.placement);
+  if (baseline && (plan.shard || !request.case_words.empty())) baseline->keep_only_cases_of(plan);
+  const std::filesystem::path output = baseline ? baseline->choose_output(options.output, plan)
+                                                : choose_output(options.output, plan);
+  Results results = start_results();
+
+  survive_closed_pipes();
+  const InterruptWatch watch;
+  try {
+    run_plan(plan, options.placement, output.native() + ".slurm", results);
+    if (!plan.shard) warn_of_ignored_parameters(results);
+    // Repeats on this machine would not belong with those of a node.
+    if (baseline && !options.placement.uses_slurm) baseline->settle(plan, results);
+  } catch (const std::exception&) {
+    results.is_interrupted = true;
+    // With no case finished, a file from an earlier run is worth more than an empty one.
+    if (!results.cases.empty()) save_and_print(output, results);
+    throw;
+  }
+  save_and_print(output, results);
+  const int gate_code = baseline ? baseline->report(results, output) : report_assertions(results);
+  const int cases_code = exit_code_for_cases(results);
+  return cases_code != kExitFine ? cases_code : gate_code;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,51 @@
+#include "cli/run_plan.hpp"
+
+#include <algorithm>
+
+#include "capture/scratch_directory.hpp"
+#include "cli/commands.hpp"
+#include "cli/progress.hpp"
+#include "cluster/shard.hpp"
+#include "model/names.hpp"
+#include "runner/run_case.hpp"
+
+namespace peakmark {
+
+Plan make_plan(const Request& request, const Placement& placement) {
+  Plan plan = make_plan(request);
+  return placement.shard ? take_shard(std::move(plan), *placement.shard) : plan;
+}
+
+void run_plan(const Plan& plan, const Placement& placement,
+              const std::filesystem::path& slurm_folder, Results& results,
+              const std::function<void(const CaseResult&)>& on_finished) {
+  results.shard = plan.shard;
+  Progress progress(Terminal(stderr), plan.cases.size());
+  const auto finish = [&](const CaseResult& result) {
+    progress.finish_case(result);
+    if (on_finished) on_finished(result);
+  };
+  if (placement.uses_slurm) {
+    const SlurmListener listener{[&](const std::string& news) { progress.tell(news); },
+                                 [&](const std::string& state) { progress.show_queue(state); },
+                                 finish};
+    return run_on_slurm(plan, placement.slurm, slurm_folder, listener, results);
+  }
+  const ScratchDirectory scratch;
+  for (const Case& spec : plan.cases) {
+    const std::string label = case_label(spec.name, spec.params, spec.launch.allocator.name);
+    results.cases.push_back(
+        run_case(spec, {scratch.path(), [&](double done) { progress.update(label, done); }}));
+    finish(results.cases.back());
+  }
+}
+
+int exit_code_for_cases(const Results& results) {
+  if (std::ranges::any_of(results.cases, has_bad_parameters)) return kExitBadInput;
+  const auto has_failed = [](const CaseResult& result) {
+    return result.outcome.status != Status::ok && result.outcome.status != Status::skipped;
+  };
+  return std::ranges::any_of(results.cases, has_failed) ? kExitFailed : kExitFine;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,134 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <clocale>
+#include <cstdlib>
+#include <cwchar>
+
+#include "model/utf8.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::array kStyleCodes = {"", "\x1b[1m", "\x1b[2m", "\x1b[33m", "\x1b[31m"};
+
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool reorders_text(char32_t code) {
+  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+std::size_t width_of(char32_t code) {
+  if (code < 0x300) return 1;
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  const int width = wcwidth(static_cast<wchar_t>(code));
+  uselocale(previous);
+  return width < 0 ? 1 : static_cast<std::size_t>(width);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto [code, bytes] = take_character(text);
+    if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    } else if (reorders_text(code)) {
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
+    } else {
+      result += bytes;
+    }
+  }
+  return result;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += width_of(take_character(text).code);
+  return width;
+}
+
+std::string shortened(std::string_view text, std::size_t width) {
+  std::string whole = printable(text);
+  const std::size_t whole_width = display_width(whole);
+  if (whole_width <= width) return whole;
+  const std::size_t kept = std::max<std::size_t>(width, 3) - 3;
+  std::string head;
+  std::string tail;
+  std::size_t column = 0;
+  for (std::string_view rest = whole; !rest.empty();) {
+    const auto [code, bytes] = take_character(rest);
+    if (column >= whole_width - (kept - kept / 2)) tail += bytes;
+    column += width_of(code);
+    if (column <= kept / 2) head += bytes;
+  }
+  return head + "..." + tail;
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
+Terminal::Terminal(std::FILE* stream)
+    : stream_(stream),
+      is_interactive_(isatty(fileno(stream)) != 0 && variable("TERM") != "dumb"),
+      has_colour_(is_interactive_ && variable("NO_COLOR").empty()) {}
+
+void Terminal::write(std::string_view text, Style style) const {
+  std::string output = printable(text);
+  if (has_colour_ && style != Style::plain && !text.empty()) {
+    output = kStyleCodes.at(static_cast<std::size_t>(style)) + output + "\x1b[0m";
+  }
+  std::fputs(output.c_str(), stream_);
+}
+
+void Terminal::line(std::string_view text, Style style) const {
+  write(text, style);
+  std::fputc('\n', stream_);
+}
+
+void Terminal::lines(std::string_view prefix, std::string_view text, Style style) const {
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find('\n'), text.size());
+    std::string one(text.substr(0, length));
+    if (one.ends_with('\r')) one.pop_back();
+    std::ranges::replace(one, '\t', ' ');
+    line(one.insert(0, prefix), style);
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+}
+
+void Terminal::rewrite_line(std::string_view text) const {
+  // Spaces clear the line, since NO_COLOR's users expect no escape codes at all.
+  const std::size_t room = width() - 1;
+  const std::string shown = shortened(text, room);
+  const std::string padding(room - std::min(room, display_width(shown)), ' ');
+  std::fputs(fmt::format("\r{}{}\r", shown, padding).c_str(), stream_);
+  std::fflush(stream_);
+}
+
+std::size_t Terminal::width() const {
+  winsize size{};
+  if (ioctl(fileno(stream_), TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
+  return is_interactive_ ? 80 : 100;
+}
+
+}  // namespace peakmark

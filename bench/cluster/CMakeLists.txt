@@ -1,0 +1,10 @@
+add_library(peakmark_cluster STATIC
+  fingerprint.cpp
+  job_array.cpp
+  merge.cpp
+  shard.cpp
+  slurm.cpp
+  task.cpp
+  task_list.cpp
+  work_folder.cpp)
+target_link_libraries(peakmark_cluster PUBLIC peakmark_runner)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <vector>
+
+#include "suite/benchmark.hpp"
+
+namespace peakmark {
+
+/// What the tasks of a job array run. They read it instead of the suite, which may have been
+/// edited by the time they start.
+struct TaskList {
+  struct Item {
+    Case spec;                      ///< Without what only the submitter needs: its expectations.
+    std::filesystem::path results;  ///< Where the finished case goes.
+  };
+
+  std::filesystem::path directory;  ///< Where peakmark was started.
+  std::size_t task_count = 1;
+  std::vector<Item> items;  ///< Dealt to the tasks in turn.
+};
+
+/// Throws InputError.
+void write_task_list(const std::filesystem::path& path, const TaskList& list);
+/// Allocators are only named, since each node finds its own. Throws InputError.
+[[nodiscard]] TaskList read_task_list(const std::filesystem::path& path);
+
+}  // namespace peakmark

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "cluster/job_array.hpp"
+#include "suite/benchmark.hpp"
+
+namespace peakmark {
+
+/// Where a run and its Slurm tasks meet. It outlives a run that did not finish, which is what
+/// lets the next one resume. Each function throws InputError.
+class WorkFolder {
+ public:
+  /// Makes it, and keeps other runs out. One that is there already is only taken to resume.
+  WorkFolder(const std::filesystem::path& path, bool resumes);
+  ~WorkFolder();
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path script() const { return path_ / "task.sh"; }
+  [[nodiscard]] std::filesystem::path task_list() const { return path_ / "tasks.json"; }
+
+  /// Named by the case's fingerprint, so that a case that has been changed is measured again.
+  [[nodiscard]] std::filesystem::path results_of(const Case& spec) const;
+  [[nodiscard]] std::set<std::filesystem::path> files() const;
+
+  /// The array that was submitted last.
+  [[nodiscard]] std::optional<JobId> job() const;
+  void set_job(const JobId& job) const;
+
+  void remove();
+
+ private:
+  std::filesystem::path path_;
+  int lock_ = -1;
+};
+
+}  // namespace peakmark

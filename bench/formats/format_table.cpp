@@ -1,0 +1,58 @@
+#include "formats/format_table.hpp"
+
+#include <fmt/core.h>
+
+#include "model/names.hpp"
+#include "model/summary.hpp"
+
+namespace peakmark {
+
+std::vector<std::string> tracker_caveats(const Selection& selection) {
+  std::vector<std::string> failed;
+  std::vector<std::string> unmeasured;
+  for (const SelectedRun& run : selection.runs) {
+    for (const CaseResult* result : run.cases) {
+      if (result->outcome.status != Status::ok) {
+        failed.push_back(case_label(*result));
+      } else if (values_of(*result, metric::kPeakHeap).empty() ||
+                 values_of(*result, metric::kPeakRss).empty()) {
+        unmeasured.push_back(case_label(*result));
+      }
+    }
+  }
+  std::vector<std::string> caveats;
+  const auto add = [&](std::string_view text, const std::vector<std::string>& labels) {
+    if (labels.empty()) return;
+    caveats.push_back(
+        fmt::format("{}: {}{}.", text, labels[0],
+                    labels.size() > 1 ? fmt::format(" and {} more", labels.size() - 1) : ""));
+  };
+  add("A case that is not ok has no figures", failed);
+  add("What was not measured is left out", unmeasured);
+  return caveats;
+}
+
+std::span<const Format> all_formats() {
+  static constexpr Format kFormats[] = {
+      {"heaptrack", Scope::stacks, false, write_heaptrack,
+       "Open it with heaptrack_gui or `heaptrack_print -m 0`. It is a summary: its charts, block "
+       "sizes and temporary allocations mean nothing."},
+      {"pprof", Scope::stacks, true, write_pprof, "Open it with pprof or `go tool pprof`."},
+      {"folded", Scope::stacks, true, write_folded, "Draw it with flamegraph.pl or inferno."},
+      {"speedscope", Scope::stacks, true, write_speedscope, "Open it in speedscope."},
+      {"perfetto", Scope::timeline, false, write_perfetto,
+       "Open it in Perfetto or chrome://tracing."},
+      {"gbench", Scope::results, false, write_gbench, "It is Google Benchmark's JSON.",
+       tracker_caveats},
+      {"bencher", Scope::results, false, write_bencher,
+       "Send it with `bencher run --adapter json --file`.", tracker_caveats},
+      {"github-action", Scope::results, false, write_github_action,
+       "Give it to github-action-benchmark, with `tool: customSmallerIsBetter`.", tracker_caveats},
+      {"otava", Scope::runs, false, write_otava, "Name it as a test of `type: csv` in otava.yaml.",
+       otava_caveats},
+      {"csv", Scope::runs, false, write_csv, "It has a row for each repeat and phase."},
+  };
+  return kFormats;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "analysis/compare.hpp"
+#include "history/git_bisect.hpp"
+#include "suite/request.hpp"
+
+namespace peakmark {
+
+struct BisectRequest {
+  std::string good;
+  std::string bad;
+  std::string build;  ///< A line for /bin/sh; empty if there is nothing to build.
+  std::optional<double> build_timeout_seconds;
+  Request target;
+  std::string case_words;  ///< Empty for every case.
+  Rules rules;
+};
+
+struct BisectStep {
+  Commit commit;
+  Mark mark = Mark::skip;
+  std::string reason;  ///< Why it was skipped.
+};
+
+struct BisectResult {
+  /// The first bad commit, then any skipped ones that could be it instead. Empty if the two ends
+  /// do not clearly differ.
+  std::vector<Commit> suspects;
+  Commit before;          ///< The good commit that `comparison` starts from.
+  Comparison comparison;  ///< Up to the first suspect, or else of the two ends.
+  std::vector<BisectStep> steps;
+};
+
+struct BisectProgress {
+  std::function<void(const Commit&)> on_start;
+  std::function<void(const BisectStep&)> on_step;
+};
+
+/// Changes the current folder while it runs. Needs an InterruptWatch. Throws InputError, also if
+/// either end cannot be built or measured.
+[[nodiscard]] BisectResult bisect(const BisectRequest& request, const BisectProgress& progress);
+
+}  // namespace peakmark

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "history/history.hpp"
+#include "history/worktree.hpp"
+#include "suite/request.hpp"
+
+namespace peakmark {
+
+/// A commit does not build, or has no such target.
+class Unmeasurable : public std::runtime_error {
+ public:
+  explicit Unmeasurable(const std::string& reason, std::string build_output = "")
+      : std::runtime_error(reason), output(std::move(build_output)) {}
+
+  std::string output;
+};
+
+/// Builds and measures commits in a worktree, in the folder that matches the user's current one.
+class CommitMeter {
+ public:
+  /// Reads a suite now, so that the user's version of it measures every commit.
+  CommitMeter(const Worktree& worktree, Request target, std::string build,
+              std::optional<double> build_timeout_seconds);
+
+  /// With stacks. Changes the current folder. Throws Unmeasurable and Interrupted.
+  [[nodiscard]] Results measure(const Commit& commit,
+                                const std::function<bool(const CaseName&)>& is_wanted) const;
+
+ private:
+  void build() const;
+  void place_suite() const;
+
+  const Worktree& worktree_;
+  Request target_;
+  std::string build_;
+  std::optional<double> build_timeout_seconds_;
+  std::optional<std::string> suite_text_;
+};
+
+}  // namespace peakmark

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "history/worktree.hpp"
+
+namespace peakmark {
+
+enum class Mark { good, bad, skip };
+
+/// Throws InputError unless `good` comes before `bad`.
+void check_range(const Worktree& worktree, const Commit& good, const Commit& bad);
+
+/// Asks `judge` about each commit that `git bisect` picks. Gives the first bad commit and then, if
+/// skipped ones lie just before it, those too, since any of them may be the first. Newest first.
+[[nodiscard]] std::vector<Commit> git_bisect(const Worktree& worktree, const Commit& good,
+                                             const Commit& bad,
+                                             const std::function<Mark(const Commit&)>& judge);
+
+}  // namespace peakmark

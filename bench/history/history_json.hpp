@@ -1,0 +1,12 @@
+#pragma once
+
+#include "history/series.hpp"
+#include "model/json_writer.hpp"
+
+namespace peakmark {
+
+/// What `peakmark history --json` prints. `series` has an item for each track.
+void write_history_json(const TextSink& sink, const History& history,
+                        const std::vector<std::vector<Series>>& series);
+
+}  // namespace peakmark

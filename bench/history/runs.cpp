@@ -1,0 +1,62 @@
+#include "history/runs.hpp"
+
+#include <cmath>
+
+#include "capture/errors.hpp"
+#include "model/results_file.hpp"
+
+namespace peakmark {
+namespace {
+
+void add_medians(const Track& track, const Entry& entry, Results& run) {
+  for (const Reading& reading : entry.readings) {
+    Sample sample{.outcome = {reading.status}};
+    for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
+      if (!std::isnan(reading.values[i])) sample.metrics[entry.metrics[i]] = reading.values[i];
+    }
+    const CaseName& name = track.cases[reading.case_index];
+    CaseResult& result = run.cases.emplace_back();
+    result.name = name.name;
+    result.params = name.params;
+    result.allocator.name = name.allocator;
+    result.outcome = sample.outcome;
+    result.samples.push_back(std::move(sample));
+  }
+}
+
+void add_repeats(const Entry& entry, Results& run, std::vector<std::string>& skipped) {
+  try {
+    Results stored = read_results(entry.results_file);
+    for (CaseResult& result : stored.cases) {
+      result.profile = {};
+      result.machine.reset();
+      run.cases.push_back(std::move(result));
+    }
+  } catch (const InputError& error) {
+    skipped.push_back(std::string(error.what()) + " It is skipped.");
+  }
+}
+
+}  // namespace
+
+std::vector<Results> runs_of(History& history, RunDetail detail) {
+  std::vector<Results> runs;
+  for (const Track& track : history.tracks) {
+    for (const Night& night : track.nights) {
+      Results& run = runs.emplace_back();
+      run.started_at = night.first().started_at;
+      run.git = night.first().git;
+      run.machine.hostname = track.name.machine;
+      for (const Entry& entry : night.entries) {
+        if (detail == RunDetail::medians) {
+          add_medians(track, entry, run);
+        } else {
+          add_repeats(entry, run, history.skipped);
+        }
+      }
+    }
+  }
+  return runs;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "capture/scratch_directory.hpp"
+
+namespace peakmark {
+
+struct Commit {
+  std::string hash;
+  std::string subject;
+};
+
+/// A temporary second checkout of the repository around the current folder. It has its own HEAD,
+/// index and bisect state, so the user's stay as they are. Every method throws InputError.
+class Worktree {
+ public:
+  /// Takes git's variables for naming a repository out of the environment.
+  Worktree();
+  ~Worktree();
+  Worktree(const Worktree&) = delete;
+  Worktree& operator=(const Worktree&) = delete;
+
+  /// Runs git in the worktree, without hooks, and gives its output without the last newline.
+  std::string git(
+      const std::vector<std::string>& arguments) const;  // NOLINT(modernize-use-nodiscard)
+  /// As the revision reads in the user's checkout.
+  [[nodiscard]] Commit resolve(const std::string& revision) const;
+  /// Undoes what a build did to tracked files, and keeps its other files for the next build.
+  void check_out(const std::string& hash) const;
+  /// Where a folder of the user's checkout lies here. One outside it counts as the current folder.
+  [[nodiscard]] std::filesystem::path counterpart(const std::filesystem::path& folder) const;
+
+ private:
+  ScratchDirectory scratch_;
+  std::filesystem::path start_;
+  std::filesystem::path checkout_;
+  std::string git_folder_;
+  std::filesystem::path path_;
+};
+
+}  // namespace peakmark

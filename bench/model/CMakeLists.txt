@@ -1,0 +1,17 @@
+add_library(peakmark_model STATIC
+  files.cpp
+  flat_view.cpp
+  json_reader.cpp
+  json_writer.cpp
+  names.cpp
+  profile_reader.cpp
+  profile_writer.cpp
+  results_reader.cpp
+  results_writer.cpp
+  summary.cpp
+  utf8.cpp)
+target_include_directories(peakmark_model PUBLIC ..)
+target_link_libraries(peakmark_model
+  PUBLIC peakmark_capture peakmark_headers fmt::fmt nlohmann_json::nlohmann_json)
+
+configure_file(results.schema.json "${PEAKMARK_SHARE_DIR}/results.schema.json" COPYONLY)

@@ -1,0 +1,91 @@
+#include "model/json_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "model/utf8.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::size_t kPieceBytes = 1 << 16;
+
+}  // namespace
+
+JsonWriter& JsonWriter::begin(char opener, char closer, Layout layout) {
+  start_item();
+  buffer_ += opener;
+  if (!levels_.empty() && levels_.back().layout == Layout::one_line) layout = Layout::one_line;
+  levels_.push_back({closer, layout});
+  return *this;
+}
+
+JsonWriter& JsonWriter::end() {
+  const Level level = levels_.back();
+  levels_.pop_back();
+  if (level.layout == Layout::lines && !level.is_empty) start_line();
+  buffer_ += level.closer;
+  if (levels_.empty()) buffer_ += '\n';
+  if (levels_.empty() || buffer_.size() >= kPieceBytes) {
+    sink_(buffer_);
+    buffer_.clear();
+  }
+  return *this;
+}
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  value(name);
+  buffer_ += ": ";
+  is_after_key_ = true;
+  return *this;
+}
+
+JsonWriter& JsonWriter::value(std::string_view text) {
+  literal("\"");
+  while (!text.empty()) {
+    const auto [code, bytes] = take_character(text);
+    if (code == '\n') {
+      buffer_ += "\\n";
+    } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+      buffer_ += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
+    } else {
+      if (code == '"' || code == '\\') buffer_ += '\\';
+      buffer_ += bytes;
+    }
+  }
+  buffer_ += '"';
+  return *this;
+}
+
+JsonWriter& JsonWriter::value(double number) {
+  if (!std::isfinite(number)) return null();
+  const bool is_whole = number == std::trunc(number) && std::abs(number) < 1e20;
+  return literal(is_whole ? fmt::format("{:.0f}", number + 0.0) : fmt::format("{}", number));
+}
+
+JsonWriter& JsonWriter::literal(std::string_view text) {
+  start_item();
+  buffer_ += text;
+  return *this;
+}
+
+void JsonWriter::start_item() {
+  if (std::exchange(is_after_key_, false) || levels_.empty()) return;
+  Level& level = levels_.back();
+  const bool is_first = std::exchange(level.is_empty, false);
+  if (!is_first) buffer_ += ',';
+  if (level.layout == Layout::lines) {
+    start_line();
+  } else if (!is_first && level.closer == '}') {
+    buffer_ += ' ';
+  }
+}
+
+void JsonWriter::start_line() {
+  buffer_ += '\n';
+  buffer_.append(levels_.size(), ' ');
+}
+
+}  // namespace peakmark

@@ -1,0 +1,60 @@
+#include "model/names.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+namespace peakmark {
+
+std::string_view name_of(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
+std::string_view name_of(CaseKind kind) { return kCaseKindNames.at(static_cast<size_t>(kind)); }
+std::string_view name_of(Pass pass) { return kPassNames.at(static_cast<size_t>(pass)); }
+std::string_view name_of(Memory memory) { return kMemoryNames.at(static_cast<size_t>(memory)); }
+
+std::string signal_name(int signal_number) {
+  const char* const abbreviation = sigabbrev_np(signal_number);
+  return "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(signal_number));
+}
+
+std::string case_label(std::string_view name, const Parameters& params,
+                       std::string_view allocator) {
+  std::string label(name);
+  for (const Parameter& parameter : params) {
+    label.append(" ").append(parameter.name).append("=").append(parameter.value);
+  }
+  if (allocator != "glibc") label.append(" (").append(allocator).append(")");
+  return label;
+}
+
+std::string case_label(const CaseResult& result) {
+  return case_label(result.name, result.params, result.allocator.name);
+}
+
+CaseIdentity case_identity(std::string name, Parameters params, std::string allocator) {
+  std::ranges::sort(params);
+  return {std::move(name), std::move(params), std::move(allocator)};
+}
+
+CaseIdentity case_identity(const CaseResult& result) {
+  return case_identity(result.name, result.params, result.allocator.name);
+}
+
+bool matches_words(std::string_view name, const Parameters& params, std::string_view allocator,
+                   const std::string& words) {
+  if (words == name || words == case_label(name, params, allocator)) return true;
+  std::istringstream stream(words);
+  for (std::string word; stream >> word;) {
+    const auto is_word = [&](const Parameter& parameter) {
+      return word == parameter.name + "=" + parameter.value;
+    };
+    const bool is_allocator = word == allocator || word == "(" + std::string(allocator) + ")";
+    if (word != name && !is_allocator && std::ranges::none_of(params, is_word)) return false;
+  }
+  return true;
+}
+
+bool matches_words(const CaseResult& result, const std::string& words) {
+  return matches_words(result.name, result.params, result.allocator.name, words);
+}
+
+}  // namespace peakmark

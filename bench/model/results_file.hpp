@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "model/json_writer.hpp"
+#include "model/results.hpp"
+
+namespace peakmark {
+
+inline constexpr std::string_view kResultsFormat = "peakmark-results";
+/// Rises only when an older reader would misread a file. Readers ignore fields that they lack.
+inline constexpr int kResultsVersion = 1;
+
+/// Atomically. Throws InputError.
+void write_results(const std::filesystem::path& path, const Results& results);
+void write_results(const TextSink& sink, const Results& results);
+
+/// Checks every type and index. Throws InputError for a damaged, foreign or newer file.
+[[nodiscard]] Results read_results(const std::filesystem::path& path);
+[[nodiscard]] Results parse_results(std::string_view text, std::string_view file_name);
+
+}  // namespace peakmark

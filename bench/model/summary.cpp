@@ -1,0 +1,105 @@
+#include "model/summary.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace peakmark {
+namespace {
+
+const Metrics* metrics_in(const Sample& sample, std::optional<std::string_view> phase) {
+  if (!phase) return &sample.metrics;
+  const auto found = std::ranges::find(sample.phases, *phase, &Phase::name);
+  return found == sample.phases.end() ? nullptr : &found->metrics;
+}
+
+Metrics median_metrics(const CaseResult& result, std::optional<std::string_view> phase) {
+  Metrics medians;
+  for (const Sample* sample : telling_samples(result)) {
+    const Metrics* const metrics = metrics_in(*sample, phase);
+    if (metrics == nullptr) continue;
+    for (const auto& [name, value] : *metrics) {
+      if (!medians.contains(name)) medians[name] = median(values_of(result, name, phase));
+    }
+  }
+  return medians;
+}
+
+}  // namespace
+
+std::vector<const Sample*> telling_samples(const CaseResult& result) {
+  const bool is_ok = result.outcome.status == Status::ok;
+  std::vector<const Sample*> samples;
+  for (const Sample& sample : result.samples) {
+    if ((sample.outcome.status == Status::ok) == is_ok) samples.push_back(&sample);
+  }
+  return samples;
+}
+
+std::vector<double> values_of(const CaseResult& result, std::string_view metric_name,
+                              std::optional<std::string_view> phase) {
+  std::vector<double> values;
+  for (const Sample* sample : telling_samples(result)) {
+    const Metrics* const metrics = metrics_in(*sample, phase);
+    if (metrics == nullptr) return {};
+    const std::optional<double> value = value_of(*metrics, metric_name);
+    if (!value) return {};
+    values.push_back(*value);
+  }
+  return values;
+}
+
+std::optional<double> median(std::vector<double> values) {
+  if (values.empty()) return std::nullopt;
+  std::ranges::sort(values);
+  return values[(values.size() - 1) / 2];
+}
+
+std::vector<std::string> library_versions(const Results& results) {
+  std::set<std::string> versions;
+  for (const CaseResult& result : results.cases) {
+    for (const auto& [name, version] : result.libraries) {
+      versions.insert(std::string(name).append(" ").append(version));
+    }
+  }
+  return {versions.begin(), versions.end()};
+}
+
+bool is_allocator_unconfirmed(const CaseResult& result) {
+  return result.allocator.name != "glibc" && !result.bound_allocator &&
+         !result.profile.processes.empty();
+}
+
+Summary summarize(const CaseResult& result) {
+  Summary summary{.metrics = median_metrics(result, std::nullopt)};
+  std::map<std::string, std::vector<double>> counters;
+  for (const Sample* sample : telling_samples(result)) {
+    summary.rss_and_time_from = sample->rss_and_time_from;
+    for (const auto& [name, value] : sample->counters) counters[name].push_back(value);
+    for (const Phase& phase : sample->phases) {
+      if (std::ranges::count(summary.phases, phase.name, &Phase::name) != 0) continue;
+      summary.phases.push_back({phase.name, median_metrics(result, phase.name)});
+    }
+  }
+  for (const auto& [name, values] : counters) summary.counters[name] = *median(values);
+  return summary;
+}
+
+std::vector<PeakSite> peak_sites(const Profile& profile, std::size_t top) {
+  std::vector<PeakSite> sites;
+  for (const Memory memory : kMemories) {
+    const Process* const process = profile.largest_process(peak_metric(memory));
+    if (process == nullptr) continue;
+    for (const Site& site : process->sites) {
+      if (site.memory == memory) sites.push_back({process, &site});
+    }
+  }
+  std::stable_sort(sites.begin(), sites.end(), [](const PeakSite& a, const PeakSite& b) {
+    return std::tie(a.site->bytes_at_peak, a.site->highest_bytes) >
+           std::tie(b.site->bytes_at_peak, b.site->highest_bytes);
+  });
+  if (top != 0 && sites.size() > top) sites.resize(top);
+  return sites;
+}
+
+}  // namespace peakmark

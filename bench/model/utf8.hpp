@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace peakmark {
+
+inline constexpr char32_t kReplacementCode = 0xFFFD;
+inline constexpr std::string_view kReplacementText = "\xEF\xBF\xBD";
+
+struct Character {
+  char32_t code;
+  std::string_view text;  ///< Always valid UTF-8.
+};
+
+/// Removes the first character from a text that is not empty. A byte that is no part of valid
+/// UTF-8 becomes the replacement character.
+Character take_character(std::string_view& text);
+
+[[nodiscard]] std::string valid_utf8(std::string_view bytes);
+
+}  // namespace peakmark

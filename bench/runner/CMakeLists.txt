@@ -1,0 +1,9 @@
+add_library(peakmark_runner STATIC
+  gbench_report.cpp
+  more_repeats.cpp
+  run_case.cpp
+  run_facts.cpp
+  run_pass.cpp)
+target_link_libraries(peakmark_runner PUBLIC peakmark_suite)
+set_source_files_properties(run_facts.cpp PROPERTIES
+  COMPILE_DEFINITIONS PEAKMARK_VERSION="${PROJECT_VERSION}")

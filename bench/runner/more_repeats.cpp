@@ -1,0 +1,32 @@
+#include "runner/more_repeats.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/summary.hpp"
+
+namespace peakmark {
+
+void add_repeats(Case spec, int count, const RunContext& context, CaseResult& result) {
+  spec.repeats = count;
+  CaseResult more = run_case(spec, context);
+  const auto peak_of = [](const CaseResult& batch) {
+    return median(values_of(batch, metric::kPeakHeap)).value_or(0);
+  };
+  const double earlier_peak = peak_of(result);
+  const double later_peak = peak_of(more);
+
+  more.samples.insert(more.samples.begin(), result.samples.begin(), result.samples.end());
+  for (const std::string& warning : result.warnings) {
+    if (std::ranges::count(more.warnings, warning) == 0) more.warnings.push_back(warning);
+  }
+  // Each batch kept only its own median's profile.
+  const bool is_earlier_nearer =
+      std::abs(earlier_peak - peak_of(more)) < std::abs(later_peak - peak_of(more));
+  if (more.outcome.status == Status::ok && is_earlier_nearer) {
+    more.profile = std::move(result.profile);
+  }
+  result = std::move(more);
+}
+
+}  // namespace peakmark

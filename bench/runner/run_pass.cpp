@@ -1,0 +1,129 @@
+#include "runner/run_pass.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+
+#include "capture/errors.hpp"
+#include "model/files.hpp"
+#include "model/utf8.hpp"
+#include "runner/gbench_report.hpp"
+
+namespace peakmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kScenarioSkipped = 77;
+constexpr std::size_t kMaxReportBytes = 64 << 20;
+
+std::string last_line(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  return std::string(text.substr(text.rfind('\n') + 1));
+}
+
+PassResult launch(CaptureOptions options, CaseKind kind, const fs::path& scratch) {
+  if (kind == CaseKind::scenario) {
+    options.command.push_back("--peakmark_scratch=" + scratch.string());
+  }
+  PassResult result;
+  try {
+    result.measurement = capture(options);
+  } catch (const LaunchError& error) {
+    if (options.is_attached) throw;
+    result.measurement.outcome = {Status::failed, launch_exit_code(error)};
+    result.reason = error.what();
+  }
+  if (kind == CaseKind::scenario && result.measurement.outcome.exit_code == kScenarioSkipped) {
+    result.measurement.outcome.status = Status::skipped;
+    result.reason = last_line(result.measurement.output_tail);
+  }
+  return result;
+}
+
+/// Empty when the set-up went well.
+std::optional<PassResult> run_setup(const Case& spec, const fs::path& scratch,
+                                    const std::function<void()>& on_progress) {
+  if (spec.setup.empty()) return std::nullopt;
+  PassResult setup = launch({.command = spec.setup,
+                             .directory = spec.launch.directory,
+                             .environment = spec.launch.environment,
+                             .probe = ProbeMode::off,
+                             .limits = {.timeout_seconds = spec.launch.limits.timeout_seconds},
+                             .on_progress = on_progress},
+                            spec.kind, scratch);
+  const Measurement& measured = setup.measurement;
+  if (measured.outcome.status == Status::ok) return std::nullopt;
+  PassResult failure{.measurement = {.outcome = measured.outcome}, .reason = setup.reason};
+  failure.measurement.output_tail = measured.output_tail;
+  if (failure.reason.empty()) {
+    failure.reason =
+        fmt::format("The set-up {}, so the command did not run.",
+                    measured.outcome.status == Status::timeout ? "took too long" : "failed");
+  }
+  return failure;
+}
+
+/// A benchmark that reports an error, or that never ran, still exits with 0.
+void apply_report(const fs::path& file, PassResult& result) {
+  Status& status = result.measurement.outcome.status;
+  GbenchReport report;
+  try {
+    report = parse_gbench_report(read_file(file, kMaxReportBytes));
+  } catch (const std::runtime_error&) {
+    // Missing or cut short: the same as a report with no runs.
+  }
+  result.counters = report.counters;
+  if (result.reason.empty()) result.reason = report.message;
+  if (status != Status::ok) return;
+  status = report.status;
+  if (report.runs == 0) {
+    status = Status::failed;
+    result.reason = "The program did not report that the benchmark ran.";
+  } else if (report.runs > 1) {
+    result.measurement.warnings.push_back(
+        fmt::format("One process ran {} benchmarks or repetitions of this name, and the figures "
+                    "cover them all.",
+                    report.runs));
+  }
+}
+
+/// Each line is a name, a tab and a version.
+Libraries read_libraries(const fs::path& file) {
+  Libraries libraries;
+  std::ifstream lines(file);
+  for (std::string name, version;
+       std::getline(lines, name, '\t') && std::getline(lines, version);) {
+    libraries[valid_utf8(name)] = valid_utf8(version);
+  }
+  return libraries;
+}
+
+}  // namespace
+
+int launch_exit_code(const LaunchError& error) { return error.error_number == ENOENT ? 127 : 126; }
+
+PassResult run_pass(const Case& spec, Pass pass, const fs::path& scratch,
+                    const std::function<void()>& on_progress) {
+  const fs::path libraries_file = scratch / "peakmark-libraries";
+  fs::remove(libraries_file);
+  if (std::optional<PassResult> failure = run_setup(spec, scratch, on_progress)) {
+    return std::move(*failure);
+  }
+  CaptureOptions options = spec.launch;
+  options.on_progress = on_progress;
+  if (pass == Pass::unprobed) options.probe = ProbeMode::off;
+  if (spec.kind == CaseKind::command) return launch(std::move(options), spec.kind, scratch);
+
+  const fs::path report_file = scratch / "benchmark-report.json";
+  fs::remove(report_file);
+  options.command.push_back("--benchmark_out=" + report_file.string());
+  options.command.emplace_back("--benchmark_out_format=json");
+  PassResult result = launch(std::move(options), spec.kind, scratch);
+  apply_report(report_file, result);
+  result.libraries = read_libraries(libraries_file);
+  return result;
+}
+
+}  // namespace peakmark

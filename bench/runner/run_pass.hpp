@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "capture/errors.hpp"
+#include "model/results.hpp"
+#include "suite/benchmark.hpp"
+
+namespace peakmark {
+
+struct PassResult {
+  Measurement measurement;  ///< With no figures if the set-up failed or the command did not start.
+  Counters counters;
+  std::string reason;
+  Libraries libraries;
+};
+
+/// Runs a case's set-up, and then its command once.
+[[nodiscard]] PassResult run_pass(const Case& spec, Pass pass, const std::filesystem::path& scratch,
+                                  const std::function<void()>& on_progress);
+
+/// What a shell would exit with.
+[[nodiscard]] int launch_exit_code(const LaunchError& error);
+
+}  // namespace peakmark

@@ -1,0 +1,17 @@
+# The library behind <peakmark/scenario.hpp>, with a scenario's main function.
+add_library(peakmark_scenario STATIC
+  command_line.cpp
+  description.cpp
+  driver.cpp
+  fixtures.cpp
+  libraries.cpp
+  main.cpp
+  outcome.cpp
+  own_scratch_folder.cpp
+  page_cache.cpp
+  parameters.cpp
+  python.cpp)
+add_library(peakmark::scenario ALIAS peakmark_scenario)
+target_link_libraries(peakmark_scenario
+  PUBLIC peakmark_headers benchmark::benchmark
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,0 +1,136 @@
+#include "python.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <optional>
+#include <peakmark/scenario.hpp>
+#include <stdexcept>
+#include <system_error>
+
+#include "outcome.hpp"
+
+namespace peakmark::scenario {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kChoiceFile = "peakmark-python";
+
+/// A built-in scenario is PREFIX/libexec/peakmark/scenarios/NAME.
+fs::path prefix() {
+  return (fs::read_symlink("/proc/self/exe").parent_path() / "../../..").lexically_normal();
+}
+
+Command command_for(const std::string& python, const std::string& module) {
+  const fs::path folder = prefix() / "share/peakmark/python";
+  if (!fs::exists(folder / "peakmark/driver.py")) {
+    throw std::runtime_error((folder / "peakmark/driver.py").string() +
+                             " is missing. Build or install peakmark again.");
+  }
+  // The current folder leaves the path first, so that no file of the user's passes for a module.
+  const std::string program =
+      "import sys; sys.version_info >= (3, 10) or sys.exit(127); "
+      "sys.path[:] = [sys.argv.pop(1), *filter(None, sys.path)]; from " +
+      module + " import main; main()";
+  return {python, "-B", "-c", program, folder};
+}
+
+std::vector<char*> pointers_to(const Command& command) {
+  std::vector<char*> pointers(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    pointers[i] = const_cast<char*>(command[i].c_str());
+  }
+  return pointers;
+}
+
+struct Ending {
+  /// Empty if the program could not be started or was killed.
+  std::optional<ExitCode> code;
+  std::vector<std::string> lines;
+};
+
+Ending run_logged(const Command& command) {
+  const fs::path log = scratch_folder() / "peakmark-python.log";
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, command[0].c_str(), &actions, nullptr,
+                                 pointers_to(command).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return {};
+
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  Ending ending;
+  if (WIFEXITED(status)) ending.code = static_cast<ExitCode>(WEXITSTATUS(status));
+  std::ifstream file(log);
+  for (std::string line; std::getline(file, line);) ending.lines.push_back(line);
+  return ending;
+}
+
+}  // namespace
+
+void choose_python(const std::vector<std::string>& packages) {
+  const char* const chosen = std::getenv("PEAKMARK_PYTHON");
+  const bool is_chosen = chosen != nullptr && *chosen != '\0';
+  std::vector<std::string> pythons = {prefix() / "bin/python3",
+                                      prefix() / "source-venv/bin/python3", "python3",
+                                      "/usr/bin/python3"};
+  if (is_chosen) pythons = {chosen};
+
+  std::string advice;
+  for (const std::string& python : pythons) {
+    Command command = command_for(python, "peakmark.driver_packages");
+    command.push_back(scratch_folder());
+    command.insert(command.end(), packages.begin(), packages.end());
+    const Ending ending = run_logged(command);
+    if (ending.code == ExitCode::kRight) return;
+    if (ending.code == ExitCode::kSkipped && advice.empty() && !ending.lines.empty()) {
+      advice = ending.lines.back();
+    }
+  }
+  if (!advice.empty()) skip(advice);
+  if (is_chosen) {
+    throw ParameterError("PEAKMARK_PYTHON=" + pythons[0] +
+                         " does not run as Python 3.10 or later. Correct it, or unset it.");
+  }
+  skip("This library needs Python 3.10 or later. Install it, or set PEAKMARK_PYTHON to one.");
+}
+
+Command python_command(const std::string& module) {
+  std::string python;
+  std::getline(std::ifstream(fixture(kChoiceFile)), python, '\0');
+  return command_for(python, module);
+}
+
+void run_to_end(const Command& command) {
+  Ending ending = run_logged(command);
+  if (ending.code == ExitCode::kRight) return;
+  if (!ending.code || ending.lines.empty()) {
+    ending.lines.push_back(command[0] + " was killed, or ended without saying why.");
+  }
+  const std::string reason = ending.lines.back();
+  ending.lines.pop_back();
+  for (const std::string& line : ending.lines) std::cerr << line << '\n';
+  if (ending.code == ExitCode::kSkipped) skip(reason);
+  if (ending.code == ExitCode::kBadParameter) throw ParameterError(reason);
+  throw std::runtime_error(reason);
+}
+
+void become(const Command& command) {
+  execv(command[0].c_str(), pointers_to(command).data());
+  throw std::system_error(errno, std::generic_category(), "Cannot run " + command[0]);
+}
+
+}  // namespace peakmark::scenario

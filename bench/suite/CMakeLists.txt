@@ -1,0 +1,21 @@
+add_library(peakmark_suite STATIC
+  assertion.cpp
+  complaints.cpp
+  expectations.cpp
+  figure.cpp
+  gbench.cpp
+  matrix.cpp
+  memory_plan.cpp
+  placeholders.cpp
+  query.cpp
+  request.cpp
+  scenarios.cpp
+  selectors.cpp
+  suite_file.cpp
+  tolerance.cpp
+  values.cpp)
+target_link_libraries(peakmark_suite PUBLIC peakmark_model)
+# Only its headers: the packaged target would tie peakmark to one version of a shared library.
+target_include_directories(peakmark_suite SYSTEM PRIVATE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(peakmark_suite PRIVATE TOML_ENABLE_FORMATTERS=0)

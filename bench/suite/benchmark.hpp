@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "capture/capture.hpp"
+#include "model/results.hpp"
+
+namespace peakmark {
+
+/// A parameter and the values that it takes.
+struct Axis {
+  std::string name;
+  std::vector<std::string> values;
+  std::string place;  ///< Where it was written, as in "suite.toml:12:1" or "-p size".
+  bool was_split_at_commas = false;  ///< If so, "1,5GiB" may have meant one value.
+};
+
+/// How to measure. What is empty is left to the next level: flags, benchmark, suite, defaults.
+struct Settings {
+  std::optional<std::vector<std::string>> allocators;
+  std::optional<int> repeats;
+  std::optional<bool> stacks;
+  std::optional<bool> single_pass;
+  std::optional<double> timeout_seconds;  ///< For this and the limits, 0 is none.
+  std::optional<std::int64_t> heap_limit_bytes;
+  std::optional<std::int64_t> rss_limit_bytes;
+  std::optional<std::int64_t> device_limit_bytes;
+};
+
+/// One thing to measure, as the user wrote it: its texts may hold placeholders.
+struct Benchmark {
+  std::string place;  ///< Empty when it came from flags.
+  std::string name;   ///< Empty for the default.
+  CaseKind kind = CaseKind::command;
+  /// The program and its arguments. For a scenario, only its name or path.
+  std::vector<std::string> command;
+  std::string filter;  ///< Which of a Google Benchmark binary's cases; empty for all.
+  std::vector<std::string> setup_command;
+  std::string setup_line;  ///< For /bin/sh, in place of `setup_command`.
+  std::map<std::string, std::string> environment;
+  std::filesystem::path directory;  ///< Empty for the current one.
+  std::vector<Axis> axes;
+  Settings settings;
+  Expectations expectations;
+};
+
+/// One point of the matrix, ready to run.
+struct Case {
+  std::string name;
+  CaseKind kind = CaseKind::command;
+  Parameters params;
+  Parameters defaults;
+  CaptureOptions launch;           ///< For the probed pass.
+  std::vector<std::string> setup;  ///< Empty for none.
+  int repeats = 1;
+  bool has_unprobed_pass = false;
+  std::vector<std::string> warnings;
+  Expectations expectations;
+  std::vector<std::string> run_arguments;
+};
+
+}  // namespace peakmark

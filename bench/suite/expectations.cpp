@@ -1,0 +1,115 @@
+#include "suite/expectations.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/names.hpp"
+#include "suite/assertion.hpp"
+#include "suite/complaints.hpp"
+#include "suite/values.hpp"
+
+namespace peakmark {
+namespace {
+
+std::string label_of(const Case& spec) {
+  return case_label(spec.name, spec.params, spec.launch.allocator.name);
+}
+
+void check_fit(const Assertion& assertion, const Case& spec) {
+  if (!assertion.applies_to(spec.name, spec.params, spec.launch.allocator.name)) return;
+  if (assertion.flat_in.empty()) {
+    static_cast<void>(ceiling_for(assertion, spec.params, spec.defaults));
+  } else if (std::ranges::count(spec.params, assertion.flat_in, &Parameter::name) == 0) {
+    throw InputError(
+        fmt::format("'{}' is not swept. Give it two values or more.", assertion.flat_in));
+  }
+}
+
+std::string with_plain_commas(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) escaped += c == ',' ? "\\," : std::string(1, c);
+  return escaped;
+}
+
+bool has_selector(const std::string& rule) {
+  return rule.find(" for ") != std::string::npos || rule.find(" unless ") != std::string::npos;
+}
+
+/// The request, with each sweep on its command line narrowed to the one case. If a rule chooses
+/// among the cases, only --case narrows it, since the rule's words must still match one.
+std::vector<std::string> run_arguments(const Request& request, const Case& spec) {
+  std::vector<std::string> words;
+  const auto add = [&](const char* flag, const std::optional<std::string>& value) {
+    if (value && !value->empty()) words.insert(words.end(), {flag, *value});
+  };
+  if (!request.target.empty()) words.push_back(request.target);
+  add("--gbench", request.gbench);
+  add("--name", request.name);
+  add("--case", label_of(spec));
+  const SettingFlags& settings = request.settings;
+  if (std::ranges::any_of(request.expectations.assertions, has_selector) ||
+      std::ranges::any_of(request.expectations.tolerances, has_selector)) {
+    for (const std::string& text : request.params) add("-p", text);
+    for (const std::string& text : settings.allocators) add("--allocator", text);
+  } else {
+    for (const Parameter& parameter : spec.params) {
+      const std::string start = parameter.name + "=";
+      const auto is_its_flag = [&](const std::string& text) { return text.starts_with(start); };
+      if (std::ranges::any_of(request.params, is_its_flag)) {
+        add("-p", start + with_plain_commas(parameter.value));
+      }
+    }
+    if (!settings.allocators.empty()) add("--allocator", spec.launch.allocator.name);
+  }
+  add("--setup", request.setup);
+  add("--repeats", settings.repeats);
+  add("--timeout", settings.timeout);
+  add("--limit-heap", settings.limit_heap);
+  add("--limit-rss", settings.limit_rss);
+  add("--limit-device", settings.limit_device);
+  if (settings.stacks) words.emplace_back("--stacks");
+  if (settings.single_pass) words.emplace_back("--single-pass");
+  for (const std::string& text : request.expectations.tolerances) add("--tolerance", text);
+  for (const std::string& text : request.expectations.assertions) add("--assert", text);
+  if (!request.command.empty()) words.emplace_back("--");
+  words.insert(words.end(), request.command.begin(), request.command.end());
+  return words;
+}
+
+void keep_those_asked_for(const std::string& words, std::vector<Case>& cases) {
+  // The label of a glibc case is also the start of the other allocators' labels.
+  const bool is_label = std::ranges::count(cases, words, label_of) != 0;
+  std::erase_if(cases, [&](const Case& spec) {
+    if (is_label) return label_of(spec) != words;
+    return !matches_words(spec.name, spec.params, spec.launch.allocator.name, words);
+  });
+  if (cases.empty()) {
+    reject("--case", fmt::format("No case matches '{}'. See them with `peakmark list`.", words));
+  }
+}
+
+void append(const std::vector<std::string>& texts, std::vector<std::string>& to) {
+  to.insert(to.end(), texts.begin(), texts.end());
+}
+
+}  // namespace
+
+void apply_expectations(const Request& request, std::vector<Case>& cases) {
+  const Expectations& flags = request.expectations;
+  for (const std::string& text : flags.tolerances) {
+    static_cast<void>(at_place("--tolerance " + text, [&] { return parse_tolerance(text); }));
+  }
+  if (!request.case_words.empty()) keep_those_asked_for(request.case_words, cases);
+  for (Case& spec : cases) {
+    append(flags.tolerances, spec.expectations.tolerances);
+    append(flags.assertions, spec.expectations.assertions);
+    for (const std::string& text : spec.expectations.assertions) {
+      at_place(fmt::format("The assertion '{}' of {}", text, label_of(spec)),
+               [&] { check_fit(parse_assertion(text), spec); });
+    }
+    spec.run_arguments = run_arguments(request, spec);
+  }
+}
+
+}  // namespace peakmark

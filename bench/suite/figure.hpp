@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// What tolerances and assertions have in common. Each function throws InputError.
+
+namespace peakmark {
+
+/// A metric of the whole process, or of one phase.
+struct FigureName {
+  std::string metric;
+  std::optional<std::string> phase;
+
+  bool operator==(const FigureName&) const = default;
+};
+
+/// "METRIC" or "METRIC@PHASE". A metric may go without its "peak_" and its unit, as in "heap".
+[[nodiscard]] FigureName parse_figure_name(std::string_view text);
+
+/// As parse_figure_name() reads it, in full.
+[[nodiscard]] std::string text_of(const FigureName& figure);
+
+/// A size, a time or a count, whichever the metric is.
+[[nodiscard]] double parse_amount(std::string_view text, std::string_view metric_name);
+
+/// "RULE for WORDS" gives both parts; the words say which cases the rule is for.
+[[nodiscard]] std::pair<std::string_view, std::string> split_off_case_words(std::string_view text);
+
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+
+}  // namespace peakmark

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "suite/benchmark.hpp"
+
+namespace peakmark {
+
+inline constexpr int kMaxCases = 100'000;
+inline constexpr int kDefaultRepeats = 3;
+
+/// Every combination of each benchmark's parameters and allocators; the last parameter varies
+/// fastest, and the allocator faster still. Throws InputError for whatever can be known to be wrong
+/// before a case runs.
+[[nodiscard]] std::vector<Case> expand(const std::vector<Benchmark>& benchmarks);
+
+}  // namespace peakmark

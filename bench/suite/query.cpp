@@ -1,0 +1,168 @@
+#include "suite/query.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <sstream>
+
+#include "capture/errors.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::size_t kMaxAnswerBytes = 64 << 20;
+constexpr std::size_t kShownErrorBytes = 1000;
+
+struct Pipe {
+  std::array<int, 2> ends{-1, -1};
+  std::string received;
+
+  Pipe() {
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+      throw InputError(fmt::format("Cannot make a pipe: {}.", std::strerror(errno)));
+    }
+  }
+  ~Pipe() {
+    for (int& end : ends) close_end(end);
+  }
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+
+  static void close_end(int& end) {
+    if (end >= 0) close(end);
+    end = -1;
+  }
+
+  void receive() {
+    std::array<char, 1 << 14> piece;
+    const ssize_t count = read(ends[0], piece.data(), piece.size());
+    if (count > 0) received.append(piece.data(), static_cast<std::size_t>(count));
+    if (count == 0 || (count < 0 && errno != EINTR)) close_end(ends[0]);
+  }
+};
+
+LaunchError cannot_run(const std::string& program, int error_number) {
+  const bool is_in_path = program.find('/') == std::string::npos;
+  return {fmt::format("Cannot run '{}': {}.{}", program, std::strerror(error_number),
+                      error_number == ENOENT && is_in_path
+                          ? " It is looked up in PATH; write ./ before a file in this folder."
+                          : ""),
+          error_number};
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t start(const Query& query, Pipe& output, Pipe& errors) {
+  std::vector<std::string> arguments = query.command;
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : query.environment) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (!query.hidden_prefix.empty() && name.starts_with(query.hidden_prefix)) continue;
+    if (!query.environment.contains(name)) variables.emplace_back(*entry);
+  }
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output.ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.ends[1], STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!query.directory.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, query.directory.c_str());
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (query.ignores_terminal_signals) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, arguments[0].c_str(), &actions, &attributes,
+                                 pointers_to(arguments).data(), pointers_to(variables).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw cannot_run(arguments[0], error);
+  Pipe::close_end(output.ends[1]);
+  Pipe::close_end(errors.ends[1]);
+  return pid;
+}
+
+/// Reads until the program ends. Gives what went wrong, or nothing.
+std::string wait_for_answer(pid_t pid, Pipe& output, Pipe& errors, double timeout_seconds) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + std::chrono::duration<double>(timeout_seconds);
+  int status = 0;
+  bool has_ended = false;
+  while (true) {
+    // Its children may keep the pipes open, so its own end is what counts.
+    has_ended = has_ended || waitpid(pid, &status, WNOHANG) != 0;
+    std::array<pollfd, 2> watched = {{{output.ends[0], POLLIN, 0}, {errors.ends[0], POLLIN, 0}}};
+    const bool is_closed = output.ends[0] < 0 && errors.ends[0] < 0;
+    const timespec pause{0, has_ended ? 0 : is_closed ? 100'000 : 20'000'000};
+    if (ppoll(watched.data(), watched.size(), &pause, nullptr) == 0 && has_ended) break;
+    if (watched[0].revents != 0) output.receive();
+    if (watched[1].revents != 0) errors.receive();
+
+    const bool is_endless = output.received.size() + errors.received.size() > kMaxAnswerBytes;
+    if (!is_endless && Clock::now() < deadline) continue;
+    if (!has_ended) {
+      kill(pid, SIGKILL);
+      waitpid(pid, &status, 0);
+    }
+    return is_endless ? "printed without end" : fmt::format("took over {} s", timeout_seconds);
+  }
+  if (WIFSIGNALED(status)) return fmt::format("was killed ({})", strsignal(WTERMSIG(status)));
+  return status == 0 ? "" : fmt::format("exited with {}", WEXITSTATUS(status));
+}
+
+int execution_error(const std::filesystem::path& file) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(file, ignored)) return EISDIR;
+  return access(file.c_str(), X_OK) == 0 ? 0 : errno;
+}
+
+}  // namespace
+
+std::string ask(const Query& query) {
+  Pipe output;
+  Pipe errors;
+  const pid_t pid = start(query, output, errors);
+  const std::string fault = wait_for_answer(pid, output, errors, query.timeout_seconds);
+  if (fault.empty()) return std::move(output.received);
+
+  std::string_view said = errors.received;
+  said = said.substr(0, said.find_last_not_of('\n') + 1);
+  if (said.size() > kShownErrorBytes) said.remove_prefix(said.size() - kShownErrorBytes);
+  throw InputError(fmt::format("`{}` {}{}{}", fmt::join(query.command, " "), fault,
+                               said.empty() ? "." : ":\n", said));
+}
+
+void check_executable(const std::string& program, const std::filesystem::path& directory) {
+  if (program.find('/') != std::string::npos) {
+    if (const int error = execution_error(directory / program)) throw cannot_run(program, error);
+    return;
+  }
+  const char* const path = std::getenv("PATH");
+  std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ':');
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (execution_error(directory / folder / program) == 0) return;
+  }
+  throw cannot_run(program, ENOENT);
+}
+
+}  // namespace peakmark

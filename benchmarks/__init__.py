@@ -1,0 +1,1 @@
+"""The overhead benchmark. Run it with scripts/benchmark."""

@@ -1,0 +1,49 @@
+# Finds every required library, and names all the missing ones in one error.
+
+set(missing_packages "")
+
+macro(require_package name debian_package)
+  find_package(${name} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+# For libraries that ship no CMake package on every supported system. Defines system::<name>.
+macro(require_library name header debian_package)
+  find_path(${name}_INCLUDE_DIR ${header})
+  find_library(${name}_LIBRARY ${name})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(system::${name} UNKNOWN IMPORTED)
+    set_target_properties(system::${name} PROPERTIES
+      IMPORTED_LOCATION "${${name}_LIBRARY}"
+      INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+  else()
+    list(APPEND missing_packages ${debian_package})
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+require_package(benchmark libbenchmark-dev)
+require_package(CLI11 libcli11-dev)
+require_package(fmt libfmt-dev)
+require_package(nlohmann_json nlohmann-json3-dev)
+require_package(tomlplusplus libtomlplusplus-dev)
+require_library(dw elfutils/libdw.h libdw-dev)
+require_library(elf gelf.h libelf-dev)
+require_library(iberty libiberty/demangle.h libiberty-dev)
+require_library(z zlib.h zlib1g-dev)
+require_library(zstd zstd.h libzstd-dev)
+find_path(protozero_INCLUDE_DIR protozero/pbf_writer.hpp)
+if(NOT protozero_INCLUDE_DIR)
+  list(APPEND missing_packages libprotozero-dev)
+endif()
+if(PEAKMARK_BUILD_TESTS)
+  require_package(GTest libgtest-dev)
+endif()
+
+if(missing_packages)
+  list(JOIN missing_packages " " package_line)
+  message(FATAL_ERROR "Some libraries are missing. Run scripts/setup, or install them with:\n"
+                      "  sudo apt-get install ${package_line}\n")
+endif()

@@ -1,0 +1,6 @@
+add_subdirectory(record)
+add_subdirectory(probe)
+add_subdirectory(device)
+add_subdirectory(spawn)
+add_subdirectory(symbols)
+add_subdirectory(capture)

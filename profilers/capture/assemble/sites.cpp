@@ -1,0 +1,123 @@
+#include "capture/assemble/sites.hpp"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+namespace peakmark {
+namespace {
+
+// The record lists the kinds in the same order.
+static_assert(kMemories.size() == record::kMemoryKinds);
+
+std::int64_t peak_of(const Image& image, Memory memory) {
+  return image.peak_of(static_cast<record::Memory>(memory));
+}
+
+Memory memory_of(record::Memory memory) { return static_cast<Memory>(memory); }
+
+auto identity(const Site& site) { return std::tuple(site.stack, site.memory); }
+
+void merge_into(Site& site, const Site& other) {
+  site.bytes_at_peak += other.bytes_at_peak;
+  site.highest_bytes = std::max({site.highest_bytes, other.highest_bytes, site.bytes_at_peak});
+  site.allocations += other.allocations;
+  site.allocated_bytes += other.allocated_bytes;
+  site.leaked_bytes += other.leaked_bytes;
+  if (other.resident_bytes) {
+    site.resident_bytes = site.resident_bytes.value_or(0) + *other.resident_bytes;
+  }
+}
+
+void merge_same_stacks(std::vector<Site>& sites) {
+  if (!std::ranges::is_sorted(sites, {}, identity)) std::ranges::sort(sites, {}, identity);
+  std::size_t kept = 0;
+  for (const Site& site : sites) {
+    if (kept != 0 && identity(sites[kept - 1]) == identity(site)) {
+      merge_into(sites[kept - 1], site);
+    } else {
+      sites[kept++] = site;
+    }
+  }
+  sites.resize(kept);
+}
+
+/// Bytes with no stack get a site of their own: a truncated record has some. A kill between two of
+/// the probe's stores can instead leave a block that was being freed in its site.
+void settle_remainder(std::vector<Site>& sites, Memory memory, std::int64_t peak_bytes) {
+  std::int64_t remainder = peak_bytes;
+  for (const Site& site : sites) {
+    if (site.memory == memory && remainder >= 0) remainder -= site.bytes_at_peak;
+  }
+  if (remainder <= 0) return;
+  sites.push_back({.memory = memory, .bytes_at_peak = remainder, .highest_bytes = remainder});
+}
+
+}  // namespace
+
+std::vector<Site> sites_of(const Life& life, const std::vector<StackId>& stack_of_node,
+                           const std::optional<ExplainedRss>& explained) {
+  if (life.images.empty()) return {};
+  std::map<Memory, const Image*> largest;
+  for (const Memory memory : kMemories) {
+    largest[memory] = std::ranges::max(
+        life.images, {}, [memory](const Image* image) { return peak_of(*image, memory); });
+  }
+
+  std::vector<Site> sites;
+  for (const Image* image : life.images) {
+    const std::size_t first = sites.size();
+    sites.reserve(first + image->sites.size() + 1);
+    // The first site mixes all kinds of memory, so it is left to the remainder.
+    for (const Image::Site& site : std::span(image->sites).subspan(1)) {
+      const Memory memory = memory_of(site.memory);
+      const bool has_peak = image == largest[memory];
+      sites.push_back({.memory = memory,
+                       .stack = stack_of_node[site.node],
+                       .bytes_at_peak = has_peak ? site.bytes_at_peak : 0,
+                       .highest_bytes = site.highest_bytes,
+                       .allocations = site.allocations,
+                       .allocated_bytes = site.allocated_bytes,
+                       .leaked_bytes = image == life.images.back() ? site.live_bytes : 0});
+    }
+    if (!explained || explained->breakdown.pid != life.pid ||
+        explained->image_start_ns != image->header.start_ns) {
+      continue;
+    }
+    for (const auto& [site, bytes] : explained->resident_by_site) {
+      if (site != 0 && site < image->sites.size()) sites[first + site - 1].resident_bytes = bytes;
+    }
+  }
+  std::erase_if(sites, [](const Site& site) { return site.allocations == 0; });
+  for (const auto& [memory, image] : largest) {
+    if (const std::int64_t peak = peak_of(*image, memory)) settle_remainder(sites, memory, peak);
+  }
+  merge_same_stacks(sites);
+  return sites;
+}
+
+std::vector<FailedAllocation> failures_of(const Life& life,
+                                          const std::vector<StackId>& stack_of_node) {
+  std::vector<FailedAllocation> failures;
+  for (const Image* image : life.images) {
+    const auto stack_of = [&](std::size_t site) { return stack_of_node[image->sites[site].node]; };
+    std::vector<record::Failure> in_order = image->failures;
+    std::ranges::stable_sort(in_order, {}, &record::Failure::last_ns);
+    for (const record::Failure& recorded : in_order) {
+      FailedAllocation failure{.bytes = recorded.bytes,
+                               .stack = stack_of(recorded.site),
+                               .count = recorded.count,
+                               .was_refused = recorded.was_refused != 0,
+                               .live_bytes = recorded.live_bytes,
+                               .needed_bytes = recorded.needed_bytes,
+                               .memory = memory_of(recorded.memory)};
+      for (const record::Holder& holder : recorded.holders) {
+        if (holder.bytes != 0) failure.holders.push_back({stack_of(holder.site), holder.bytes});
+      }
+      failures.push_back(std::move(failure));
+    }
+  }
+  return failures;
+}
+
+}  // namespace peakmark

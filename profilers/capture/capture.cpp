@@ -1,0 +1,204 @@
+#include "capture/capture.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "capture/assemble/assemble.hpp"
+#include "capture/clock.hpp"
+#include "capture/interrupts.hpp"
+#include "capture/launch/attachment.hpp"
+#include "capture/launch/environment.hpp"
+#include "capture/launch/launcher.hpp"
+#include "capture/scratch_directory.hpp"
+#include "capture/watch/process_tree.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::int64_t kLingerSeconds = 3;
+constexpr std::int64_t kProgressNs = 100 * kMillisecondNs;
+/// A process in an uninterruptible call, or one that is another user's, may not die.
+constexpr std::int64_t kDyingNs = 30 * kSecondNs;
+
+#if defined(__x86_64__)
+constexpr bool kCanUnwind = true;
+#else
+constexpr bool kCanUnwind = false;
+#endif
+
+/// Short runs get enough samples to show a shape, and long ones pay for ten a second.
+std::int64_t sampling_interval_ns(std::int64_t elapsed_ns, const Limits& limits) {
+  const std::int64_t early_ns = std::clamp(elapsed_ns / 4, kMillisecondNs, 5 * kMillisecondNs);
+  return limits.rss_bytes ? early_ns : std::clamp(elapsed_ns / 16, early_ns, 100 * kMillisecondNs);
+}
+
+/// One run of a command, from its launch to the end of its tree.
+class Run {
+ public:
+  Run(const CaptureOptions& options, const std::filesystem::path& folder)
+      : options_(options),
+        attachment_(options.is_attached ? std::make_unique<Attachment>() : nullptr),
+        records_(folder),
+        sampler_(options, records_),
+        pacer_(options.limits.rss_bytes ? 5 : 50),
+        launcher_(options, command_variables(options, folder), folder) {}
+
+  Measurement measure() {
+    try {
+      watch();
+    } catch (...) {
+      end_tree();
+      throw;
+    }
+    if (forced_status_) end_tree();
+    if (!launcher_.end()) {
+      throw std::runtime_error(
+          "The command's end was not seen: it will not die, or something "
+          "killed the process that peakmark had started it from.");
+    }
+    const bool is_lingering = !launcher_.has_tree_ended();
+    if (is_lingering) launcher_.leave_running();
+    const std::int64_t end_ns = is_lingering ? now_ns() : launcher_.ended().back().time_ns;
+    records_.refresh();
+    sampler_.sample({}, seconds_at(end_ns));
+    records_.retire_all(end_ns);
+    return conclude(is_lingering);
+  }
+
+ private:
+  [[nodiscard]] std::int64_t start_ns() const { return launcher_.start().value().time_ns; }
+  [[nodiscard]] double seconds_at(std::int64_t time_ns) const {
+    return to_seconds(time_ns - start_ns());
+  }
+
+  /// When to stop waiting: for the command, or else for what it left behind.
+  [[nodiscard]] std::int64_t deadline_ns() const {
+    if (launcher_.end()) return launcher_.end()->time_ns + kLingerSeconds * kSecondNs;
+    constexpr double kForeverSeconds = 1e9;
+    const double seconds =
+        std::min(options_.limits.timeout_seconds.value_or(kForeverSeconds), kForeverSeconds);
+    return start_ns() + static_cast<std::int64_t>(seconds * kSecondNs);
+  }
+
+  /// Returns true if there was a signal, and no command left to take it.
+  bool pass_on_signals() {
+    while (const std::optional<int> caught = attachment_->take_signal()) {
+      if (launcher_.end()) return true;
+      launcher_.pass_on(*caught);
+    }
+    return false;
+  }
+
+  void sample() {
+    const std::int64_t time_ns = now_ns();
+    pacer_.run([&] {
+      records_.refresh();
+      sampler_.sample(tree_.refresh(launcher_.pid()), seconds_at(time_ns));
+    });
+    sampler_.look_closer(seconds_at(time_ns));
+    records_.retire_ended(time_ns);
+    next_sample_ns_ = std::max(
+        pacer_.due_ns(), time_ns + sampling_interval_ns(time_ns - start_ns(), options_.limits));
+    if (sampler_.samples.is_over_rss_limit) forced_status_ = Status::over_budget;
+    if (options_.on_progress && time_ns >= next_progress_ns_) {
+      next_progress_ns_ = time_ns + kProgressNs;
+      options_.on_progress();
+    }
+  }
+
+  void watch() {
+    while (!launcher_.start() && !launcher_.has_tree_ended()) launcher_.wait(now_ns() + kSecondNs);
+    next_sample_ns_ = now_ns() + kMillisecondNs;
+    while (!launcher_.has_tree_ended() && !forced_status_) {
+      launcher_.wait(std::min(next_sample_ns_, deadline_ns()),
+                     attachment_ ? attachment_->descriptor() : -1);
+      if (!attachment_) throw_if_interrupted();
+      if (launcher_.has_tree_ended() || (attachment_ && pass_on_signals())) return;
+      if (now_ns() >= next_sample_ns_) sample();
+      if (now_ns() < deadline_ns()) continue;
+      if (launcher_.end()) return;
+      forced_status_ = Status::timeout;
+    }
+  }
+
+  void end_tree() {
+    const std::int64_t give_up_ns = now_ns() + kDyingNs;
+    while (!launcher_.has_tree_ended() && now_ns() < give_up_ns) {
+      tree_.kill_all(launcher_.pid());
+      launcher_.wait(now_ns() + 10 * kMillisecondNs);
+    }
+  }
+
+  [[nodiscard]] Outcome outcome(const Metrics& metrics) const {
+    const int status = launcher_.end().value().status;
+    Outcome outcome =
+        WIFSIGNALED(status)
+            ? Outcome{.status = Status::killed, .signal_number = WTERMSIG(status)}
+            : Outcome{WEXITSTATUS(status) == 0 ? Status::ok : Status::failed, WEXITSTATUS(status)};
+    const auto was_refused = [](const Image& image) { return image.has(record::kRefused); };
+    const std::optional<std::int64_t>& rss_limit = options_.limits.rss_bytes;
+    if (forced_status_) outcome.status = *forced_status_;
+    if (std::ranges::any_of(records_.images, was_refused) ||
+        (rss_limit && value_of(metrics, metric::kPeakRss) > static_cast<double>(*rss_limit))) {
+      outcome.status = Status::over_budget;
+    }
+    return outcome;
+  }
+
+  Measurement conclude(bool is_lingering) {
+    const spawn::Report& end = launcher_.end().value();
+    if (attachment_ && WIFSIGNALED(end.status)) attachment_->restore_terminal();
+    Measurement measurement{.output_tail = launcher_.output_tail()};
+    const Evidence evidence{options_, launcher_.start().value(), launcher_.ended(), records_,
+                            sampler_.samples};
+    add_kernel_figures(evidence, measurement);
+    measurement.metrics[metric::kWall] = seconds_at(end.time_ns);
+    if (options_.probe != ProbeMode::off) add_probe_figures(evidence, measurement);
+    measurement.outcome = outcome(measurement.metrics);
+    if (is_lingering) {
+      measurement.warnings.push_back(fmt::format(
+          "The command ended, but a process that it started did not within {} seconds. That was "
+          "left running: its memory is as of then, and its CPU time and I/O are not included.",
+          kLingerSeconds));
+    }
+    if (options_.limits.heap_bytes && !measurement.metrics[metric::kPeakHeap]) {
+      measurement.warnings.emplace_back(
+          "The heap limit does not hold for a heap that is not measured. Limit the RSS instead.");
+    }
+    if (options_.limits.device_bytes && !measurement.metrics[metric::kPeakDevice]) {
+      measurement.warnings.emplace_back(
+          "The device limit does not hold for device memory that is not measured.");
+    }
+    return measurement;
+  }
+
+  const CaptureOptions& options_;
+  std::unique_ptr<Attachment> attachment_;
+  ProcessTree tree_;
+  RecordFolder records_;
+  Sampler sampler_;
+  Pacer pacer_;
+  Launcher launcher_;  ///< Last, because it starts the command.
+  std::int64_t next_sample_ns_ = 0;
+  std::int64_t next_progress_ns_ = 0;
+  std::optional<Status> forced_status_;
+};
+
+}  // namespace
+
+Measurement capture(const CaptureOptions& options) {
+  if (options.probe == ProbeMode::stacks && !kCanUnwind) {
+    CaptureOptions counting = options;
+    counting.probe = ProbeMode::counts;
+    Measurement measurement = capture(counting);
+    measurement.warnings.emplace_back("Stacks were not recorded: that works only on x86-64.");
+    return measurement;
+  }
+  const ScratchDirectory folder(record_parent_folder());
+  return Run(options, folder.path()).measure();
+}
+
+}  // namespace peakmark

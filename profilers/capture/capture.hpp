@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "capture/allocators.hpp"
+#include "capture/measurement.hpp"
+
+namespace peakmark {
+
+enum class ProbeMode {
+  off,     ///< Only what the kernel counts: RSS, time and I/O.
+  counts,  ///< Also the heap and mappings.
+  stacks,  ///< Also who allocated them.
+};
+
+struct Limits {
+  std::optional<double> timeout_seconds;
+  std::optional<std::int64_t> heap_bytes;    ///< For each process. Needs the probe.
+  std::optional<std::int64_t> rss_bytes;     ///< For the whole tree.
+  std::optional<std::int64_t> device_bytes;  ///< For each process, over all its devices.
+};
+
+struct CaptureOptions {
+  std::vector<std::string> command;                ///< Looked up in PATH; no shell is involved.
+  std::filesystem::path directory;                 ///< Empty for the current one.
+  std::map<std::string, std::string> environment;  ///< Added to peakmark's own.
+  Allocator allocator;
+  ProbeMode probe = ProbeMode::counts;
+  Limits limits;
+  /// An attached command shares peakmark's input, output and terminal, and gets its signals.
+  /// Any other has no input, only the end of its output is kept, and an interrupt ends it.
+  bool is_attached = false;
+  /// Called about ten times a second while the command runs.
+  std::function<void()> on_progress;
+};
+
+/// Runs a command once, to the end of its process tree.
+/// Throws LaunchError if it cannot start, and Interrupted if an InterruptWatch saw a signal.
+[[nodiscard]] Measurement capture(const CaptureOptions& options);
+
+}  // namespace peakmark

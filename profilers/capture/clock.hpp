@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <ctime>
+
+namespace peakmark {
+
+inline constexpr std::int64_t kMillisecondNs = 1'000'000;
+inline constexpr std::int64_t kSecondNs = 1'000'000'000;
+
+/// By default, the clock that the probe and the launcher read.
+inline std::int64_t now_ns(clockid_t clock = CLOCK_MONOTONIC) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * kSecondNs + now.tv_nsec;
+}
+
+constexpr double to_seconds(std::int64_t ns) { return static_cast<double>(ns) / kSecondNs; }
+
+/// Keeps a costly job to a share of the time, however large the program has become.
+class Pacer {
+ public:
+  explicit Pacer(std::int64_t rest_factor) : rest_factor_(rest_factor) {}
+
+  [[nodiscard]] std::int64_t due_ns() const { return due_ns_; }
+  [[nodiscard]] bool is_due() const { return now_ns() >= due_ns_; }
+
+  template <class Job>
+  void run(Job job) {
+    const std::int64_t start_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
+    job();
+    due_ns_ = now_ns() + rest_factor_ * (now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+  }
+
+ private:
+  std::int64_t rest_factor_;
+  std::int64_t due_ns_ = 0;
+};
+
+}  // namespace peakmark

@@ -1,0 +1,124 @@
+#include "capture/launch/environment.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "capture/errors.hpp"
+#include "capture/installation.hpp"
+#include "capture/launch/cuda_driver.hpp"
+#include "capture/scratch_directory.hpp"
+#include "record/gpu_runtimes.hpp"
+#include "record/record.hpp"
+
+namespace peakmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLoaderVariable = "LD_PRELOAD";
+
+/// The loader splits its list at spaces and colons, and expands a dollar sign.
+std::string preloadable(const fs::path& library, const fs::path& record_folder) {
+  const auto is_plain = [](const std::string& path) {
+    return path.find_first_of(" :$") == std::string::npos;
+  };
+  if (is_plain(library)) return library;
+  const fs::path link = record_folder / library.filename();
+  if (!is_plain(link)) {
+    throw InputError(fmt::format(
+        "The loader cannot preload {}, because of the space, colon or dollar sign in its path. "
+        "Set TMPDIR to a folder with none of them, and peakmark will link to it from there.",
+        library.string()));
+  }
+  fs::create_symlink(library, link);
+  return link;
+}
+
+void append_library(std::string& list, const std::string& library) {
+  list += list.empty() || library.empty() ? library : ":" + library;
+}
+
+/// As the command would have it without peakmark.
+std::string given_value(const CaptureOptions& options, const char* variable) {
+  const auto own = options.environment.find(variable);
+  if (own != options.environment.end()) return own->second;
+  const char* const inherited = std::getenv(variable);
+  return inherited == nullptr ? "" : inherited;
+}
+
+/// What the user preloads, without the probe of a peakmark that runs this one.
+std::string given_preload(const CaptureOptions& options) {
+  std::string given = given_value(options, kLoaderVariable);
+  if (options.probe == ProbeMode::off) return given;
+  std::ranges::replace(given, ':', ' ');
+  std::istringstream libraries(given);
+  std::string kept;
+  for (std::string library; libraries >> library;) {
+    if (!is_own_library(library)) append_library(kept, library);
+  }
+  return kept;
+}
+
+/// Only an OpenCL loader reads the variable, so other programs pay nothing for it.
+void add_opencl_layer(const CaptureOptions& options, const fs::path& record_folder,
+                      std::map<std::string, std::string>& variables) {
+  const fs::path layer = installed_part(kProbeFileName).replace_filename(record::kOpenClLayerFile);
+  if (!fs::exists(layer)) return;
+  std::string layers = preloadable(layer, record_folder);
+  std::istringstream given(given_value(options, record::kLayersVariable));
+  for (std::string library; std::getline(given, library, ':');) {
+    if (!is_own_library(library)) append_library(layers, library);
+  }
+  variables[record::kLayersVariable] = layers;
+}
+
+}  // namespace
+
+bool is_own_library(std::string_view path) {
+  return path.ends_with(kProbeFileName) || path.ends_with(record::kOpenClLayerFile) ||
+         path.ends_with(record::kCudaHookFile);
+}
+
+fs::path record_parent_folder() {
+  constexpr std::uintmax_t kRoomyBytes = 1U << 30;
+  const char* const chosen = std::getenv("TMPDIR");
+  if ((chosen == nullptr || *chosen == '\0') && access("/dev/shm", W_OK | X_OK) == 0) {
+    std::error_code error;
+    if (fs::space("/dev/shm", error).available >= kRoomyBytes && !error) return "/dev/shm";
+  }
+  return temporary_folder();
+}
+
+std::map<std::string, std::string> command_variables(const CaptureOptions& options,
+                                                     const fs::path& record_folder) {
+  std::map<std::string, std::string> variables = options.environment;
+  std::string preload;
+  if (options.probe != ProbeMode::off) {
+    preload = preloadable(installed_part(kProbeFileName), record_folder);
+    if (has_cuda_driver(given_value(options, "LD_LIBRARY_PATH"))) {
+      append_library(preload, preloadable(installed_part(record::kCudaHookFile), record_folder));
+    }
+    add_opencl_layer(options, record_folder, variables);
+  }
+  if (!options.allocator.library.empty()) {
+    append_library(preload, preloadable(options.allocator.library, record_folder));
+  }
+  if (options.probe != ProbeMode::off) {
+    const char mode =
+        options.probe == ProbeMode::stacks ? record::kStacksMode : record::kCountsMode;
+    variables[record::kPreloadVariable] = preload;
+    variables[record::kSettingsVariable] =
+        fmt::format("{}:{}:{}:{}", mode, options.limits.heap_bytes.value_or(0),
+                    options.limits.device_bytes.value_or(0), record_folder.string());
+  }
+  if (preload.empty()) return variables;
+  append_library(preload, given_preload(options));
+  variables[kLoaderVariable] = preload;
+  return variables;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "capture/capture.hpp"
+
+namespace peakmark {
+
+inline constexpr const char* kProbeFileName = "libpeakmark-probe.so";
+
+/// The probe or a device hook.
+[[nodiscard]] bool is_own_library(std::string_view path);
+
+/// Where to make the folder for records: $TMPDIR if it is set, else memory if there is room.
+[[nodiscard]] std::filesystem::path record_parent_folder();
+
+/// The variables to set for the command: the user's, and those that load the probe and the
+/// allocator. It may put links in `record_folder`.
+[[nodiscard]] std::map<std::string, std::string> command_variables(
+    const CaptureOptions& options, const std::filesystem::path& record_folder);
+
+}  // namespace peakmark

@@ -1,0 +1,109 @@
+#include "capture/records/call_tree.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "capture/launch/environment.hpp"
+
+namespace peakmark {
+namespace {
+
+/// Code outside any module was made at run time.
+NamedAddresses name_loose_addresses(const std::vector<std::uint64_t>& offsets) {
+  NamedAddresses named;
+  for (const std::uint64_t offset : offsets) {
+    named.frames.push_back({offset == record::kOmittedFrames
+                                ? Frame{.function = "(outer frames omitted)", .is_runtime = true}
+                                : Frame{.offset = offset}});
+  }
+  return named;
+}
+
+NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t>& offsets) {
+  if (module.path.empty()) return name_loose_addresses(offsets);
+  // The program would not have the probe's frames.
+  if (is_own_library(module.path)) return {std::vector<std::vector<Frame>>(offsets.size())};
+  return name_addresses(module, offsets);
+}
+
+}  // namespace
+
+std::uint32_t CallTree::place_for(Place place) {
+  const auto [found, is_new] = place_ids_.try_emplace(place, places_.size());
+  if (is_new) places_.push_back(place);
+  return found->second;
+}
+
+std::uint32_t CallTree::node_for(Node node) {
+  const auto key = [](Node keyed) { return std::uint64_t{keyed.caller} << 32 | keyed.place; };
+  if (node_ids_.empty()) {
+    for (std::uint32_t id = 1; id < nodes_.size(); ++id) node_ids_.emplace(key(nodes_[id]), id);
+  }
+  const auto [found, is_new] = node_ids_.try_emplace(key(node), nodes_.size());
+  if (is_new) nodes_.push_back(node);
+  return found->second;
+}
+
+void CallTree::absorb(Image& image) {
+  std::vector<std::uint32_t> modules;
+  modules.reserve(image.modules.size());
+  for (const ModuleFile& module : image.modules) {
+    modules.push_back(module_ids_.try_emplace(module, module_ids_.size()).first->second);
+  }
+  const bool is_first = nodes_.size() == 1;
+  std::vector<std::uint32_t> nodes(image.nodes.size());
+  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
+    const record::Node& own = image.nodes[i];
+    const Node node{place_for({modules[own.module], own.offset}), nodes[own.caller]};
+    if (is_first) nodes_.push_back(node);
+    nodes[i] = is_first ? i : node_for(node);
+  }
+  for (Image::Site& site : image.sites) site.node = nodes[site.node];
+  image.modules = std::vector<ModuleFile>();
+  image.nodes = std::vector<record::Node>();
+}
+
+CallTree::Named CallTree::name() const {
+  std::vector<std::uint32_t> sorted(places_.size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  const auto place_of = [this](std::uint32_t id) { return places_[id]; };
+  std::ranges::sort(sorted, {}, place_of);
+
+  Named named;
+  std::vector<Frame>& frames = named.table.frames;
+  struct FrameRange {
+    std::uint32_t innermost;
+    std::uint32_t end;
+  };
+  std::vector<FrameRange> frames_at(places_.size());
+  for (const auto& [module, id] : module_ids_) {
+    const auto first = std::ranges::lower_bound(sorted, Place{id, 0}, {}, place_of);
+    const auto last = std::ranges::lower_bound(sorted, Place{id + 1, 0}, {}, place_of);
+    if (first == last) continue;
+    std::vector<std::uint64_t> offsets;
+    for (auto place = first; place != last; ++place) offsets.push_back(places_[*place].offset);
+
+    NamedAddresses names = name_in(module, offsets);
+    named.warnings.insert(named.warnings.end(), names.warnings.begin(), names.warnings.end());
+    auto place = first;
+    for (std::vector<Frame>& inlined : names.frames) {
+      const auto innermost = static_cast<std::uint32_t>(frames.size());
+      std::ranges::move(inlined, std::back_inserter(frames));
+      frames_at[*place++] = {innermost, static_cast<std::uint32_t>(frames.size())};
+    }
+  }
+
+  named.stack_of_node.assign(nodes_.size(), kNoStack);
+  for (std::size_t id = 1; id < nodes_.size(); ++id) {
+    StackId stack = named.stack_of_node[nodes_[id].caller];
+    const FrameRange range = frames_at[nodes_[id].place];
+    for (std::uint32_t frame = range.end; frame != range.innermost; --frame) {
+      named.table.nodes.push_back({.frame = frame - 1, .caller = stack});
+      stack = static_cast<StackId>(named.table.nodes.size() - 1);
+    }
+    named.stack_of_node[id] = stack;
+  }
+  return named;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/profile.hpp"
+#include "capture/records/image.hpp"
+
+namespace peakmark {
+
+/// The stacks of every process as one tree of addresses, so that each is named once.
+class CallTree {
+ public:
+  struct Named {
+    StackTable table;
+    std::vector<StackId> stack_of_node;
+    std::vector<std::string> warnings;
+  };
+
+  /// Takes an image's modules and nodes, and points its sites at this tree's.
+  void absorb(Image& image);
+  [[nodiscard]] Named name() const;
+
+ private:
+  struct Place {
+    std::uint32_t module;
+    std::uint64_t offset;
+    auto operator<=>(const Place&) const = default;
+  };
+  struct PlaceHash {
+    std::size_t operator()(Place place) const { return place.offset * 31 + place.module; }
+  };
+  struct Node {
+    std::uint32_t place;
+    std::uint32_t caller;
+  };
+
+  std::uint32_t place_for(Place place);
+  std::uint32_t node_for(Node node);
+
+  std::map<ModuleFile, std::uint32_t> module_ids_;
+  std::vector<Place> places_;
+  std::unordered_map<Place, std::uint32_t, PlaceHash> place_ids_;
+  std::vector<Node> nodes_{1};  ///< The first stands for no stack.
+  /// Filled only when a second image comes: one image's nodes are distinct already.
+  std::unordered_map<std::uint64_t, std::uint32_t> node_ids_;
+};
+
+}  // namespace peakmark

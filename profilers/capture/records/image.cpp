@@ -1,0 +1,268 @@
+#include "capture/records/image.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+#include "capture/watch/proc_files.hpp"
+
+namespace peakmark {
+namespace {
+
+/// Only padding comes near this: the rest of a segment.
+constexpr std::uint32_t kMostBodyBytes = 64 << 10;
+
+struct Damaged {};
+
+void require(bool is_sound) {
+  if (!is_sound) throw Damaged();
+}
+
+template <class... Values>
+void require_amounts(Values... values) {
+  require(((values >= 0 && values < kMostRecordedValue) && ...));
+}
+
+template <class... Values>
+void require_differences(Values... values) {
+  require(((values > -kMostRecordedValue && values < kMostRecordedValue) && ...));
+}
+
+void add(std::int64_t& sum, std::int64_t value) {
+  require_differences(value);
+  sum += value;
+  require_differences(sum);
+}
+
+void check_header(const record::Header& header) {
+  const record::Residency& residency = header.residency;
+  require(header.magic == record::kMagic && header.used_bytes >= sizeof header && header.pid > 0);
+  require_amounts(header.start_ns, header.inherited_heap_bytes, header.untracked_bytes,
+                  header.probe_read_bytes, residency.probe_bytes, residency.inherited_mark,
+                  residency.last_mark, residency.program_peak_bytes, header.device_allocations);
+  require_differences(residency.sampled_peak_bytes);
+  for (const auto kind : record::kLevels) {
+    const record::Level& level = header.*kind;
+    require_amounts(level.held_bytes, level.phase_peak_bytes, level.peak_bytes);
+  }
+}
+
+void check_progress(const record::Progress& progress) {
+  require_differences(progress.wall_ns, progress.cpu_ns, progress.read_bytes,
+                      progress.written_bytes, progress.allocations, progress.allocated_bytes,
+                      progress.device_allocations);
+}
+
+std::string text_of(std::string_view body) { return std::string(body.substr(0, body.find('\0'))); }
+
+/// Takes a struct from the start of a body, which is left with the text that follows.
+template <class Body>
+Body take(std::string_view& body) {
+  require(body.size() >= sizeof(Body));
+  Body value;
+  std::memcpy(&value, body.data(), sizeof value);
+  body.remove_prefix(sizeof value);
+  return value;
+}
+
+class EntryReader {
+ public:
+  explicit EntryReader(Image& image) : image_(image) {}
+
+  void read(record::Kind kind, std::string_view body) {
+    using record::Kind;
+    // clang-format off
+    switch (kind) {
+      case Kind::padding: return;
+      case Kind::command: image_.command = split_command(body); return;
+      case Kind::program: image_.program = text_of(body); return;
+      case Kind::allocator: image_.allocator = text_of(body); return;
+      case Kind::thread: return read_thread(take<record::Thread>(body));
+      case Kind::module: return read_module(body);
+      case Kind::node: return read_node(take<record::Node>(body));
+      case Kind::site: return read_site(take<record::Site>(body));
+      case Kind::tallies: return read_tallies(take<record::Tallies>(body));
+      case Kind::extents: return read_extents(take<record::Extents>(body));
+      case Kind::failure: return read_failure(take<record::Failure>(body));
+      case Kind::phase: return read_phase(body);
+      case Kind::span: return read_span(take<record::Span>(body));
+      case Kind::launch: return read_launch(body);
+      case Kind::device: return read_device(body);
+    }
+    // clang-format on
+    throw Damaged();
+  }
+
+  void finish() {
+    image_.live_bytes = std::clamp<std::int64_t>(image_.header.heap.held_bytes - credit_bytes_, 0,
+                                                 image_.header.heap.peak_bytes);
+    sums_.resize(image_.sites.size());
+    for (std::size_t i = 0; i < sums_.size(); ++i) finish_site(image_.sites[i], sums_[i]);
+    // A running program may name a site that it added after the reading began.
+    const auto site_or_none = [&](auto site) { return site < image_.sites.size() ? site : 0; };
+    for (record::Extent& extent : image_.extents) extent.site = site_or_none(extent.site);
+    for (record::Failure& failure : image_.failures) {
+      failure.site = site_or_none(failure.site);
+      for (record::Holder& holder : failure.holders) holder.site = site_or_none(holder.site);
+    }
+  }
+
+ private:
+  /// Tallies come in blocks, so one may be read before its site says which memory it counts.
+  struct Sums {
+    std::array<std::int64_t, record::kMemoryKinds> at_peak{};
+    std::int64_t allocations = 0;
+    std::int64_t allocated_bytes = 0;
+    std::int64_t live_bytes = 0;
+    std::int64_t unpublished_rise = 0;
+  };
+
+  /// Until now, the site's `live_bytes` were those that its threads had published.
+  void finish_site(Image::Site& site, const Sums& sums) const {
+    const std::int64_t peak = image_.peak_of(site.memory);
+    const std::int64_t highest =
+        std::max(site.highest_bytes, site.live_bytes + sums.unpublished_rise);
+    const auto within_peak = [peak](std::int64_t bytes) {
+      return std::clamp<std::int64_t>(bytes, 0, peak);
+    };
+    site.bytes_at_peak = within_peak(sums.at_peak.at(static_cast<std::size_t>(site.memory)));
+    site.live_bytes = within_peak(sums.live_bytes);
+    site.highest_bytes = std::max({within_peak(highest), site.bytes_at_peak, site.live_bytes});
+    require_amounts(sums.allocations, sums.allocated_bytes);
+    site.allocations = sums.allocations;
+    site.allocated_bytes = sums.allocated_bytes;
+  }
+
+  void read_thread(const record::Thread& thread) {
+    if (thread.credit_bytes != record::kNoLease) add(credit_bytes_, thread.credit_bytes);
+    require_amounts(thread.allocations, thread.allocated_bytes);
+    add(image_.allocations, thread.allocations);
+    add(image_.allocated_bytes, thread.allocated_bytes);
+  }
+
+  void read_module(std::string_view body) {
+    const auto module = take<record::Module>(body);
+    require(module.build_id_bytes <= module.build_id.size());
+    image_.modules.push_back(
+        {text_of(body),
+         {module.build_id.begin(), module.build_id.begin() + module.build_id_bytes}});
+  }
+
+  void read_node(const record::Node& node) {
+    require(node.module < image_.modules.size() && node.caller < image_.nodes.size());
+    image_.nodes.push_back(node);
+  }
+
+  void read_site(const record::Site& site) {
+    require(site.node < image_.nodes.size() && site.memory <= record::Memory::managed);
+    require_differences(site.published_bytes, site.highest_bytes);
+    image_.sites.push_back({.node = site.node,
+                            .memory = site.memory,
+                            .highest_bytes = site.highest_bytes,
+                            .live_bytes = site.published_bytes});
+  }
+
+  void read_tallies(const record::Tallies& tallies) {
+    require(tallies.first_site < image_.sites.size());
+    sums_.resize(std::max(sums_.size(), tallies.first_site + tallies.of.size()));
+    std::size_t site = tallies.first_site;
+    for (const record::Tally& tally : tallies.of) {
+      Sums& sums = sums_[site++];
+      for (std::size_t kind = 0; kind < sums.at_peak.size(); ++kind) {
+        const std::int64_t epoch = (image_.header.*record::kLevels[kind]).peak_bytes;
+        if (epoch != 0) add(sums.at_peak[kind], tally.bytes_at_peak(epoch));
+      }
+      add(sums.allocations, tally.allocations);
+      add(sums.allocated_bytes, tally.allocated_bytes);
+      add(sums.live_bytes, tally.live_bytes);
+      require_differences(tally.highest_bytes, tally.published_bytes);
+      sums.unpublished_rise =
+          std::max(sums.unpublished_rise, tally.highest_bytes - tally.published_bytes);
+    }
+  }
+
+  void read_extents(const record::Extents& extents) {
+    for (const record::Extent& extent : extents.of) {
+      if (extent.bytes == 0) continue;
+      require(extent.address < kMostRecordedValue && extent.bytes < kMostRecordedValue);
+      image_.extents.push_back(extent);
+    }
+  }
+
+  void read_failure(const record::Failure& failure) {
+    require(failure.memory <= record::Memory::managed);
+    require_amounts(failure.count, failure.live_bytes);
+    for (const record::Holder& holder : failure.holders) require_amounts(holder.bytes);
+    if (failure.count != 0) image_.failures.push_back(failure);
+  }
+
+  void read_phase(std::string_view body) {
+    const auto phase = take<record::Phase>(body);
+    check_progress(phase.at_start);
+    check_progress(phase.total);
+    require_amounts(phase.heap_at_start_bytes, phase.peak_heap_bytes, phase.heap_growth_bytes,
+                    phase.peak_mapped_bytes, phase.peak_rss_bytes, phase.peak_device_bytes,
+                    phase.peak_pinned_bytes, phase.peak_managed_bytes);
+    image_.phases.push_back({text_of(body), phase});
+  }
+
+  void read_span(const record::Span& span) {
+    require(span.phase >= 1 && span.phase <= image_.phases.size());
+    require_amounts(span.start.time_ns, span.end.time_ns);
+    if (span.start.time_ns != 0) image_.spans.push_back(span);
+  }
+
+  void read_launch(std::string_view body) {
+    const auto launch = take<record::Launch>(body);
+    require(launch.pid >= 0 && launch.pid <= INT32_MAX);
+    require_amounts(launch.time_ns);
+    if (launch.pid == 0) return;
+    image_.launches.push_back({text_of(body), static_cast<int>(launch.pid), launch.time_ns});
+  }
+
+  void read_device(std::string_view body) {
+    const auto device = take<record::Device>(body);
+    require_amounts(device.peak_bytes, device.allocations);
+    image_.devices.push_back({text_of(body), device});
+  }
+
+  Image& image_;
+  std::vector<Sums> sums_;
+  std::int64_t credit_bytes_ = 0;
+};
+
+bool read_exactly(std::istream& file, void* destination, std::size_t bytes) {
+  const auto count = static_cast<std::streamsize>(bytes);
+  return file.rdbuf()->sgetn(static_cast<char*>(destination), count) == count;
+}
+
+void read_entries(std::istream& file, Image& image) {
+  EntryReader reader(image);
+  std::string body;
+  for (std::uint64_t at = sizeof image.header; at < image.header.used_bytes;) {
+    record::EntryHead head{};
+    require(read_exactly(file, &head, sizeof head) && head.body_bytes <= kMostBodyBytes);
+    body.resize(head.body_bytes);
+    require(read_exactly(file, body.data(), body.size()));
+    reader.read(head.kind, body);
+    at += sizeof head + head.body_bytes;
+  }
+  reader.finish();
+}
+
+}  // namespace
+
+std::optional<Image> read_image(std::istream& file) {
+  Image image;
+  if (!read_exactly(file, &image.header, sizeof image.header)) return std::nullopt;
+  if (image.header.magic == 0) return std::nullopt;
+  try {
+    check_header(image.header);
+    read_entries(file, image);
+  } catch (const Damaged&) {
+    return Image{.is_damaged = true, .command = std::move(image.command)};
+  }
+  return image;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+namespace peakmark {
+
+/// A new folder that only the user can enter, removed with all that is in it on destruction.
+class ScratchDirectory {
+ public:
+  /// Makes it in $TMPDIR, or else /tmp. Throws InputError if it cannot.
+  ScratchDirectory();
+  explicit ScratchDirectory(const std::filesystem::path& parent);
+  ~ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+
+  /// Absolute.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// $TMPDIR, or else /tmp.
+[[nodiscard]] std::filesystem::path temporary_folder();
+
+}  // namespace peakmark

@@ -1,0 +1,34 @@
+#include "capture/watch/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace peakmark {
+
+void Timeline::append(const TimelinePoint& point) {
+  const auto interval_of = [this](double seconds) {
+    return std::floor(seconds / interval_seconds_);
+  };
+  if (points_.empty() || interval_of(points_.back().seconds) < interval_of(point.seconds)) {
+    points_.push_back(point);
+    return;
+  }
+  TimelinePoint& last = points_.back();
+  last.seconds = std::max(last.seconds, point.seconds);
+  for (const auto series :
+       {&TimelinePoint::heap_bytes, &TimelinePoint::mapped_bytes, &TimelinePoint::rss_anon_bytes,
+        &TimelinePoint::rss_file_bytes, &TimelinePoint::device_bytes}) {
+    last.*series = std::max(last.*series, point.*series);
+  }
+}
+
+void Timeline::add(const TimelinePoint& point) {
+  append(point);
+  while (points_.size() > kMaxPoints) {
+    interval_seconds_ *= 2;
+    for (const TimelinePoint& earlier : std::exchange(points_, {})) append(earlier);
+  }
+}
+
+}  // namespace peakmark

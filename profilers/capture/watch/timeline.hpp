@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "capture/profile.hpp"
+
+namespace peakmark {
+
+/// Points in time order, at most kMaxPoints of them however long the run. When it is full, the
+/// intervals double and each keeps its maximum, so a spike is never averaged away.
+class Timeline {
+ public:
+  static constexpr std::size_t kMaxPoints = 1000;
+
+  void add(const TimelinePoint& point);
+  [[nodiscard]] const std::vector<TimelinePoint>& points() const { return points_; }
+
+ private:
+  void append(const TimelinePoint& point);
+
+  double interval_seconds_ = 0.001;
+  std::vector<TimelinePoint> points_;
+};
+
+}  // namespace peakmark

@@ -1,0 +1,144 @@
+#include "device/cuda/routes.hpp"
+
+#include <dlfcn.h>
+
+#include <span>
+#include <string_view>
+
+#include "probe/linking/loaded_module.hpp"
+
+extern "C" {
+[[gnu::visibility("hidden")]] extern peakmark::device::cuda::Hook __start_peakmark_cuda_hooks[];
+[[gnu::visibility("hidden")]] extern peakmark::device::cuda::Hook __stop_peakmark_cuda_hooks[];
+}
+
+namespace peakmark::device::cuda {
+namespace {
+
+using probe::load;
+using probe::store;
+
+constexpr std::string_view kPerThreadSuffix = "_ptsz";
+
+std::span<Hook> hooks() { return {__start_peakmark_cuda_hooks, __stop_peakmark_cuda_hooks}; }
+
+/// Null if the address is in no library.
+const link_map* library_at(void* address) {
+  dl_find_object found;
+  return _dl_find_object(address, &found) == 0 ? found.dlfo_link_map : nullptr;
+}
+
+bool is_own(void* address) { return library_at(address) == library_at(hooks().data()); }
+
+/// Unlike dlsym, this leaves dlerror alone, and finds a driver that was opened with RTLD_LOCAL.
+void* next_definition(const char* name) {
+  void* found = nullptr;
+  bool is_past_own = false;
+  probe::for_each_module([&](const probe::LoadedModule& module) {
+    if (is_past_own && found == nullptr) {
+      if (const auto* const symbol = module.find(name)) found = module.address_of(*symbol);
+    }
+    is_past_own |= module.range().contains(hooks().data());
+  });
+  return found;
+}
+
+void* stand_in_for(Hook& hook, void* real) {
+  if (real == nullptr || is_own(real)) return real;
+  store(hook.looked_up.address, real);
+  return hook.stand_in();
+}
+
+/// The hook for what cuGetProcAddress gives: the latest symbol of that name that is old enough.
+Hook* hook_for(std::string_view name, int version, std::uint64_t flags) {
+  const auto rank = [](const Hook& hook) {
+    return std::pair(hook.since_version,
+                     std::string_view(hook.linked.name).ends_with(kPerThreadSuffix));
+  };
+  Hook* best = nullptr;
+  for (Hook& hook : hooks()) {
+    const std::string_view symbol = hook.linked.name;
+    const bool is_named = symbol.starts_with(name) && symbol.find('_') >= name.size() &&
+                          (symbol.size() == name.size() || symbol[name.size()] == '_');
+    if (!is_named || hook.since_version > version) continue;
+    if (rank(hook).second && (flags & kPerThreadLookUp) == 0) continue;
+    if (best == nullptr || rank(hook) > rank(*best)) best = &hook;
+  }
+  return best;
+}
+
+Result replace_found(Result result, const char* name, void** address, int version,
+                     std::uint64_t flags) {
+  if (result != kSuccess || name == nullptr || address == nullptr) return result;
+  if (Hook* const hook = hook_for(name, version, flags)) *address = stand_in_for(*hook, *address);
+  return result;
+}
+
+using Dlsym = void*(void*, const char*);
+
+[[gnu::noinline]] Dlsym* real_dlsym() {
+  static constinit void* real = nullptr;
+  if (load(real) == nullptr) store(real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+  return reinterpret_cast<Dlsym*>(load(real));
+}
+
+[[gnu::noinline]] Hook* hook_named(const char* name) {
+  // A sanitizer calls dlsym before its own string functions work.
+  if (name[0] != 'c' || name[1] != 'u' || name[2] < 'A' || name[2] > 'Z') return nullptr;
+  for (Hook& hook : hooks()) {
+    if (std::string_view(hook.linked.name) == name) return &hook;
+  }
+  return nullptr;
+}
+
+[[gnu::noinline]] void* look_up_hooked(void* library, const char* name, Hook& hook) {
+  void* const found = real_dlsym()(library, name);
+  // With no driver behind the hook's own symbol, the look-up must fail as it would have.
+  if (found != nullptr && is_own(found) && next_definition(name) == nullptr) {
+    void* const missing = real_dlsym()(RTLD_NEXT, name);
+    probe::keep_order();  // Not a jump: RTLD_NEXT is to start from here.
+    return missing;
+  }
+  return stand_in_for(hook, found);
+}
+
+[[gnu::constructor]] void at_load() {
+  if (has_probe()) record::peakmark_device_runtime(record::kCuda, true);
+}
+
+}  // namespace
+
+void* Symbol::resolve() {
+  // The program may have closed the driver and opened it again.
+  if (void* const known = load(address); known != nullptr && library_at(known) != nullptr) {
+    return known;
+  }
+  if (load(is_missing)) return nullptr;
+  void* const found = next_definition(name);
+  store(address, found);
+  // A driver that is loaded will not gain the function.
+  if (found == nullptr && next_definition("cuInit") != nullptr) store(is_missing, true);
+  return found;
+}
+
+/// The last call must compile to a jump, since the real dlsym tells by its return address what
+/// RTLD_NEXT and RTLD_DEFAULT mean. A test holds it to that.
+extern "C" [[gnu::visibility("default")]] void* hook_dlsym(void* library,
+                                                           const char* name) __asm__("dlsym");
+void* hook_dlsym(void* library, const char* name) {
+  Hook* const hook = library == RTLD_NEXT ? nullptr : hook_named(name);
+  if (hook != nullptr) return look_up_hooked(library, name, *hook);
+  return real_dlsym()(library, name);
+}
+
+PEAKMARK_CUDA_PLAIN_HOOK(cuGetProcAddress, 0,
+                         (const char* name, void** address, int version, std::uint64_t flags),
+                         (name, address, version, flags),
+                         replace_found(call(), name, address, version, flags))
+PEAKMARK_CUDA_PLAIN_HOOK(cuGetProcAddress_v2, 12000,
+                         (const char* name, void** address, int version, std::uint64_t flags,
+                          int* status),
+                         (name, address, version, flags, status),
+                         replace_found(call(), name, address, version, flags))
+
+}  // namespace peakmark::device::cuda

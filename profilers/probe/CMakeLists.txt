@@ -1,0 +1,61 @@
+# Always optimised, and never instrumented: it runs inside other people's programs.
+add_library(peakmark_probe_parts OBJECT
+  base/arena.cpp
+  base/hash_index.cpp
+  base/record_file.cpp
+  base/residency.cpp
+  base/settings.cpp
+  ledger/block_sizes.cpp
+  ledger/device_ledger.cpp
+  ledger/extents.cpp
+  ledger/failures.cpp
+  ledger/heap_ledger.cpp
+  ledger/mapped_ledger.cpp
+  ledger/phases.cpp
+  ledger/tallies.cpp
+  ledger/threads.cpp
+  stacks/eh_frame.cpp
+  stacks/modules.cpp
+  stacks/rule_cache.cpp
+  stacks/shortcuts.cpp
+  stacks/sites.cpp
+  stacks/unwind_rule.cpp
+  stacks/unwinder.cpp)
+target_link_libraries(peakmark_probe_parts PUBLIC peakmark_record)
+
+add_library(peakmark_probe MODULE
+  base/absentees.cpp
+  hooks/c_library.cpp
+  hooks/child_environment.cpp
+  hooks/devices.cpp
+  hooks/heap_events.cpp
+  hooks/jemalloc.cpp
+  hooks/launching.cpp
+  hooks/lifetime.cpp
+  hooks/mappings.cpp
+  hooks/mimalloc.cpp
+  hooks/operator_new.cpp
+  hooks/sanitizers.cpp
+  hooks/tcmalloc.cpp
+  linking/linking.cpp
+  linking/loaded_module.cpp
+  linking/own_imports.cpp
+  process.cpp)
+
+foreach(target peakmark_probe_parts peakmark_probe)
+  target_compile_options(${target} PRIVATE
+    -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables -fno-plt
+    -fvisibility=hidden -fno-sanitize=all -fno-stack-protector -U_GLIBCXX_ASSERTIONS)
+endforeach()
+
+# The C driver links it, so that it loads libc alone. Only std::map's tree comes from the archive.
+set_target_properties(peakmark_probe PROPERTIES
+  OUTPUT_NAME peakmark-probe
+  LIBRARY_OUTPUT_DIRECTORY "${PEAKMARK_LIBEXEC_DIR}"
+  LINKER_LANGUAGE C
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+target_link_libraries(peakmark_probe PRIVATE peakmark_probe_parts -l:libstdc++.a)
+target_link_options(peakmark_probe PRIVATE
+  "LINKER:-z,defs,-z,now,--as-needed,-Bsymbolic-functions,--exclude-libs,ALL"
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,0 +1,75 @@
+#include "probe/base/arena.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "probe/base/residency.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+constexpr std::size_t kFirstChunkBytes = 32 << 10;
+constexpr std::size_t kHugePageBytes = 2 << 20;
+
+std::byte* map_private(std::size_t bytes) {
+  const long mapping =
+      system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping < 0) return nullptr;
+  keep_from_children(reinterpret_cast<void*>(mapping), bytes);
+  return reinterpret_cast<std::byte*>(mapping);
+}
+
+/// One huge page costs far less to fault in than the small ones that it replaces.
+std::byte* map_huge(std::size_t bytes) {
+  std::byte* const loose = map_private(bytes + kHugePageBytes);
+  if (loose == nullptr) return nullptr;
+  const auto address = reinterpret_cast<std::uintptr_t>(loose);
+  const std::size_t lead = round_up(address, kHugePageBytes) - address;
+  if (lead != 0) system_call(SYS_munmap, loose, lead);
+  system_call(SYS_munmap, loose + lead + bytes, kHugePageBytes - lead);
+  system_call(SYS_madvise, loose + lead, bytes, MADV_HUGEPAGE);
+  return loose + lead;
+}
+
+void make_resident(std::byte* start, std::size_t bytes) {
+  add_probe_share(bytes);
+  if (system_call(SYS_madvise, start, bytes, MADV_POPULATE_WRITE) != 0) {
+    for (std::size_t at = 0; at < bytes; at += page_bytes()) {
+      *static_cast<volatile std::byte*>(start + at) = std::byte{0};
+    }
+  }
+}
+
+}  // namespace
+
+void* Arena::take(std::size_t bytes) {
+  bytes = round_up(bytes, 64);
+  const Locked locked(lock_);
+  if (bytes > left_bytes_) {
+    const std::size_t usual = std::clamp(total_bytes_ / 2, kFirstChunkBytes, kHugePageBytes);
+    const std::size_t chunk_bytes = round_up(std::max(usual, bytes), page_bytes());
+    std::byte* const chunk =
+        chunk_bytes >= kHugePageBytes ? map_huge(chunk_bytes) : map_private(chunk_bytes);
+    if (chunk == nullptr) return nullptr;
+    make_resident(chunk, chunk_bytes);
+    total_bytes_ += chunk_bytes;
+    if (chunk_bytes - bytes < left_bytes_) return chunk;
+    next_ = chunk;
+    left_bytes_ = chunk_bytes;
+  }
+  std::byte* const memory = next_;
+  next_ += bytes;
+  left_bytes_ -= bytes;
+  return memory;
+}
+
+void* map_sparse(std::size_t bytes, std::size_t touched_bytes) {
+  std::byte* const memory = map_private(bytes);
+  if (memory == nullptr) return nullptr;
+  system_call(SYS_madvise, memory, bytes, MADV_NOHUGEPAGE);
+  add_probe_share(touched_bytes);
+  return memory;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "probe/base/shared_word.hpp"
+
+namespace peakmark::probe {
+
+/// Folds a value into a hash. Keys are compared by hash alone: among a million, the chance that any
+/// two are taken for one is about 3 in 100 million.
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  const __uint128_t product = static_cast<__uint128_t>(hash ^ value) * 0x9fb2'1c65'1e98'df25;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+inline constexpr std::uint64_t kHashSeed = 0x7c8e'd5a3'41b9'6f07;
+
+/// Maps hashes to numbers other than zero. Finding takes no lock; the caller locks the rest.
+class HashIndex {
+ public:
+  /// Returns 0 if it is not there.
+  [[nodiscard]] std::uint32_t find(std::uint64_t hash) const {
+    const std::size_t mask = load(mask_);
+    const Slot* const slots = load(slots_);
+    // Bounded, because a mask read just before the table grew covers only a part of it.
+    for (std::size_t step = 0; step < mask; ++step) {
+      const Slot& slot = slots[(hash + step) & mask];
+      const std::uint32_t value = load(slot.value);
+      if (value == 0 || load(slot.hash) == hash) return value;
+    }
+    return 0;
+  }
+
+  /// Returns false when out of memory.
+  bool make_room();
+  /// Call make_room first.
+  void insert(std::uint64_t hash, std::uint32_t value);
+  void clear();
+
+ private:
+  struct Slot {
+    std::uint64_t hash;
+    std::uint32_t value;
+  };
+
+  static void place(Slot* slots, std::size_t mask, Slot slot);
+
+  Slot* slots_ = nullptr;
+  std::size_t mask_ = 0;
+  std::size_t count_ = 0;
+};
+
+}  // namespace peakmark::probe

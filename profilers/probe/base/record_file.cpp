@@ -1,0 +1,144 @@
+#include "probe/base/record_file.hpp"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "probe/base/residency.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+constexpr std::uint64_t kMostFileBytes = 16ULL << 30;
+constexpr std::uint64_t kFirstSegmentBytes = 8 << 10;
+constexpr std::uint64_t kMostSegmentBytes = 4 << 20;
+
+/// Gives the pages their blocks now. Touching them on a full disk would raise SIGBUS, but when the
+/// kernel does the writing, it returns an error.
+bool commit(std::byte* start, std::size_t bytes) {
+  const long result = system_call(SYS_madvise, start, bytes, MADV_POPULATE_WRITE);
+  if (result != -EINVAL) return result == 0;
+  for (std::size_t at = 0; at < bytes; at += page_bytes()) {  // Before Linux 5.14.
+    if (system_call(SYS_getcpu, start + at, nullptr, nullptr) != 0) return false;
+    std::memset(start + at, 0, sizeof(unsigned));
+  }
+  return true;
+}
+
+long create_file(const char* folder, long pid, std::int64_t start_ns) {
+  const long parent = system_call(SYS_openat, AT_FDCWD, folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (parent < 0) return parent;
+  std::array<char, 48> name{};
+  char* const dash = std::to_chars(name.data(), name.data() + 20, pid).ptr;
+  *dash = '-';
+  std::to_chars(dash + 1, dash + 22, start_ns);
+  const long file =
+      system_call(SYS_openat, parent, name.data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  system_call(SYS_close, parent);
+  return file;
+}
+
+/// Past RLIMIT_FSIZE, the kernel would send the program SIGXFSZ.
+std::uint64_t allowed_file_bytes() {
+  rlimit limit{};
+  system_call(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, &limit);
+  return std::min<std::uint64_t>(kMostFileBytes, limit.rlim_cur) & ~(page_bytes() - 1);
+}
+
+}  // namespace
+
+bool RecordFile::create(const char* folder) {
+  const long pid = system_call(SYS_getpid);
+  const std::int64_t start_ns = clock_ns();
+  const long file = create_file(folder, pid, start_ns);
+  if (file < 0) return false;
+
+  file_bytes_ = allowed_file_bytes();
+  mapped_bytes_ = round_up(kFirstSegmentBytes, page_bytes());
+  long mapping = -ENOSPC;
+  if (file_bytes_ >= mapped_bytes_ && system_call(SYS_ftruncate, file, file_bytes_) == 0) {
+    mapping = system_call(SYS_mmap, 0, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  }
+  system_call(SYS_flock, file, LOCK_SH);
+  system_call(SYS_close, file);
+  if (mapping < 0) return false;
+  auto* const start = reinterpret_cast<std::byte*>(mapping);
+  if (!commit(start, mapped_bytes_)) return false;
+  keep_from_children(start, mapped_bytes_);
+
+  header_ = reinterpret_cast<record::Header*>(start);
+  header_->pid = static_cast<std::int32_t>(pid);
+  header_->parent_pid = static_cast<std::int32_t>(system_call(SYS_getppid));
+  header_->start_ns = start_ns;
+  header_->residency.probe_bytes = static_cast<std::int64_t>(mapped_bytes_);
+  header_->residency.record_bytes = static_cast<std::int64_t>(mapped_bytes_);
+  header_->residency.inherited_mark = kernel_rss_mark();
+  next_ = start + sizeof(record::Header);
+  end_ = start + mapped_bytes_;
+  publish();
+  return true;
+}
+
+bool RecordFile::append_text(record::Kind kind, std::string_view text) {
+  const Locked locked(lock_);
+  if (begin_entry(kind, 0, alignof(record::EntryHead), text) == nullptr) return false;
+  publish();
+  return true;
+}
+
+void* RecordFile::begin_entry(record::Kind kind, std::size_t bytes, std::size_t alignment,
+                              std::string_view text) {
+  constexpr std::size_t kHeadBytes = sizeof(record::EntryHead);
+  const std::size_t body_bytes = round_up(bytes + text.size(), kHeadBytes);
+  const std::size_t most_bytes = alignment + kHeadBytes + body_bytes;
+  if (static_cast<std::size_t>(end_ - next_) < most_bytes && !add_segment(most_bytes)) {
+    return nullptr;
+  }
+  const auto body_address = reinterpret_cast<std::uintptr_t>(next_) + kHeadBytes;
+  if (const std::size_t gap = round_up(body_address, alignment) - body_address; gap != 0) {
+    put_head(record::Kind::padding, gap - kHeadBytes);
+  }
+  auto* const body = static_cast<char*>(put_head(kind, body_bytes));
+  std::copy(text.begin(), text.end(), body + bytes);
+  return body;
+}
+
+void* RecordFile::put_head(record::Kind kind, std::size_t body_bytes) {
+  auto* const head = reinterpret_cast<record::EntryHead*>(next_);
+  *head = {.kind = kind, .body_bytes = static_cast<std::uint32_t>(body_bytes)};
+  next_ += sizeof(record::EntryHead) + body_bytes;
+  return head + 1;
+}
+
+bool RecordFile::add_segment(std::size_t least_bytes) {
+  const std::size_t page = page_bytes();
+  const std::uint64_t usual = std::clamp(mapped_bytes_ / 8, kFirstSegmentBytes, kMostSegmentBytes);
+  const std::size_t bytes = round_up(std::max<std::uint64_t>(usual, least_bytes), page);
+  if (mapped_bytes_ + bytes > file_bytes_) return false;
+
+  // An old size of zero maps the same file again, from that page on.
+  const long mapping = system_call(SYS_mremap, end_ - page, 0, page + bytes, MREMAP_MAYMOVE);
+  if (mapping < 0) return false;
+  std::byte* const start = reinterpret_cast<std::byte*>(mapping) + page;
+  system_call(SYS_munmap, mapping, page);
+  add_probe_share(bytes);
+  if (!commit(start, bytes)) {
+    add_to(header_->residency.probe_bytes, -static_cast<std::int64_t>(bytes));
+    system_call(SYS_munmap, start, bytes);
+    file_bytes_ = mapped_bytes_;  // Trying again at every allocation would crawl.
+    return false;
+  }
+  add_to(header_->residency.record_bytes, static_cast<std::int64_t>(bytes));
+
+  if (next_ != end_) put_head(record::Kind::padding, end_ - next_ - sizeof(record::EntryHead));
+  next_ = start;
+  end_ = start + bytes;
+  mapped_bytes_ += bytes;
+  return true;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,48 @@
+#include "probe/base/settings.hpp"
+
+#include <charconv>
+#include <cstring>
+
+#include "record/gpu_runtimes.hpp"
+#include "record/record.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+/// Returns the value inside the copy, or null.
+const char* copy_entry(char* const* environment, const char* name,
+                       std::array<char, PATH_MAX>& copy) {
+  for (; *environment != nullptr; ++environment) {
+    if (value_in(*environment, name) == nullptr) continue;
+    const std::size_t length = std::strlen(*environment);
+    if (length >= copy.size()) return nullptr;
+    std::memcpy(copy.data(), *environment, length + 1);
+    return value_in(copy.data(), name);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const char* value_in(const char* entry, const char* name) {
+  const std::size_t length = std::strlen(name);
+  return std::strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1
+                                                                        : nullptr;
+}
+
+void read_settings(char* const* environment) {
+  const char* const text =
+      copy_entry(environment, record::kSettingsVariable, settings.settings_entry);
+  settings.preload = copy_entry(environment, record::kPreloadVariable, settings.preload_entry);
+  if (text == nullptr || settings.preload == nullptr || text[0] == '\0' || text[1] != ':') return;
+  const char* rest = text + 1;
+  for (std::int64_t* const limit : {&settings.heap_limit_bytes, &settings.device_limit_bytes}) {
+    rest = std::from_chars(rest + 1, text + std::strlen(text), *limit).ptr;
+    if (*rest != ':') return;
+  }
+  copy_entry(environment, record::kLayersVariable, settings.layers_entry);
+  settings.has_stacks = text[0] == record::kStacksMode;
+  settings.folder = rest + 1;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,92 @@
+#include "probe/hooks/child_environment.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "probe/base/settings.hpp"
+#include "probe/base/system_call.hpp"
+#include "probe/linking/linking.hpp"
+#include "record/gpu_runtimes.hpp"
+#include "record/record.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+constexpr const char* kLoaderVariable = "LD_PRELOAD";
+constexpr std::size_t kAddedEntries = 5;  // Four variables and the null at the end.
+
+/// What follows the probe in a list of libraries, and the CUDA hook if that comes next.
+const char* after_own_libraries(const char* probe) {
+  const char* const rest = probe + std::strlen(linkage.probe_path);
+  if (*rest != ':') return rest;
+  const char* const end = strchrnul(rest + 1, ':');
+  return std::string_view(rest, end).ends_with(record::kCudaHookFile) ? end : rest;
+}
+
+}  // namespace
+
+ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
+  const char* wanted_preload = nullptr;
+  bool has_settings = false;
+  lacks_layers_ = settings.layers_entry[0] != '\0';
+  for (; given != nullptr && given[count_] != nullptr; ++count_) {
+    const char* const entry = given[count_];
+    if (const char* const value = value_in(entry, kLoaderVariable)) given_preload_ = value;
+    if (const char* const value = value_in(entry, record::kPreloadVariable)) wanted_preload = value;
+    if (value_in(entry, record::kSettingsVariable) != nullptr) has_settings = true;
+    if (value_in(entry, record::kLayersVariable) != nullptr) lacks_layers_ = false;
+  }
+  // If they are there, they may be those of a peakmark that runs under this one.
+  lacks_settings_ = !has_settings || wanted_preload == nullptr;
+  preload_ = lacks_settings_ ? settings.preload : wanted_preload;
+  lacks_preload_ = preload_ != nullptr && std::strstr(given_preload_, preload_) == nullptr;
+
+  // In a chroot, or as a user who may not read the probe, the loader would complain on the child's
+  // standard error.
+  const long access = system_call(SYS_faccessat, AT_FDCWD, linkage.probe_path, R_OK);
+  if (access != -ENOENT && access != -EACCES) return;
+  lacks_preload_ = false;
+  unloadable_probe_ = std::strstr(given_preload_, linkage.probe_path);
+}
+
+std::size_t ChildEnvironment::room_bytes() const {
+  if (settings.folder == nullptr) return 0;
+  if (!lacks_settings_ && !lacks_layers_ && !changes_preload()) return 0;
+  return (count_ + kAddedEntries) * sizeof(char*) + std::strlen(kLoaderVariable) +
+         std::strlen(preload_) + std::strlen(given_preload_) + sizeof "=:";
+}
+
+void ChildEnvironment::write_preload(char* text) const {
+  if (unloadable_probe_ != nullptr) {
+    // The loader skips the empty name that this leaves in the list.
+    stpcpy(std::copy(given_preload_, unloadable_probe_, text),
+           after_own_libraries(unloadable_probe_));
+    return;
+  }
+  char* const end = stpcpy(text, preload_);
+  if (*given_preload_ != '\0') stpcpy(stpcpy(end, ":"), given_preload_);
+}
+
+char* const* ChildEnvironment::build(void* room) const {
+  auto* const entries = static_cast<char**>(room);
+  char** next = entries;
+  for (std::size_t i = 0; i < count_; ++i) {
+    const bool is_setting = value_in(given_[i], record::kSettingsVariable) != nullptr ||
+                            value_in(given_[i], record::kPreloadVariable) != nullptr;
+    const bool is_preload = value_in(given_[i], kLoaderVariable) != nullptr;
+    if (!(is_setting && lacks_settings_) && !(is_preload && changes_preload())) *next++ = given_[i];
+  }
+  if (lacks_settings_) {
+    *next++ = settings.settings_entry.data();
+    *next++ = settings.preload_entry.data();
+  }
+  if (lacks_layers_) *next++ = settings.layers_entry.data();
+  if (changes_preload()) {
+    *next = reinterpret_cast<char*>(entries + count_ + kAddedEntries);
+    write_preload(stpcpy(stpcpy(*next++, kLoaderVariable), "="));
+  }
+  *next = nullptr;
+  return entries;
+}
+
+}  // namespace peakmark::probe

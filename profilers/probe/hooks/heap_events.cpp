@@ -1,0 +1,65 @@
+#include "probe/hooks/heap_events.hpp"
+
+namespace peakmark::probe::record_event {
+namespace {
+
+SiteId heap_site(const HookFrame* frame) {
+  return settings.has_stacks ? sites.site_of(Scope::thread(), frame, record::Memory::heap) : 0;
+}
+
+bool put(void* address, Block block) {
+  return settings.has_stacks ? block_sizes.put<true>(address, block)
+                             : block_sizes.put<false>(address, block);
+}
+
+}  // namespace
+
+void gained_with_stack(void* block, std::size_t bytes, const HookFrame* frame) {
+  const SiteId site = sites.site_of(Scope::thread(), frame, record::Memory::heap);
+  gained<true>(block, {.bytes = bytes, .site = site});
+}
+
+void lost_with_stack(void* block) { lost<true>(block); }
+
+void replaced(std::optional<Block> previous, void* block, std::size_t bytes,
+              const HookFrame* frame) {
+  Thread& thread = Scope::thread();
+  std::optional<Block> current;
+  if (block != nullptr) {
+    current = Block{.bytes = bytes, .site = heap_site(frame)};
+    if (put(block, *current)) {
+      count_allocation(thread, bytes);
+    } else {
+      untracked(bytes);
+      current.reset();
+    }
+  }
+  const std::uint64_t change = current.value_or(Block{}).bytes - previous.value_or(Block{}).bytes;
+  heap_ledger.change(thread, static_cast<std::int64_t>(change), [&](std::int64_t epoch) {
+    if (!settings.has_stacks) return;
+    if (previous) tally_loss(thread, *previous, epoch);
+    if (current) tally_gain(thread, *current, epoch);
+  });
+}
+
+std::optional<Block> take(void* block) {
+  if (block == nullptr) return std::nullopt;
+  return settings.has_stacks ? block_sizes.take<true>(block) : block_sizes.take<false>(block);
+}
+
+void put_back(void* block, std::optional<Block> previous) {
+  if (previous) put(block, *previous);  // Its cell is still there.
+}
+
+void failed(FailedRequest request, const HookFrame* frame) {
+  if (request.bytes == 0) return;  // Null is a proper answer to that.
+  request.site = heap_site(frame);
+  failure_log.add(Scope::thread(), request);
+}
+
+void untracked(std::size_t bytes) {
+  if (HeapBudget::is_on()) heap_budget.give_back(bytes);
+  add_to(record_file.header().untracked_bytes, static_cast<std::int64_t>(bytes));
+}
+
+}  // namespace peakmark::probe::record_event

@@ -1,0 +1,161 @@
+// The three things that a heap hook can do. Each is inlined into its hook, whose frame is where
+// the stack begins.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "probe/ledger/block_sizes.hpp"
+#include "probe/ledger/failures.hpp"
+#include "probe/ledger/heap_budget.hpp"
+#include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/tallies.hpp"
+#include "probe/process.hpp"
+#include "probe/stacks/sites.hpp"
+
+namespace peakmark::probe {
+
+[[gnu::always_inline]] inline const HookFrame* hook_frame() {
+  return static_cast<const HookFrame*>(__builtin_frame_address(0));
+}
+
+/// A product that overflows becomes a size that no allocator grants.
+constexpr std::size_t product(std::size_t count, std::size_t bytes) {
+  std::size_t total = 0;
+  return __builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total;
+}
+
+/// These are for inside a recording Scope.
+namespace record_event {
+
+void gained_with_stack(void* block, std::size_t bytes, const HookFrame* frame);
+void lost_with_stack(void* block);
+/// `previous` has been taken from the block sizes, but is still in the ledger.
+void replaced(std::optional<Block> previous, void* block, std::size_t bytes,
+              const HookFrame* frame);
+std::optional<Block> take(void* block);
+void put_back(void* block, std::optional<Block> previous);
+void failed(FailedRequest request, const HookFrame* frame);
+[[gnu::cold]] void untracked(std::size_t bytes);
+
+[[gnu::always_inline]] inline void count_allocation(Thread& thread, std::size_t bytes) {
+  thread.counters->allocations += 1;
+  thread.counters->allocated_bytes += static_cast<std::int64_t>(bytes);
+}
+
+template <bool WithSites>
+[[gnu::always_inline]] inline void gained(void* address, Block block) {
+  if (!block_sizes.put<WithSites>(address, block)) [[unlikely]]
+    return untracked(block.bytes);
+  Thread& thread = Scope::thread();
+  count_allocation(thread, block.bytes);
+  heap_ledger.change(
+      thread, static_cast<std::int64_t>(block.bytes),
+      [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
+        if constexpr (WithSites) tally_gain(thread, block, epoch);
+      });
+}
+
+template <bool WithSites>
+[[gnu::always_inline]] inline void lost(void* address) {
+  const std::optional<Block> block = block_sizes.take<WithSites>(address);
+  if (!block) [[unlikely]]
+    return;
+  Thread& thread = Scope::thread();
+  heap_ledger.change(
+      thread, -static_cast<std::int64_t>(block->bytes),
+      [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
+        if constexpr (WithSites) tally_loss(thread, *block, epoch);
+      });
+  if (HeapBudget::is_on()) [[unlikely]]
+    heap_budget.give_back(block->bytes);
+}
+
+}  // namespace record_event
+
+/// `call` gets a new block from the allocator, or null.
+template <class Call>
+[[gnu::always_inline]] inline void* allocate(std::size_t bytes, Call call) {
+  const Scope scope;
+  if (!scope.is_recording()) [[unlikely]]
+    return call();
+
+  if (HeapBudget::is_on() && !heap_budget.admit(bytes)) [[unlikely]] {
+    record_event::failed({.bytes = bytes, .was_refused = true}, hook_frame());
+    errno = ENOMEM;
+    return nullptr;
+  }
+  void* const block = call();
+  if (block == nullptr) [[unlikely]] {
+    if (HeapBudget::is_on()) heap_budget.give_back(bytes);
+    record_event::failed({.bytes = bytes}, hook_frame());
+  } else if (settings.has_stacks) {
+    record_event::gained_with_stack(block, bytes, hook_frame());
+  } else {
+    record_event::gained<false>(block, {.bytes = bytes});
+  }
+  return block;
+}
+
+/// Call before the allocator has the block: another thread may be handed its address at once.
+[[gnu::always_inline]] inline void release(void* block) {
+  const Scope scope;
+  if (!scope.is_recording() || block == nullptr) [[unlikely]]
+    return;
+  if (settings.has_stacks) {
+    record_event::lost_with_stack(block);
+  } else {
+    record_event::lost<false>(block);
+  }
+}
+
+/// `call` moves or resizes a block as realloc does. The old size gives way to the new in one step.
+template <class Call>
+[[gnu::always_inline]] inline void* resize(void* old_block, std::size_t bytes, Call call) {
+  const Scope scope;
+  if (!scope.is_recording()) [[unlikely]]
+    return call();
+
+  const std::optional<Block> previous = record_event::take(old_block);
+  const std::uint64_t old_bytes = previous ? previous->bytes : 0;
+  const std::uint64_t growth = bytes > old_bytes ? bytes - old_bytes : 0;
+  const bool is_refused = HeapBudget::is_on() && !heap_budget.admit(growth);
+  void* const block = is_refused ? nullptr : call();
+  if (block != nullptr || bytes == 0) [[likely]] {
+    record_event::replaced(previous, block, bytes, hook_frame());
+    if (HeapBudget::is_on()) heap_budget.give_back(old_bytes + growth - bytes);
+    return block;
+  }
+  record_event::put_back(old_block, previous);
+  if (HeapBudget::is_on() && !is_refused) heap_budget.give_back(growth);
+  record_event::failed({.bytes = bytes, .replaced_bytes = old_bytes, .was_refused = is_refused},
+                       hook_frame());
+  if (is_refused) errno = ENOMEM;
+  return nullptr;
+}
+
+/// For a resize that moves nothing, and whose failure is no fault.
+[[gnu::always_inline]] inline void resized_in_place(void* block, std::size_t bytes) {
+  const Scope scope;
+  if (!scope.is_recording()) return;
+  const std::optional<Block> previous = record_event::take(block);
+  if (HeapBudget::is_on()) heap_budget.force(bytes - (previous ? previous->bytes : 0));
+  record_event::replaced(previous, block, bytes, hook_frame());
+}
+
+/// Records a block that was got outside a Scope, because the call may throw or run the program's
+/// new-handler, or because its size was not known before. A hook further in may have recorded it.
+[[gnu::always_inline]] inline void* adopt(void* block, std::size_t bytes) {
+  const Scope scope;
+  if (!scope.is_recording() || block == nullptr) return block;
+  const std::optional<Block> seen = record_event::take(block);
+  record_event::put_back(block, seen);
+  if (seen) return block;
+  if (HeapBudget::is_on()) heap_budget.force(bytes);
+  record_event::replaced(std::nullopt, block, bytes, hook_frame());
+  return block;
+}
+
+}  // namespace peakmark::probe

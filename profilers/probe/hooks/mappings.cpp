@@ -1,0 +1,161 @@
+// mmap and its kin. libc's own calls, for thread stacks and large blocks, do not come this way.
+#include <sys/mman.h>
+
+#include <cstdarg>
+#include <optional>
+
+#include "probe/base/held_signals.hpp"
+#include "probe/hooks/heap_events.hpp"
+#include "probe/ledger/mapped_ledger.hpp"
+#include "probe/linking/linking.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+AddressRange pages_at(const void* start, size_t bytes) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(start);
+  return {.begin = begin, .end = begin + round_up(bytes, page_bytes())};
+}
+
+bool is_accessible(int protection) {
+  return (protection & (PROT_READ | PROT_WRITE | PROT_EXEC)) != 0;
+}
+
+/// An allocator also maps memory outside malloc: when it starts, frees, or runs a thread.
+bool is_programs_call(const Scope& scope, const void* caller) {
+  return scope.is_recording() && !linkage.is_in_allocator(caller);
+}
+
+SiteId mapped_site(const HookFrame* frame) {
+  return settings.has_stacks ? sites.site_of(Scope::thread(), frame, record::Memory::mapped) : 0;
+}
+
+/// For a call that failed to open up or enlarge these pages.
+void note_failure(AddressRange pages, size_t bytes, const HookFrame* frame) {
+  if (errno != ENOMEM) return;
+  {
+    const Locked locked(mapped_ledger.lock);
+    if (mapped_ledger.find(pages) == nullptr) return;
+  }
+  record_event::failed({.bytes = bytes}, frame);
+}
+
+template <class Call>
+[[gnu::always_inline]] inline void* map_pages(size_t bytes, int protection, int flags, Call call) {
+  const HeldSignals held(!is_inside_probe());
+  const Scope scope;
+  void* const start = call();
+  if (!is_programs_call(scope, __builtin_return_address(0))) return start;
+
+  const bool is_counted =
+      (flags & MAP_ANONYMOUS) != 0 && (flags & (MAP_STACK | MAP_GROWSDOWN)) == 0;
+  const bool is_charged = is_counted && is_accessible(protection);
+  if (start == MAP_FAILED) {
+    // Programs try for huge pages as a matter of course, and do without.
+    if (is_charged && errno == ENOMEM && (flags & MAP_HUGETLB) == 0) {
+      record_event::failed({.bytes = bytes}, hook_frame());
+    }
+    return start;
+  }
+  const SiteId site = is_charged ? mapped_site(hook_frame()) : 0;
+  const Locked locked(mapped_ledger.lock);
+  if (is_counted) {
+    mapped_ledger.map(Scope::thread(), pages_at(start, bytes), is_charged, site);
+  } else {
+    mapped_ledger.unmap(Scope::thread(), pages_at(start, bytes));
+  }
+  return start;
+}
+
+template <class Call>
+[[gnu::always_inline]] inline int protect_pages(void* start, size_t bytes, int protection,
+                                                Call call) {
+  const HeldSignals held(!is_inside_probe());
+  const Scope scope;
+  const int result = call();
+  if (bytes == 0 || !is_programs_call(scope, __builtin_return_address(0))) return result;
+  const AddressRange pages = pages_at(start, bytes);
+  if (result != 0) {
+    if (is_accessible(protection)) note_failure(pages, bytes, hook_frame());
+    return result;
+  }
+  const Locked locked(mapped_ledger.lock);
+  if (mapped_ledger.find(pages) == nullptr) return result;
+  const SiteId site = is_accessible(protection) ? mapped_site(hook_frame()) : 0;
+  mapped_ledger.protect(Scope::thread(), pages, is_accessible(protection), site);
+  return result;
+}
+
+}  // namespace
+
+PEAKMARK_HOOK(void*, mmap,
+              (void* at, size_t bytes, int protection, int flags, int file, off_t offset)) {
+  return map_pages(bytes, protection, flags,
+                   [&] { return next_mmap(at, bytes, protection, flags, file, offset); });
+}
+
+PEAKMARK_HOOK(void*, mmap64,
+              (void* at, size_t bytes, int protection, int flags, int file, off_t offset)) {
+  return map_pages(bytes, protection, flags,
+                   [&] { return next_mmap64(at, bytes, protection, flags, file, offset); });
+}
+
+PEAKMARK_HOOK(int, mprotect, (void* start, size_t bytes, int protection)) {
+  return protect_pages(start, bytes, protection,
+                       [&] { return next_mprotect(start, bytes, protection); });
+}
+
+PEAKMARK_HOOK(int, pkey_mprotect, (void* start, size_t bytes, int protection, int key)) {
+  return protect_pages(start, bytes, protection,
+                       [&] { return next_pkey_mprotect(start, bytes, protection, key); });
+}
+
+// These two hold the lock across the call: another thread may be given the freed pages at once.
+
+PEAKMARK_HOOK(int, munmap, (void* start, size_t bytes)) {
+  const HeldSignals held(!is_inside_probe());
+  const Scope scope;
+  if (!is_programs_call(scope, __builtin_return_address(0))) return next_munmap(start, bytes);
+  const Locked locked(mapped_ledger.lock);
+  const int result = next_munmap(start, bytes);
+  if (result == 0) mapped_ledger.unmap(Scope::thread(), pages_at(start, bytes));
+  return result;
+}
+
+PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, int flags, ...)) {
+  va_list rest;
+  va_start(rest, flags);
+  void* const wanted =
+      (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0 ? va_arg(rest, void*) : nullptr;
+  va_end(rest);
+  const auto call = [&] { return next_mremap(old_start, old_bytes, bytes, flags, wanted); };
+  const HeldSignals held(!is_inside_probe());
+  const Scope scope;
+  if (!is_programs_call(scope, __builtin_return_address(0))) return call();
+
+  std::optional<Locked> locked(std::in_place, mapped_ledger.lock);
+  void* const start = call();
+  if (start == MAP_FAILED) {
+    locked.reset();
+    // To grow in place is only a try.
+    if ((flags & MREMAP_MAYMOVE) != 0) {
+      note_failure(pages_at(old_start, old_bytes), bytes, hook_frame());
+    }
+    return start;
+  }
+  // The kernel moves only pages that are all of one kind. With no old size, it shows them twice.
+  const MappedLedger::Interval* const moved =
+      old_bytes == 0 ? nullptr : mapped_ledger.find(pages_at(old_start, old_bytes));
+  Thread& thread = Scope::thread();
+  if (moved == nullptr) {
+    mapped_ledger.unmap(thread, pages_at(start, bytes));
+    return start;
+  }
+  const bool is_charged = moved->is_accessible;
+  const SiteId site = is_charged ? mapped_site(hook_frame()) : 0;
+  if ((flags & MREMAP_DONTUNMAP) == 0) mapped_ledger.unmap(thread, pages_at(old_start, old_bytes));
+  mapped_ledger.map(thread, pages_at(start, bytes), is_charged, site);
+  return start;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "probe/base/shared_word.hpp"
+
+namespace peakmark::probe {
+
+using SiteId = std::uint32_t;
+
+/// What the probe remembers of a live block.
+struct Block {
+  std::uint64_t bytes = 0;
+  SiteId site = 0;
+};
+
+/// A shadow of the address space that gives a block's size at `free`, so that blocks need no
+/// header and the allocator sees the program's own sizes.
+///
+/// A block has one cell, found from its address in a radix table. There are three tables, by size,
+/// each with a granule no larger than its smallest block, so that two live blocks never share a
+/// cell and no lock is needed. Large blocks thus cost almost nothing, touched or not.
+class BlockSizes {
+ public:
+  static constexpr unsigned kSizeBits = 10;
+  static constexpr SiteId kMaxSite = (1U << (32 - kSizeBits)) - 1;
+
+  /// Returns false when out of memory.
+  template <bool WithSites>
+  [[gnu::always_inline]] bool put(const void* block, Block value) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    if (value.bytes >= kSmallLimitBytes) return put_wide(address, value);
+    SmallCell<WithSites>* cell = small_cell<WithSites>(address);
+    if (cell == nullptr) [[unlikely]] {
+      if (!add_small_leaf(address, sizeof *cell)) return false;
+      cell = small_cell<WithSites>(address);
+    }
+    *cell = static_cast<SmallCell<WithSites>>(value.site << kSizeBits | (value.bytes + 1));
+    return true;
+  }
+
+  /// Forgets a block. Gives nothing for one that a parent allocated, or that was never seen.
+  template <bool WithSites>
+  [[gnu::always_inline]] std::optional<Block> take(const void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    SmallCell<WithSites>* const cell = small_cell<WithSites>(address);
+    if (cell == nullptr || *cell == 0) {
+      const Block wide = take_wide(address);
+      return wide.bytes == 0 ? std::nullopt : std::optional(wide);
+    }
+    const std::uint32_t packed = *cell;
+    *cell = 0;
+    return Block{.bytes = (packed & kSmallLimitBytes) - 1, .site = packed >> kSizeBits};
+  }
+
+  /// For a forked child, which has none of the tables.
+  void reset();
+
+ private:
+  static constexpr std::uint64_t kSmallLimitBytes = (1U << kSizeBits) - 1;
+  static constexpr unsigned kSmallGranuleBits = 4;
+  static constexpr unsigned kSmallLeafBits = 15;
+  static constexpr unsigned kRegionBits = 32;
+  static constexpr std::size_t kRegionCount = 1U << 16;
+  static constexpr std::size_t kRegionsPerPage = 512;
+
+  /// The size plus one, below the site.
+  template <bool WithSites>
+  using SmallCell = std::conditional_t<WithSites, std::uint32_t, std::uint16_t>;
+
+  struct WideCell {
+    std::uint64_t bytes_and_offset;  ///< The offset in the granule tells a block from a neighbour.
+    SiteId site;
+    std::uint32_t extent;
+  };
+
+  template <unsigned GranuleBits>
+  struct WideTable {
+    static constexpr unsigned kGranuleBits = GranuleBits;
+    static constexpr unsigned kLeafBits = GranuleBits + 8;
+    std::array<void*, 1U << (kRegionBits - kLeafBits)> leaves;
+  };
+
+  struct Region {
+    /// Allocators with an 8-byte class put two blocks in a granule: the second has its own plane.
+    std::array<std::array<void*, 2>, 1U << (kRegionBits - kSmallLeafBits)> small;
+    WideTable<kSizeBits> medium;
+    WideTable<15> large;
+  };
+
+  static std::size_t region_index(std::uintptr_t address) {
+    return (address >> kRegionBits) % kRegionCount;
+  }
+  static void*& small_leaf(Region& region, std::uintptr_t address) {
+    return region.small[static_cast<std::uint32_t>(address) >> kSmallLeafBits][address / 8 % 2];
+  }
+
+  template <bool WithSites>
+  [[gnu::always_inline]] SmallCell<WithSites>* small_cell(std::uintptr_t address) {
+    Region* const region = load(regions_[region_index(address)]);
+    if (region == nullptr) [[unlikely]]
+      return nullptr;
+    auto* const leaf = static_cast<SmallCell<WithSites>*>(load(small_leaf(*region, address)));
+    if (leaf == nullptr) [[unlikely]]
+      return nullptr;
+    return leaf + (address % (1U << kSmallLeafBits) >> kSmallGranuleBits);
+  }
+
+  Region* region_for(std::uintptr_t address);
+  bool add_small_leaf(std::uintptr_t address, std::size_t cell_bytes);
+  bool put_wide(std::uintptr_t address, Block value);
+  Block take_wide(std::uintptr_t address);
+  template <class Table>
+  static bool put_in(Table& table, std::uintptr_t address, Block value);
+  template <class Table>
+  static Block take_from(Table& table, std::uintptr_t address);
+
+  std::array<Region*, kRegionCount> regions_{};
+  /// So that a reset touches only the pages of `regions_` that were used.
+  std::array<bool, kRegionCount / kRegionsPerPage> used_pages_{};
+};
+
+inline constinit BlockSizes block_sizes;
+
+}  // namespace peakmark::probe

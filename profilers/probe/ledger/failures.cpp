@@ -1,0 +1,89 @@
+#include "probe/ledger/failures.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "probe/ledger/device_ledger.hpp"
+#include "probe/ledger/heap_budget.hpp"
+#include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/tallies.hpp"
+#include "probe/stacks/sites.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+/// The C++ library rounds an aligned request up before it tries again.
+constexpr std::uint64_t kMostRoundingBytes = 2 << 20;
+
+void list_holders(record::Failure& failure) {
+  failure.holders = {};
+  for (SiteId site = 1; site <= sites.count(); ++site) {
+    if (sites.entry(site)->memory != failure.memory) continue;
+    record::Holder holder{.site = site, .bytes = live_bytes_of(site)};
+    if (holder.bytes <= failure.holders.back().bytes) continue;
+    for (record::Holder& listed : failure.holders) {
+      if (holder.bytes > listed.bytes) std::swap(holder, listed);
+    }
+  }
+}
+
+std::int64_t live_bytes_at(const FailedRequest& request) {
+  if (request.memory != record::Memory::heap) return device_ledger.live_bytes(request.memory);
+  // The budget also counts what other threads have been promised, as it did when it refused.
+  return request.was_refused ? heap_budget.admitted_bytes() : heap_ledger.live_bytes();
+}
+
+void describe(record::Failure& failure, const FailedRequest& request) {
+  failure.bytes = request.bytes;
+  failure.live_bytes = live_bytes_at(request);
+  const std::uint64_t kept =
+      static_cast<std::uint64_t>(failure.live_bytes) - request.replaced_bytes;
+  if (__builtin_add_overflow(kept, request.bytes, &failure.needed_bytes)) {
+    failure.needed_bytes = UINT64_MAX;
+  }
+  list_holders(failure);
+}
+
+}  // namespace
+
+record::Failure* FailureLog::entry_for(const FailedRequest& request) {
+  const auto start = [&](record::Failure& failure) {
+    failure = {.site = request.site,
+               .was_refused = request.was_refused ? 1U : 0U,
+               .memory = request.memory};
+  };
+  for (record::Failure* const failure : std::span(entries_.data(), count_)) {
+    if (failure->memory != request.memory) continue;
+    // Without stacks, only the size tells two requests apart.
+    const bool is_same = request.site != 0 ? failure->site == request.site
+                                           : failure->site == 0 && failure->bytes == request.bytes;
+    if (is_same && (failure->was_refused != 0) == request.was_refused) return failure;
+  }
+  if (count_ < entries_.size()) {
+    entries_[count_] = record_file.append<record::Failure>(start);
+    if (entries_[count_] != nullptr) return entries_[count_++];
+  }
+  // The latest failure is the one that ends a program, so it takes the last place.
+  record_file.set_flag(record::kNotesLost);
+  if (count_ == 0) return nullptr;
+  start(*entries_[count_ - 1]);
+  return entries_[count_ - 1];
+}
+
+void FailureLog::add(Thread& thread, const FailedRequest& request) {
+  if (request.was_refused) record_file.set_flag(record::kRefused);
+  const std::uint64_t retried_bytes = std::exchange(thread.retried_bytes, 0);
+  if (retried_bytes != 0 && request.bytes - retried_bytes < kMostRoundingBytes) return;
+
+  const Locked locked(lock_);
+  record::Failure* const failure = entry_for(request);
+  if (failure == nullptr) return;
+  // Listing the holders visits every site, so a loop that keeps failing does it ever more rarely.
+  const auto count = static_cast<std::uint64_t>(failure->count) + 1;
+  if (count <= 64 || std::has_single_bit(count)) describe(*failure, request);
+  failure->last_ns = clock_ns();
+  store(failure->count, static_cast<std::int64_t>(count));
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <sys/single_threaded.h>
+
+#include <cstdint>
+
+#include "probe/base/record_file.hpp"
+#include "probe/ledger/level.hpp"
+#include "probe/ledger/threads.hpp"
+
+namespace peakmark::probe {
+
+/// The exact peak of live bytes across threads, without a shared write at every call.
+///
+/// A thread holds a lease of credit, with the invariant live + all credit <= the phase's peak. So
+/// spending credit cannot set a peak, and a free only adds credit. A thread that runs out takes the
+/// lock and a share of the headroom. When there is none, every lease is revoked, which makes the
+/// count exact, and none is granted until the peak has stood for a while.
+class HeapLedger {
+ public:
+  /// Applies one change in live bytes. `update_sites` gets the peak just before it: the epoch.
+  template <class UpdateSites>
+  [[gnu::always_inline]] void change(Thread& thread, std::int64_t bytes, UpdateSites update_sites) {
+    if (__libc_single_threaded != 0) {
+      record::Level& level = record_file.header().heap;
+      update_sites(level.peak_bytes);
+      change_level(level, bytes);
+      return;
+    }
+    std::int64_t& credit = thread.counters->credit_bytes;
+    const std::int64_t before = load(credit);
+    const std::int64_t after = before - bytes;
+    if (after >= 0 && after <= record::kMaxCreditBytes && replace_if(credit, before, after))
+        [[likely]] {
+      update_sites(thread.lease_epoch);
+      return;
+    }
+    update_sites(begin_shared_change(thread, bytes));
+    end_shared_change(thread, bytes);
+  }
+
+  [[nodiscard]] std::int64_t live_bytes();
+  Stretch end_stretch();
+
+ private:
+  /// Takes the lock, and returns the epoch.
+  std::int64_t begin_shared_change(Thread& thread, std::int64_t bytes);
+  void end_shared_change(Thread& thread, std::int64_t bytes);
+  void grant_lease(Thread& thread, record::Level& level);
+  void revoke_leases(record::Level& level);
+
+  alignas(64) Lock lock_;
+  Thread* lease_holders_ = nullptr;
+  int changes_since_peak_ = 0;
+};
+
+inline constinit HeapLedger heap_ledger;
+
+}  // namespace peakmark::probe

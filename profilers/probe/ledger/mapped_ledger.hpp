@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "probe/ledger/block_sizes.hpp"
+#include "probe/ledger/level.hpp"
+#include "probe/ledger/threads.hpp"
+#include "probe/linking/loaded_module.hpp"
+
+namespace peakmark::probe {
+
+/// The anonymous pages that the program itself has mapped, as intervals. Only accessible ones
+/// count. The caller holds `lock` for each change, and passes whole pages.
+class MappedLedger {
+ public:
+  struct Interval {
+    std::uintptr_t end = 0;
+    bool is_accessible = false;
+    SiteId site = 0;
+    std::uint32_t extent = 0;
+  };
+
+  void map(Thread& thread, AddressRange pages, bool is_accessible, SiteId site);
+  void unmap(Thread& thread, AddressRange pages);
+  /// Pages that become accessible are charged to `site`.
+  void protect(Thread& thread, AddressRange pages, bool is_accessible, SiteId site);
+  /// The first interval that overlaps, or null.
+  [[nodiscard]] const Interval* find(AddressRange pages) const;
+
+  Lock lock;
+
+ private:
+  struct Intervals;
+
+  bool prepare();
+  void split_at(std::uintptr_t address);
+
+  Intervals* intervals_ = nullptr;
+};
+
+inline constinit MappedLedger mapped_ledger;
+
+}  // namespace peakmark::probe

@@ -1,0 +1,46 @@
+#include "probe/ledger/tallies.hpp"
+
+#include "probe/base/record_file.hpp"
+#include "probe/stacks/sites.hpp"
+
+namespace peakmark::probe {
+
+record::Tally& add_tally(Thread& thread, SiteId site) {
+  const std::size_t index = site / record::Tallies::kCount;
+  if (thread.tallies.make_room_for(index)) {
+    auto* tallies = record_file.append<record::Tallies>([site](record::Tallies& added) {
+      added.first_site = site - site % record::Tallies::kCount;
+    });
+    if (tallies == nullptr) {
+      record_file.set_flag(record::kStacksLost);
+      tallies = arena.make<record::Tallies>();
+    }
+    thread.tallies.set(index, tallies);
+    if (tallies != nullptr) return tallies->of[site % record::Tallies::kCount];
+  }
+  record_file.set_flag(record::kStacksLost);
+  static constinit record::Tally unread{};
+  return unread;
+}
+
+void publish_tally(record::Tally& tally, SiteId site) {
+  if (record::Site* const shared = sites.entry(site)) {
+    const std::int64_t before =
+        add_to(shared->published_bytes, tally.live_bytes - tally.published_bytes);
+    raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);
+  }
+  tally.published_bytes = tally.live_bytes;
+  tally.highest_bytes = tally.live_bytes;
+}
+
+std::int64_t live_bytes_of(SiteId site) {
+  std::int64_t bytes = 0;
+  threads.for_each([&](const Thread& thread) {
+    if (const record::Tallies* const tallies = thread.tallies[site / record::Tallies::kCount]) {
+      bytes += load(tallies->of[site % record::Tallies::kCount].live_bytes);
+    }
+  });
+  return bytes;
+}
+
+}  // namespace peakmark::probe

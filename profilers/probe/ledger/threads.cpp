@@ -1,0 +1,51 @@
+#include "probe/ledger/threads.hpp"
+
+#include "probe/base/record_file.hpp"
+#include "probe/base/settings.hpp"
+#include "probe/stacks/unwinder.hpp"
+
+namespace peakmark::probe {
+
+Thread* ThreadList::find_abandoned() {
+  // Looking at a few each time keeps the list within a small factor of the live threads.
+  constexpr int kLooks = 3;
+  for (int look = 0; look < kLooks && first_ != nullptr; ++look) {
+    cursor_ = cursor_ == nullptr || cursor_->next == nullptr ? first_ : cursor_->next;
+    if (system_call(SYS_tgkill, system_call(SYS_getpid), cursor_->id, 0) == -ESRCH) return cursor_;
+  }
+  return nullptr;
+}
+
+Thread* ThreadList::add() {
+  auto* const thread = arena.make<Thread>();
+  if (thread == nullptr) return nullptr;
+  const auto start = [](record::Thread& counters) { counters.credit_bytes = record::kNoLease; };
+  thread->counters = record_file.append<record::Thread>(start);
+  if (thread->counters == nullptr) {
+    record_file.set_flag(record::kCountsLost);
+    thread->counters = arena.make<record::Thread>();
+    if (thread->counters == nullptr) return nullptr;
+    start(*thread->counters);
+  }
+  if (settings.has_stacks) {
+    void* const memory = map_sparse(sizeof(Unwinder), 2 * page_bytes());
+    if (memory == nullptr) return nullptr;
+    thread->unwinder = new (memory) Unwinder;
+  }
+  thread->next = first_;
+  store(first_, thread);
+  return thread;
+}
+
+Thread* ThreadList::claim() {
+  const Locked locked(lock_);
+  Thread* thread = find_abandoned();
+  if (thread == nullptr) thread = add();
+  if (thread == nullptr) return nullptr;
+  thread->id = static_cast<pid_t>(system_call(SYS_gettid));
+  if (thread->unwinder != nullptr) thread->unwinder->forget_previous_stack();
+  thread->shortcuts.forget();
+  return thread;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+#include "probe/base/growing_array.hpp"
+#include "probe/stacks/shortcuts.hpp"
+#include "record/record.hpp"
+
+namespace peakmark::probe {
+
+/// What the probe keeps for one thread.
+struct Thread {
+  record::Thread* counters = nullptr;
+  std::int64_t lease_epoch = 0;  ///< The peak when its lease began. No peak is set under a lease.
+  Unwinder* unwinder = nullptr;  ///< Null without stacks.
+  GrowingArray<record::Tallies*> tallies;
+  Shortcuts shortcuts;
+  /// A failure of about this size is the C++ library trying again, and is already recorded.
+  std::uint64_t retried_bytes = 0;
+  pid_t id = 0;
+  bool is_lease_holder = false;
+  Thread* next_lease_holder = nullptr;
+  Thread* next = nullptr;
+};
+
+/// Every Thread there has been. A thread may allocate after its last destructor, so nothing runs
+/// when it ends: a later thread finds that it is gone, and carries on with its counters.
+class ThreadList {
+ public:
+  /// For the calling thread. Returns null when out of memory.
+  Thread* claim();
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Thread* thread = load(first_); thread != nullptr; thread = thread->next) {
+      visit(*thread);
+    }
+  }
+
+ private:
+  Thread* find_abandoned();
+  Thread* add();
+
+  Lock lock_;
+  Thread* first_ = nullptr;
+  Thread* cursor_ = nullptr;
+};
+
+inline constinit ThreadList threads;
+
+}  // namespace peakmark::probe

@@ -1,0 +1,178 @@
+#include "probe/linking/linking.hpp"
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+#include "probe/linking/own_imports.hpp"
+
+extern "C" {
+[[gnu::visibility("hidden")]] extern peakmark::probe::Hook __start_peakmark_hooks[];
+[[gnu::visibility("hidden")]] extern peakmark::probe::Hook __stop_peakmark_hooks[];
+}
+
+namespace peakmark::probe {
+namespace {
+
+std::span<Hook> hooks() { return {__start_peakmark_hooks, __stop_peakmark_hooks}; }
+
+Hook& hook_named(std::string_view name) {
+  return *std::find_if(hooks().begin(), hooks().end(),
+                       [name](const Hook& hook) { return hook.name == name; });
+}
+
+bool is_new_or_delete(const Hook& hook) { return hook.name[0] == '_' && hook.name[1] == 'Z'; }
+bool is_probe(const LoadedModule& module) { return module.range().contains(hooks().data()); }
+bool is_libc(const LoadedModule& module) { return module.file_name().starts_with("libc.so"); }
+
+void* address_in(const LoadedModule& module, const char* name) {
+  const ElfSymbol* const symbol = module.find(name);
+  return symbol == nullptr ? nullptr : module.address_of(*symbol);
+}
+
+/// Reads the modules in search order, and gives each hook the first definition after the probe's.
+class Resolver {
+ public:
+  void visit(const LoadedModule& module) {
+    linkage.thread_local_bytes += module.thread_local_bytes();
+    if (is_probe(module)) {
+      is_past_probe_ = true;
+      linkage.probe_path = module.path();
+      for (Hook& hook : hooks()) hook.own = address_in(module, hook.name);
+    } else if (is_past_probe_) {
+      take_definitions(module);
+    } else {
+      note_replacements(module);
+    }
+  }
+
+ private:
+  void note_replacements(const LoadedModule& module) {
+    if (module.find("malloc") != nullptr) linkage.has_own_malloc = true;
+    for (const Hook& hook : hooks()) {
+      if (is_new_or_delete(hook) && module.find(hook.name) != nullptr) is_new_replaced_ = true;
+    }
+  }
+
+  void take_definitions(const LoadedModule& module) {
+    const bool is_standard_library = module.file_name().starts_with("libstdc++.so");
+    for (Hook& hook : hooks()) {
+      void* const address = address_in(module, hook.name);
+      if (address == nullptr) continue;
+      if (hook.standard == nullptr || is_standard_library) hook.standard = address;
+      if (hook.next != nullptr) continue;
+      hook.next = address;
+      if (is_new_or_delete(hook) && !is_standard_library) is_new_replaced_ = true;
+    }
+
+    const bool owns_malloc = module.range().contains(malloc_.next);
+    if (owns_malloc) {
+      linkage.allocator_path = module.path();
+      linkage.mallctl = address_in(module, "mallctl");
+    }
+    if (module.find("malloc") != nullptr && !is_libc(module) &&
+        allocator_count_ < linkage.allocator_code.size()) {
+      linkage.allocator_code[allocator_count_++] = module.range();
+    }
+    if (linkage.mi_heap_visit_blocks == nullptr) {
+      linkage.mi_heap_visit_blocks = address_in(module, "mi_heap_visit_blocks");
+    }
+    if (module.range().contains(new_.next)) {
+      linkage.new_owner = new_owner(module, is_standard_library, owns_malloc);
+    }
+  }
+
+  [[nodiscard]] NewOwner new_owner(const LoadedModule& module, bool is_standard_library,
+                                   bool owns_malloc) const {
+    if (linkage.has_own_malloc) return NewOwner::other;
+    if (is_standard_library) return is_new_replaced_ ? NewOwner::other : NewOwner::standard_library;
+    if (!owns_malloc) return NewOwner::other;
+    const bool is_known = module.find("mallctl") != nullptr ||
+                          module.find("mi_version") != nullptr ||
+                          module.find("tc_version") != nullptr;
+    return is_known ? NewOwner::known_allocator : NewOwner::unknown_allocator;
+  }
+
+  const Hook& malloc_ = hook_named("malloc");
+  const Hook& new_ = hook_named("_Znwm");
+  bool is_past_probe_ = false;
+  bool is_new_replaced_ = false;
+  std::size_t allocator_count_ = 0;
+};
+
+/// Hides the hooks that nothing else defines. A plugin that brings its own operator new or
+/// mi_malloc then binds to it, and dlsym finds what it would find without the probe.
+void withdraw_unused_hooks(const LoadedModule& probe) {
+  probe.with_write_access(probe.symbol_table(), [&] {
+    for (const Hook& hook : hooks()) {
+      if (hook.next == nullptr) probe.find(hook.name)->st_value = 0;
+    }
+  });
+}
+
+/// Undoes what the loader did before they were hidden: code that tests a weak `mallocx` or
+/// `sdallocx` must not conclude that jemalloc is there.
+void unbind_weak_references(const LoadedModule& module) {
+  for (const ElfRelocation& relocation : module.data_relocations()) {
+    const ElfSymbol& symbol = module.symbol_of(relocation);
+    if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
+    auto* const slot = reinterpret_cast<void**>(module.bias() + relocation.r_offset);
+    if (std::any_of(hooks().begin(), hooks().end(), [slot](const Hook& hook) {
+          return hook.next == nullptr && hook.own == *slot;
+        })) {
+      module.with_write_access(slot, [slot] { *slot = nullptr; });
+    }
+  }
+}
+
+/// Points libc's own symbols at the hooks. That catches a library opened with RTLD_DEEPBIND, and a
+/// dlsym on libc's handle, with no need to wrap dlopen.
+void redirect_libc(const LoadedModule& libc) {
+  libc.with_write_access(libc.symbol_table(), [&] {
+    for (const Hook& hook : hooks()) {
+      // A library in between may itself look up the next definition, and must not get the hook.
+      if (!libc.range().contains(hook.next)) continue;
+      ElfSymbol* const symbol = libc.find(hook.name);
+      if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) continue;
+      symbol->st_value = reinterpret_cast<std::uintptr_t>(hook.own) - libc.bias();
+    }
+  });
+}
+
+/// For a caller that took a withdrawn hook's address before the probe started.
+void give_stand_ins() {
+  constexpr std::array<std::array<const char*, 2>, 9> kStandIns = {{{"mallocx", "malloc"},
+                                                                    {"rallocx", "realloc"},
+                                                                    {"dallocx", "free"},
+                                                                    {"sdallocx", "free"},
+                                                                    {"free_sized", "free"},
+                                                                    {"mi_malloc", "malloc"},
+                                                                    {"mi_free", "free"},
+                                                                    {"tc_malloc", "malloc"},
+                                                                    {"tc_free", "free"}}};
+  for (const auto& [name, stand_in] : kStandIns) {
+    Hook& hook = hook_named(name);
+    if (hook.next == nullptr) hook.next = hook_named(stand_in).next;
+  }
+}
+
+}  // namespace
+
+void link_hooks() {
+  bind_own_imports_to_libc();
+  Resolver resolver;
+  for_each_module([&](const LoadedModule& module) { resolver.visit(module); });
+  for_each_module([](const LoadedModule& module) {
+    if (is_probe(module)) {
+      withdraw_unused_hooks(module);
+    } else if (is_libc(module)) {
+      redirect_libc(module);
+    } else {
+      unbind_weak_references(module);
+    }
+  });
+  give_stand_ins();
+  linkage.is_done = true;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace peakmark::probe {
+
+using ElfSymbol = ElfW(Sym);
+using ElfSegment = ElfW(Phdr);
+using ElfRelocation = ElfW(Rela);
+
+struct AddressRange {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  [[nodiscard]] bool contains(const void* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) - begin < end - begin;
+  }
+};
+
+/// An executable or library as the loader mapped it. The probe looks up symbols here because dlsym
+/// allocates when it fails, and changes what the program's next dlerror returns.
+class LoadedModule {
+ public:
+  explicit LoadedModule(const dl_phdr_info& info);
+
+  /// Its own definition of a name, in the default version; null if it has none.
+  [[nodiscard]] ElfSymbol* find(const char* name) const;
+  [[nodiscard]] void* address_of(const ElfSymbol& symbol) const;
+
+  [[nodiscard]] const char* path() const { return path_; }
+  [[nodiscard]] std::string_view file_name() const;
+  [[nodiscard]] std::uintptr_t bias() const { return bias_; }
+  [[nodiscard]] AddressRange range() const { return range_; }
+  [[nodiscard]] std::size_t thread_local_bytes() const;
+
+  /// Those that name a symbol, apart from calls through the PLT.
+  [[nodiscard]] std::span<const ElfRelocation> data_relocations() const { return relocations_; }
+  [[nodiscard]] const ElfSymbol& symbol_of(const ElfRelocation& relocation) const {
+    return symbols_[ELF64_R_SYM(relocation.r_info)];
+  }
+  [[nodiscard]] const char* name_of(const ElfSymbol& symbol) const {
+    return strings_ + symbol.st_name;
+  }
+
+  /// Runs `edit` with the segment that holds an address made writable, if the system allows that.
+  template <class Edit>
+  void with_write_access(const void* address, Edit edit) const {
+    if (!protect(address, true)) return;
+    edit();
+    protect(address, false);
+  }
+  [[nodiscard]] const void* symbol_table() const { return symbols_; }
+
+ private:
+  void read_dynamic_section(const ElfW(Dyn) * entry);
+  [[nodiscard]] bool is_definition(std::uint32_t index, const char* name) const;
+  [[nodiscard]] std::uint32_t find_by_gnu_hash(const char* name) const;
+  [[nodiscard]] std::uint32_t find_by_search(const char* name) const;
+  bool protect(const void* address, bool is_writable) const;
+
+  const char* path_;
+  std::uintptr_t bias_;
+  std::span<const ElfSegment> segments_;
+  AddressRange range_{.begin = UINTPTR_MAX, .end = 0};
+  ElfSymbol* symbols_ = nullptr;
+  const char* strings_ = nullptr;
+  const std::uint32_t* gnu_hash_ = nullptr;
+  const std::uint32_t* old_hash_ = nullptr;
+  const std::uint16_t* versions_ = nullptr;
+  std::span<const ElfRelocation> relocations_;
+};
+
+/// Visits the modules in the order in which the loader searches them.
+template <class Visit>
+void for_each_module(Visit visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* context) {
+        (*static_cast<Visit*>(context))(LoadedModule(*info));
+        return 0;
+      },
+      &visit);
+}
+
+}  // namespace peakmark::probe

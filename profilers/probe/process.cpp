@@ -1,0 +1,138 @@
+#include "probe/process.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "probe/base/absentees.hpp"
+#include "probe/base/residency.hpp"
+#include "probe/hooks/devices.hpp"
+#include "probe/ledger/device_ledger.hpp"
+#include "probe/ledger/extents.hpp"
+#include "probe/ledger/failures.hpp"
+#include "probe/ledger/heap_budget.hpp"
+#include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/mapped_ledger.hpp"
+#include "probe/ledger/phases.hpp"
+#include "probe/linking/linking.hpp"
+#include "probe/stacks/rule_cache.hpp"
+#include "probe/stacks/sites.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+/// These two outlive a fork.
+constinit std::uint32_t last_key = 0;
+constinit std::int64_t heap_at_fork_bytes = 0;
+
+/// A child starts with nothing: blocks that it inherits stay its parent's.
+void forget_parent() {
+  record_file = {};
+  arena = {};
+  block_sizes.reset();
+  extents = {};
+  threads = {};
+  heap_ledger = {};
+  heap_budget = {};
+  mapped_ledger = {};
+  device_ledger = {};
+  failure_log = {};
+  phase_log = {};
+  sites = {};
+  rule_cache.reset_after_fork();
+}
+
+void describe_program() {
+  static constinit std::array<char, 4096> text{};
+  const std::size_t command_bytes = read_file("/proc/self/cmdline", text);
+  record_file.header().probe_read_bytes = static_cast<std::int64_t>(command_bytes);
+  record_file.append_text(record::Kind::command, {text.data(), command_bytes});
+  const long path_bytes =
+      system_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text.data(), text.size());
+  if (path_bytes > 0) {
+    record_file.append_text(record::Kind::program,
+                            {text.data(), static_cast<std::size_t>(path_bytes)});
+  }
+  record_file.append_text(record::Kind::allocator, linkage.allocator_path);
+}
+
+bool start_record() {
+  const bool is_forked = last_key != 0;
+  ++last_key;
+  if (is_forked) {
+    forget_parent();
+  } else {
+    read_settings(environ);
+    system_call(SYS_madvise, &generation, sizeof generation, MADV_WIPEONFORK);
+  }
+  if (settings.folder == nullptr) return false;
+  if (!is_forked) map_absentees(settings.folder);
+  if (!record_file.create(settings.folder)) {
+    // A new program is missed in any case, since whoever started it has noted the launch.
+    if (is_forked) report_absence();
+    return false;
+  }
+
+  record::Header& header = record_file.header();
+  if (is_forked) record_file.set_flag(record::kForked);
+  if (linkage.has_own_malloc) record_file.set_flag(record::kOwnAllocator);
+  header.inherited_heap_bytes = heap_at_fork_bytes;
+  header.attached_runtimes = attached_runtimes;
+  describe_program();
+  store(header.magic, record::kMagic);
+  return true;
+}
+
+void before_fork() {
+  const ProcessScope scope;
+  if (!scope.is_recording()) return;
+  const record::Header& header = record_file.header();
+  store(heap_at_fork_bytes, header.inherited_heap_bytes + heap_ledger.live_bytes());
+}
+
+/// A child gets a record even if it never allocates.
+void in_forked_child() {
+  // Old kernels and some sandboxes do not wipe the page.
+  if (generation.pid != system_call(SYS_getpid)) generation = {};
+  const ProcessScope scope;
+}
+
+[[gnu::constructor]] void at_load() {
+  const ProcessScope scope;
+  pthread_atfork(before_fork, nullptr, in_forked_child);
+}
+
+}  // namespace
+
+bool attach_process() {
+  if (load(generation.key) != 0) return true;
+  ensure_linked();
+  // The loader allocates a little before libc has its environment.
+  if (last_key == 0 && environ == nullptr) return false;
+
+  const Locked locked(generation.lock);
+  if (generation.key == 0 && !generation.has_failed) {
+    generation.pid = static_cast<pid_t>(system_call(SYS_getpid));
+    generation.has_failed = !start_record();
+    if (!generation.has_failed) store(generation.key, last_key);
+  }
+  return generation.key != 0;
+}
+
+bool attach_thread() {
+  ThreadLocal& local = thread_local_state;
+  if (local.key == ThreadLocal::kInsideProbe || load(generation.has_failed)) return false;
+  {
+    const ProcessScope scope;
+    // In a vfork child, the thread would be listed under an id that is soon gone.
+    if (!scope.is_recording() || is_vfork_child()) return false;
+    local.thread = threads.claim();
+    if (local.thread == nullptr) {
+      record_file.set_flag(record::kThreadsLost);
+      return false;
+    }
+  }
+  local.key = generation.key;
+  return true;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,177 @@
+#include "probe/stacks/unwinder.hpp"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <ucontext.h>
+
+#include <algorithm>
+
+#include "probe/linking/linking.hpp"
+#include "probe/stacks/rule_cache.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+using Word = std::uintptr_t;
+
+/// A sentinel points here and expects something else.
+constexpr Word kZero = 0;
+/// A frame larger than this means that rbp is not what the unwind table says.
+constexpr Word kMostFrameBytes = 1U << 30;
+
+const Word* as_slot(Word address) { return reinterpret_cast<const Word*>(address); }
+
+/// Whether a stack's outermost frame is on the thread's own stack, which stays mapped. A
+/// coroutine's may be gone by the next allocation, so it must not be read again.
+bool is_thread_stack(const Word* outermost) {
+  // A thread's descriptor and thread-local storage are at the top of its stack, and the main
+  // thread has its arguments there.
+  constexpr Word kDescriptorBytes = 12 << 10;
+  constexpr Word kMostArgumentBytes = 4 << 20;
+  const auto address = reinterpret_cast<Word>(outermost);
+  return pthread_self() - address < linkage.thread_local_bytes + kDescriptorBytes ||
+         getauxval(AT_RANDOM) - address < kMostArgumentBytes;
+}
+
+struct Registers {
+  const Word* slot;  ///< One word below the stack pointer: where the return address was.
+  Word return_address;
+  Word bp;
+};
+
+Registers interrupted_by_signal([[maybe_unused]] const Word* slot) {
+#if defined(__x86_64__)
+  const auto& saved = reinterpret_cast<const ucontext_t*>(slot + 1)->uc_mcontext.gregs;
+  // The instruction has not run yet; one is added so that it reads as a return address.
+  return {.slot = as_slot(saved[REG_RSP]) - 1,
+          .return_address = static_cast<Word>(saved[REG_RIP]) + 1,
+          .bp = static_cast<Word>(saved[REG_RBP])};
+#else
+  return {};
+#endif
+}
+
+bool is_plausible(const Word* base, const Word* slot) {
+  const Word frame_bytes = reinterpret_cast<Word>(base) - reinterpret_cast<Word>(slot + 2);
+  return frame_bytes < kMostFrameBytes && frame_bytes % sizeof(Word) == 0;
+}
+
+/// Moves to the caller. Returns false at the end of the stack.
+[[gnu::always_inline]] inline bool step_out(Registers& at, UnwindRule rule) {
+  const Word* base = nullptr;
+  if (rule.kind() == UnwindRule::kFromSp) [[likely]] {
+    base = as_slot(reinterpret_cast<Word>(at.slot + 1) + rule.base_offset());
+  } else if (rule.kind() == UnwindRule::kFromBp) {
+    base = as_slot(at.bp + rule.base_offset());
+    if (!is_plausible(base, at.slot)) return false;
+  } else if (rule.kind() == UnwindRule::kRealigned) {
+    if (!is_plausible(as_slot(at.bp), at.slot)) return false;
+    base = as_slot(*as_slot(at.bp - rule.base_offset()));
+    if (!is_plausible(base, at.slot)) return false;
+    at.bp = *as_slot(at.bp);
+  } else if (rule.kind() == UnwindRule::kSignal) {
+    at = interrupted_by_signal(at.slot);
+    return true;
+  } else {
+    return false;
+  }
+  // Always loading a word leaves a conditional move in place of an unpredictable branch.
+  const Word saved_bp = *(base - std::max(rule.saved_bp_words(), 1U));
+  at = {.slot = base - 1,
+        .return_address = base[-1],
+        .bp = rule.saved_bp_words() != 0 ? saved_bp : at.bp};
+  return true;
+}
+
+}  // namespace
+
+void Unwinder::forget_previous_stack() {
+  kept_[0] = {.slot = as_slot(UINTPTR_MAX), .value = 0, .hash = kHashSeed, .needed_bp = kAnyBp};
+  innermost_ = kept_.data();
+  is_previous_usable_ = false;
+}
+
+bool Unwinder::is_on_thread_stack() const {
+  // A long step by the frame pointer may lead out of a stack that was added for a deep recursion.
+  constexpr std::ptrdiff_t kLongStepWords = 4096;
+  for (const Kept* kept = &kept_[2]; kept <= innermost_; ++kept) {
+    if (kept->needed_bp != kAnyBp && kept[-1].slot - kept->slot > kLongStepWords) return false;
+  }
+  return is_previous_usable_;
+}
+
+[[gnu::always_inline]] inline Unwinder::Kept* Unwinder::last_unchanged() {
+  Kept* kept = kept_.data();
+  if (!is_previous_usable_) return kept;
+  innermost_[1].slot = &kZero;
+  innermost_[1].value = kZero + 1;
+  while (*kept[1].slot == kept[1].value) ++kept;
+  return kept;
+}
+
+[[gnu::always_inline]] inline bool Unwinder::has_room_after(const Kept* outer,
+                                                            std::size_t frames) const {
+  if (outer - kept_.data() + frames <= kMaxFrames) [[likely]]
+    return true;
+  const auto is_frame = [](const Kept& kept) { return kept.needed_bp != kNotAFrame; };
+  return std::count_if(&kept_[1], outer + 1, is_frame) + frames <= kMaxFrames;
+}
+
+[[gnu::always_inline]] inline Unwinder::Kept* Unwinder::keep(Kept* outer, const Step& step) {
+  Kept* kept = outer;
+  bool needs_bp = step.rule.kind() == UnwindRule::kFromBp;
+  if (step.rule.kind() == UnwindRule::kRealigned) [[unlikely]] {
+    const Word base = reinterpret_cast<Word>(outer->slot) + sizeof(Word);
+    if (outer->needed_bp != kAnyBp) *++kept = {as_slot(step.bp), outer->needed_bp, 0, kNotAFrame};
+    *++kept = {as_slot(step.bp - step.rule.base_offset()), base, 0, kNotAFrame};
+    needs_bp = true;
+  } else if (outer->needed_bp != kAnyBp) {
+    const std::uint32_t words = step.rule.saved_bp_words();
+    if (words != 0) *++kept = {outer->slot + 1 - words, outer->needed_bp, 0, kNotAFrame};
+    needs_bp = needs_bp || words == 0;
+  }
+  *++kept = {.slot = step.slot,
+             .value = step.return_address,
+             .hash = mix(outer->hash, step.return_address),
+             .needed_bp = needs_bp && step.bp != kNotAFrame ? step.bp : kAnyBp};
+  return kept;
+}
+
+std::uint64_t Unwinder::unwind(const HookFrame* frame) {
+  Registers at{&frame->return_address, frame->return_address, frame->caller_bp};
+  Kept* outer = last_unchanged();
+  Step* next = steps_.data();
+  bool is_usable = true;
+  while (true) {
+    while (outer->slot < at.slot) --outer;
+    if (outer->slot == at.slot && outer->value == at.return_address &&
+        (outer->needed_bp == kAnyBp || outer->needed_bp == at.bp)) {
+      if (has_room_after(outer, next - steps_.data())) [[likely]]
+        break;
+      outer = kept_.data();
+    }
+    if (next == &steps_[kMaxFrames]) [[unlikely]] {
+      *next++ = {at.slot, kOmittedFrames, at.bp, UnwindRule(UnwindRule::kUnknown)};
+      outer = kept_.data();
+      is_usable = false;
+      break;
+    }
+    const UnwindRule rule = rule_cache.rule_at(at.return_address);
+    *next++ = {at.slot, at.return_address, at.bp, rule};
+    if (rule.kind() == UnwindRule::kSignal) [[unlikely]]
+      is_usable = false;
+    if (!step_out(at, rule)) [[unlikely]] {
+      if (at.return_address == 0) --next;
+      outer = kept_.data();
+      is_usable = is_usable && rule.kind() == UnwindRule::kOutermost && is_thread_stack(at.slot);
+      break;
+    }
+  }
+
+  while (next != steps_.data()) outer = keep(outer, *--next);
+  innermost_ = outer;
+  is_previous_usable_ = is_usable;
+  return outer->hash;
+}
+
+}  // namespace peakmark::probe

@@ -1,0 +1,293 @@
+// The record: a file that the probe in one program image writes through a shared mapping, and that
+// peakmark reads. It is a Header, then entries, each an EntryHead and a body. Every store leaves it
+// readable, because the program may die at any instruction. The mapping carries a shared flock, so
+// the reader can tell when the image has ended, whatever its process id means.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace peakmark::record {
+
+/// `<mode>:<heap limit>:<device limit>:<folder for the records>`. A limit is in bytes, or 0.
+inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
+/// The libraries that peakmark added to LD_PRELOAD, so that the probe can put them back.
+inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
+inline constexpr char kCountsMode = 'c';
+inline constexpr char kStacksMode = 's';
+
+inline constexpr std::uint64_t kMagic = 0x31'63'65'72'6b'61'65'70;  // "peakrec1"
+
+enum Flag : std::uint32_t {
+  kForked = 1U << 0,        ///< A copy of its parent, not a new program.
+  kOwnAllocator = 1U << 1,  ///< The executable defines malloc, so the probe does not see it.
+  kStacksLost = 1U << 2,    ///< Out of room: some bytes have no site.
+  kCountsLost = 1U << 3,    ///< Out of room: some threads have no counters. Peaks still hold.
+  kMappingsLost = 1U << 4,
+  kNotesLost = 1U << 5,    ///< Out of room for a phase, a failure or a launch.
+  kRefused = 1U << 6,      ///< A limit refused a request.
+  kThreadsLost = 1U << 7,  ///< Out of memory: some threads went unrecorded.
+  kExited = 1U << 8,       ///< It called exit or _exit.
+  kInterrupted = 1U << 9,  ///< A signal handler broke into a hook, and never returned to it.
+  kDeviceLost = 1U << 10,  ///< Out of memory: some device blocks went unrecorded.
+};
+
+enum class Memory : std::uint32_t { heap, mapped, device, pinned, managed };
+inline constexpr std::uint32_t kMemoryKinds = 5;
+
+/// One kind of memory in the process. Invariant: held <= phase_peak <= peak.
+struct alignas(64) Level {
+  std::int64_t held_bytes;        ///< Live bytes, and all the credit that threads have leased.
+  std::int64_t phase_peak_bytes;  ///< Since the last phase mark.
+  std::int64_t peak_bytes;
+  std::int64_t interval_peak_bytes;  ///< The reader resets this at each point of its timeline.
+  std::int64_t interval_low_bytes;   ///< And this. It shows what others held during a brief spike.
+};
+
+/// What it takes to leave the probe's pages out of the kernel's high-water mark.
+struct Residency {
+  std::int64_t probe_bytes;         ///< The probe's resident memory. It only grows.
+  std::int64_t record_bytes;        ///< The part of it that is this file.
+  std::int64_t inherited_mark;      ///< The kernel's mark at the start: it survives exec.
+  std::int64_t last_mark;           ///< The kernel's mark when the probe last saw it rise.
+  std::int64_t program_peak_bytes;  ///< The most of any mark, less the probe's share at that time.
+  std::int64_t sampled_peak_bytes;  ///< The reader raises this; the probe resets it at phase marks.
+};
+
+struct Header {
+  std::uint64_t magic;       ///< Written last.
+  std::uint64_t used_bytes;  ///< Where the last whole entry ends.
+  std::int32_t pid;
+  std::int32_t parent_pid;
+  std::int64_t start_ns;  ///< CLOCK_MONOTONIC, as are all times here.
+  std::uint32_t flags;
+  std::int64_t inherited_heap_bytes;
+  std::int64_t untracked_bytes;   ///< In blocks left out because the probe could get no memory.
+  std::int64_t probe_read_bytes;  ///< The probe's own share of `rchar`.
+  Residency residency;
+  Level heap;
+  Level mapped;
+  Level device;
+  Level pinned;
+  Level managed;
+  std::int64_t device_allocations;
+  std::uint32_t loaded_runtimes;    ///< GpuRuntime bits.
+  std::uint32_t attached_runtimes;  ///< Those whose calls come to the probe.
+};
+
+/// In the order of Memory.
+inline constexpr std::array<Level Header::*, kMemoryKinds> kLevels = {
+    &Header::heap, &Header::mapped, &Header::device, &Header::pinned, &Header::managed};
+
+/// Entries refer to each other by their position among those of the same kind, counted from 1.
+enum class Kind : std::uint32_t {
+  padding = 1,
+  command,    ///< Text: the arguments, each ended by a zero byte.
+  program,    ///< Text: the executable's path.
+  allocator,  ///< Text: the path of the library that defines malloc.
+  thread,
+  module,
+  node,
+  site,
+  tallies,
+  extents,
+  failure,
+  phase,
+  span,
+  launch,
+  device,
+};
+
+/// Text that follows a body runs to the end of the entry, padded with zero bytes.
+struct EntryHead {
+  Kind kind;
+  std::uint32_t body_bytes;  ///< A multiple of 8.
+};
+
+inline constexpr std::int64_t kNoLease = INT64_MIN / 2;
+/// Also how far the timeline may be above the truth, for each thread.
+inline constexpr std::int64_t kMaxCreditBytes = 64 << 10;
+
+/// Counters that only one thread at a time writes. A new thread takes over a dead one's.
+struct alignas(64) Thread {
+  static constexpr Kind kKind = Kind::thread;
+  std::int64_t credit_bytes;  ///< Or kNoLease.
+  std::int64_t allocations;
+  std::int64_t allocated_bytes;
+};
+
+/// Followed by its path.
+struct Module {
+  static constexpr Kind kKind = Kind::module;
+  std::uint64_t build_id_bytes;
+  std::array<std::uint8_t, 32> build_id;
+};
+
+/// With no module, this offset stands for the outer frames of a stack that was too deep.
+inline constexpr std::uint64_t kOmittedFrames = 1;
+
+/// A frame in the tree of stacks.
+struct Node {
+  static constexpr Kind kKind = Kind::node;
+  std::uint64_t offset;  ///< An address inside the call instruction, less the module's load bias.
+  std::uint32_t module;  ///< 0 for code outside any module.
+  std::uint32_t caller;  ///< 0 for the outermost.
+};
+
+/// Site 0 has no entry: it stands for bytes whose stack is unknown.
+struct Site {
+  static constexpr Kind kKind = Kind::site;
+  std::uint32_t node;
+  Memory memory;
+  std::int64_t published_bytes;  ///< The sum of Tally::published_bytes over the threads.
+  std::int64_t highest_bytes;    ///< As of the last publication.
+};
+
+/// A thread tells a site its live bytes when they have moved this far. With threads, a site's
+/// highest bytes may be off by twice this for each.
+inline constexpr std::int64_t kPublishBytes = 8 << 10;
+
+/// What one thread added to one site; negative if it frees what others allocate.
+/// Each new peak starts an epoch, named by its value. A tally catches up when next touched, so a
+/// peak costs the same however many sites there are.
+struct alignas(64) Tally {
+  std::int64_t live_bytes;
+  std::int64_t saved_bytes;
+  std::int64_t saved_epoch;
+  std::int64_t allocations;
+  std::int64_t allocated_bytes;
+  std::int64_t published_bytes;
+  std::int64_t highest_bytes;  ///< Of live_bytes, since the last publication.
+
+  [[nodiscard]] constexpr std::int64_t bytes_at_peak(std::int64_t epoch) const {
+    return saved_epoch == epoch ? saved_bytes : live_bytes;
+  }
+};
+
+struct Tallies {
+  static constexpr Kind kKind = Kind::tallies;
+  static constexpr std::uint32_t kCount = 16;
+  std::uint32_t first_site;
+  std::array<Tally, kCount> of;
+};
+
+/// Heap blocks of this size or more are listed, so that the reader can find their pages.
+inline constexpr std::uint64_t kListedBlockBytes = 64 << 10;
+
+/// A large block or an accessible mapping that is live now.
+struct Extent {
+  std::uint64_t address;
+  std::uint64_t bytes;  ///< 0 for an unused slot.
+  std::uint32_t site;
+  Memory memory;
+};
+
+struct Extents {
+  static constexpr Kind kKind = Kind::extents;
+  static constexpr std::uint32_t kCount = 64;
+  std::array<Extent, kCount> of;
+};
+
+struct Holder {
+  std::uint64_t site;
+  std::int64_t bytes;
+};
+
+/// The failed requests of one site.
+struct Failure {
+  static constexpr Kind kKind = Kind::failure;
+  std::uint32_t site;
+  std::uint32_t was_refused;
+  Memory memory;  ///< What the other figures count: the heap, for a mapping too.
+  std::int64_t count;
+  std::int64_t last_ns;
+  std::uint64_t bytes;
+  std::int64_t live_bytes;
+  std::uint64_t needed_bytes;
+  std::array<Holder, 16> holders;
+};
+
+/// Figures that only grow. A negative one could not be read.
+struct Progress {
+  std::int64_t wall_ns;
+  std::int64_t cpu_ns;
+  std::int64_t read_bytes;
+  std::int64_t written_bytes;
+  std::int64_t allocations;
+  std::int64_t allocated_bytes;
+  std::int64_t device_allocations;
+};
+
+/// Followed by its name. While it is open, the peaks since the last mark are not yet in it.
+struct Phase {
+  static constexpr Kind kKind = Kind::phase;
+  std::int64_t open_count;
+  std::int64_t heap_at_start_bytes;
+  Progress at_start;
+  Progress total;
+  std::int64_t peak_heap_bytes;
+  std::int64_t heap_growth_bytes;
+  std::int64_t peak_mapped_bytes;
+  std::int64_t peak_rss_bytes;
+  std::int64_t peak_device_bytes;
+  std::int64_t peak_pinned_bytes;
+  std::int64_t peak_managed_bytes;
+};
+
+inline constexpr std::uint32_t kMaxDevices = 1000;
+
+/// A CUDA device or an OpenCL context, followed by its name. Only the first kMaxDevices are listed.
+struct Device {
+  static constexpr Kind kKind = Kind::device;
+  std::uint32_t runtime;  ///< A GpuRuntime.
+  std::uint16_t shares_host_memory;
+  std::uint16_t is_estimate;
+  std::int64_t held_bytes;
+  std::int64_t peak_bytes;
+  std::int64_t allocations;
+};
+
+inline constexpr std::array<const char*, 6> kJemallocStatistics = {
+    "stats.allocated", "stats.active", "stats.metadata",
+    "stats.resident",  "stats.mapped", "stats.retained"};
+
+struct Mark {
+  std::int64_t time_ns;  ///< 0 until it is reached.
+  std::uint64_t has_statistics;
+  std::array<std::uint64_t, kJemallocStatistics.size()> statistics;
+};
+
+inline constexpr int kMaxSpans = 1000;
+
+/// One stay in a phase. Only the first kMaxSpans are listed.
+struct Span {
+  static constexpr Kind kKind = Kind::span;
+  std::uint64_t phase;
+  Mark start;
+  Mark end;
+};
+
+/// A program that this process started or became, followed by its path. If that program leaves no
+/// record, the probe did not get into it.
+struct Launch {
+  static constexpr Kind kKind = Kind::launch;
+  std::int64_t pid;  ///< 0 if the launch failed.
+  std::int64_t time_ns;
+};
+
+/// A forked child that could not make a record: it was in a chroot, had become another user, or had
+/// no descriptor or disk space left.
+struct Absentee {
+  std::int64_t time_ns;
+  std::int32_t parent_pid;
+  std::int32_t pid;  ///< 0 for an unused slot.
+};
+
+/// A file in the records' folder. Each program maps it at its start, and its children inherit that.
+inline constexpr const char* kAbsenteesFile = "absentees";
+struct Absentees {
+  std::uint64_t count;  ///< Only the first are listed.
+  std::array<Absentee, 255> of;
+};
+
+}  // namespace peakmark::record

@@ -1,0 +1,12 @@
+add_library(peakmark_symbols STATIC
+  debug_files.cpp
+  demangle.cpp
+  dwarf_frames.cpp
+  dwarf_names.cpp
+  elf_file.cpp
+  line_table.cpp
+  program_traits.cpp
+  runtime_frames.cpp
+  symbolizer.cpp)
+target_include_directories(peakmark_symbols PUBLIC ..)
+target_link_libraries(peakmark_symbols PRIVATE system::dw system::elf system::iberty system::z)

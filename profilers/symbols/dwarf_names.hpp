@@ -1,0 +1,34 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/function.hpp"
+
+namespace peakmark {
+
+/// Names the functions of one module's debug information, each of them once.
+class DwarfNames {
+ public:
+  struct Entry {
+    Function function;
+    bool is_from_symbol = false;  ///< So it has its parameters and template arguments.
+  };
+
+  /// For a subprogram or an inlined call. C has no scopes, which saves the search for them.
+  const Entry& name_of(Dwarf_Die function, bool has_scopes);
+
+ private:
+  /// "outer::inner::", from the namespaces, types and functions around a declaration.
+  std::string scope_of(Dwarf_Die declaration);
+  const std::vector<Dwarf_Die>& children_of(Dwarf_Die parent);
+
+  // The keys are the entries' places in memory: offsets repeat in a dwz or a .dwo file.
+  std::unordered_map<const void*, Entry> entries_;
+  std::unordered_map<const void*, std::vector<Dwarf_Die>> children_;
+};
+
+}  // namespace peakmark

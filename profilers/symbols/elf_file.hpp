@@ -1,0 +1,68 @@
+#pragma once
+
+#include <gelf.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace peakmark {
+
+struct FunctionSymbol {
+  const char* name = "";  ///< Mangled; lives as long as its file.
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  bool is_local = false;
+};
+
+/// A mapped ELF file. It may be damaged: what cannot be read counts as absent.
+class ElfFile {
+ public:
+  /// Null if the path is not a readable, regular ELF file.
+  static std::unique_ptr<ElfFile> open(const std::filesystem::path& path);
+  ElfFile(const ElfFile&) = delete;
+  ElfFile& operator=(const ElfFile&) = delete;
+  ~ElfFile();
+
+  [[nodiscard]] Elf* handle() const { return elf_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const GElf_Ehdr& header() const { return header_; }
+  [[nodiscard]] mode_t mode() const { return mode_; }
+  [[nodiscard]] std::string_view bytes() const;
+  /// Raw bytes; empty if there is none.
+  [[nodiscard]] std::string_view build_id() const;
+  /// Whether the section headers that the file promises are missing, as after a truncation.
+  [[nodiscard]] bool is_damaged() const;
+
+  [[nodiscard]] bool has_segment(std::uint32_t type) const;
+  [[nodiscard]] bool has_dynamic_entry(std::int64_t tag) const;
+  /// Null if it is absent or has no contents in this file.
+  [[nodiscard]] Elf_Scn* section(std::string_view name) const;
+  /// By the name without its prefix ("info"), since the old kind of compression renames it.
+  [[nodiscard]] Elf_Scn* debug_section(std::string_view name) const;
+  /// The lowest address of any code.
+  [[nodiscard]] std::uint64_t code_start() const;
+
+  /// The defined functions of the full symbol table, or else of the exported one.
+  [[nodiscard]] std::vector<FunctionSymbol> function_symbols() const;
+
+ private:
+  ElfFile() = default;
+
+  template <class Predicate>
+  Elf_Scn* find_section(Predicate matches) const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  mode_t mode_ = 0;
+  Elf* elf_ = nullptr;
+  GElf_Ehdr header_{};
+};
+
+/// Empty for a null or unreadable section.
+std::string_view contents_of(Elf_Scn* section);
+
+}  // namespace peakmark

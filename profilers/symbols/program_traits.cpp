@@ -1,0 +1,66 @@
+#include "symbols/program_traits.hpp"
+
+#include <link.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <utility>
+
+#include "symbols/elf_file.hpp"
+
+// The linker defines it: the ELF header of the running program.
+extern "C" const ElfW(Ehdr) __ehdr_start;
+
+namespace peakmark {
+namespace {
+
+constexpr std::string_view kGoRuntime = "the Go runtime";
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kAllocatorBySymbol{{
+    {"_rjem_malloc", "jemalloc"},
+    {"je_malloc", "jemalloc"},
+    {"mallocx", "jemalloc"},
+    {"mi_malloc", "mimalloc"},
+    {"mi_malloc_aligned", "mimalloc"},
+    {"tc_malloc", "tcmalloc"},
+    {"runtime.mallocgc", kGoRuntime},
+}};
+
+std::string_view own_allocator_of(const ElfFile& file) {
+  if (file.section(".note.go.buildid") || file.section(".go.buildinfo")) return kGoRuntime;
+  std::string_view allocator;
+  bool is_cpython = false;
+  for (const FunctionSymbol& symbol : file.function_symbols()) {
+    const std::string_view name = symbol.name;
+    is_cpython |= name == "Py_Initialize";
+    for (const auto& [known, owner] : kAllocatorBySymbol) {
+      if (name == known) allocator = owner;
+    }
+  }
+  // CPython bundles mimalloc, but does not use it by default.
+  return is_cpython && allocator == "mimalloc" ? "" : allocator;
+}
+
+bool is_static(const ElfFile& file) {
+  // The loader has no interpreter either, yet it preloads when it is run as a program.
+  return !file.has_segment(PT_INTERP) && !file.has_dynamic_entry(DT_SONAME);
+}
+
+}  // namespace
+
+std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path) {
+  const std::unique_ptr<ElfFile> file = ElfFile::open(path);
+  if (!file) return std::nullopt;
+  const GElf_Ehdr& header = file->header();
+  // Without the group's execute bit, the setgid bit means mandatory locking.
+  constexpr mode_t kSetGroup = S_ISGID | S_IXGRP;
+  return ProgramTraits{
+      .is_static = is_static(*file),
+      .is_set_id = (file->mode() & S_ISUID) != 0 || (file->mode() & kSetGroup) == kSetGroup,
+      .is_foreign = header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
+                    header.e_machine != __ehdr_start.e_machine,
+      .own_allocator = std::string(own_allocator_of(*file)),
+  };
+}
+
+}  // namespace peakmark

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace peakmark {
+
+/// What in a program's file keeps a preloaded probe from seeing its heap.
+struct ProgramTraits {
+  bool is_static = false;   ///< Static-pie too.
+  bool is_set_id = false;   ///< Has the setuid or the setgid bit.
+  bool is_foreign = false;  ///< Of another ELF class or machine.
+  /// "jemalloc", "mimalloc", "tcmalloc" or "the Go runtime", if linked in; otherwise empty.
+  std::string own_allocator;
+};
+
+/// Nothing if the file is unreadable or not ELF.
+std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path);
+
+}  // namespace peakmark

@@ -1,0 +1,107 @@
+#include "symbols/symbolizer.hpp"
+
+#include <cstring>
+#include <tuple>
+#include <unordered_map>
+
+#include "symbols/debug_files.hpp"
+#include "symbols/dwarf_frames.hpp"
+#include "symbols/elf_file.hpp"
+#include "symbols/function.hpp"
+#include "symbols/offset_range.hpp"
+#include "symbols/runtime_frames.hpp"
+
+namespace peakmark {
+namespace {
+
+/// Lower is better: the tightest symbol and then, among aliases, the name that people write.
+auto rank_of(const FunctionSymbol& symbol) {
+  return std::tuple(symbol.size, symbol.is_local, std::strspn(symbol.name, "_"),
+                    std::strlen(symbol.name));
+}
+
+/// The function at each offset, by a symbol table.
+class SymbolNames {
+ public:
+  SymbolNames(const ElfFile* file, Offsets offsets) : functions_(offsets.size()) {
+    if (!file) return;
+    const std::vector<FunctionSymbol> symbols = file->function_symbols();
+    std::vector<const FunctionSymbol*> best(offsets.size());
+    for (const FunctionSymbol& symbol : symbols) {
+      for_each_offset_in(offsets, symbol.address, symbol.address + symbol.size, [&](auto index) {
+        if (!best[index] || rank_of(symbol) < rank_of(*best[index])) best[index] = &symbol;
+      });
+    }
+    for (std::size_t index = 0; index < offsets.size(); ++index) {
+      if (!best[index]) continue;
+      const auto [place, is_new] = by_name_.try_emplace(best[index]->name);
+      if (is_new) place->second = Function::from_symbol(best[index]->name);
+      functions_[index] = &place->second;
+    }
+  }
+
+  /// Null where no symbol covers the offset.
+  [[nodiscard]] std::span<const Function* const> functions() const { return functions_; }
+
+ private:
+  std::unordered_map<const char*, Function> by_name_;
+  std::vector<const Function*> functions_;
+};
+
+/// Why the file on disk cannot name the module's addresses; empty if it can.
+std::string_view problem_with(const ElfFile* file, const ModuleFile& module) {
+  if (!file) return "is gone or unreadable";
+  if (file->is_damaged()) return "is damaged";
+  if (!module.build_id.empty() && file->build_id() != module.build_id) {
+    return "was replaced after the program loaded it";
+  }
+  return {};
+}
+
+}  // namespace
+
+NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
+  NamedAddresses named{.frames = std::vector<std::vector<Frame>>(offsets.size())};
+  if (offsets.empty()) return named;
+
+  std::unique_ptr<ElfFile> file = ElfFile::open(module.path);
+  const std::string_view problem = problem_with(file.get(), module);
+  if (!problem.empty()) file.reset();
+  std::unique_ptr<ElfFile> separate;
+  if (!file || !file->debug_section("info")) {
+    separate = find_by_build_id(file ? file->build_id() : module.build_id);
+    if (!separate && file) separate = find_by_debug_link(*file);
+  }
+  const bool is_runtime = is_runtime_module(module.path);
+  // The kernel's vDSO and generated code never had a file.
+  const bool had_file = !module.path.empty() && (!is_runtime || module.path.starts_with('/'));
+  if (!file && !separate && had_file) {
+    named.warnings.push_back(module.path + " " + std::string(problem) +
+                             ", so its frames have only an offset.");
+  }
+
+  const bool separate_has_symbols = separate && separate->section(".symtab");
+  const SymbolNames symbols(separate_has_symbols ? separate.get() : file.get(), offsets);
+  // Runtime frames are never blamed, and libc's compressed DWARF takes longer than a short run.
+  const ElfFile* const debug_file = separate ? separate.get() : file.get();
+  if (!is_runtime && debug_file && debug_file->debug_section("info")) {
+    read_dwarf_frames(*debug_file, offsets, symbols.functions(), named);
+  }
+
+  for (std::size_t index = 0; index < offsets.size(); ++index) {
+    std::vector<Frame>& frames = named.frames[index];
+    if (frames.empty()) {
+      const Function* const symbol = symbols.functions()[index];
+      frames.push_back({.function = symbol ? symbol->name : "",
+                        .is_runtime = symbol && symbol->owner.is_runtime("", false)});
+    }
+    for (Frame& frame : frames) {
+      frame.module = module.path;
+      frame.offset = offsets[index];
+      frame.is_runtime |= is_runtime;
+    }
+  }
+  return named;
+}
+
+}  // namespace peakmark

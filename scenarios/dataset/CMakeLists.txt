@@ -1,0 +1,31 @@
+peakmark_add_scenario(dataset
+  SOURCES
+    hdf5_loader.cpp
+    images.cpp
+    native.cpp
+    plan.cpp
+    read_batches.cpp
+    scenario.cpp
+    storage_cache.cpp
+  LIBRARIES peakmark_chunks system::z Threads::Threads ${CMAKE_DL_LIBS}
+  DRIVERS
+    native_copy.py
+    opened_files.py
+    plan.py
+    with_deeplake.py
+    with_tensorstore.py
+    with_tfdata.py
+    with_tiledb.py
+    with_zarr.py)
+
+find_package(HDF5 QUIET COMPONENTS C)
+if(HDF5_FOUND)
+  add_library(peakmark_hdf5 MODULE hdf5_module.cpp)
+  target_link_libraries(peakmark_hdf5 PRIVATE HDF5::HDF5)
+  set_target_properties(peakmark_hdf5 PROPERTIES
+    OUTPUT_NAME peakmark-hdf5
+    LIBRARY_OUTPUT_DIRECTORY "${PEAKMARK_LIBEXEC_DIR}")
+  add_dependencies(scenario_dataset peakmark_hdf5)
+else()
+  message(STATUS "HDF5 (libhdf5-dev) was not found: the dataset scenario will skip library=hdf5")
+endif()

@@ -1,0 +1,37 @@
+# The library peakmark::tensor, its back ends, and the scenario that uses it.
+add_library(peakmark_tensor SHARED
+  library/device.cpp
+  library/load_backend.cpp
+  library/network.cpp
+  library/planner.cpp
+  library/schedule.cpp)
+add_library(peakmark::tensor ALIAS peakmark_tensor)
+target_include_directories(peakmark_tensor PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(peakmark_tensor PUBLIC cxx_std_20)
+target_compile_options(peakmark_tensor PRIVATE $<$<CONFIG:Release>:-g1>)
+target_link_libraries(peakmark_tensor PUBLIC $<BUILD_INTERFACE:peakmark_headers>)
+set_target_properties(peakmark_tensor PROPERTIES
+  EXPORT_NAME tensor
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+# The library with whichever back ends are built.
+add_custom_target(peakmark_tensor_all DEPENDS peakmark_tensor)
+add_subdirectory(backends)
+
+add_library(tensor_on_host STATIC scenario/host_tensor.cpp scenario/residual.cpp scenario/sweep.cpp)
+target_include_directories(tensor_on_host INTERFACE scenario)
+target_link_libraries(tensor_on_host PUBLIC peakmark::tensor)
+add_dependencies(tensor_on_host peakmark_tensor_all)
+peakmark_add_scenario(tensor SOURCES scenario/scenario.cpp LIBRARIES tensor_on_host)
+set_target_properties(scenario_tensor PROPERTIES INSTALL_RPATH "$ORIGIN/../../../lib")
+
+install(TARGETS peakmark_tensor EXPORT peakmark_tensor LIBRARY DESTINATION lib COMPONENT tensor)
+install(EXPORT peakmark_tensor FILE peakmark_tensorConfig.cmake NAMESPACE peakmark::
+  DESTINATION lib/cmake/peakmark_tensor COMPONENT tensor)
+install(FILES
+  include/peakmark/tensor.hpp
+  "${PROJECT_SOURCE_DIR}/bench/include/peakmark/budget.hpp"
+  "${PROJECT_SOURCE_DIR}/bench/include/peakmark/size.hpp"
+  DESTINATION include/peakmark COMPONENT tensor)

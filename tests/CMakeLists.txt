@@ -1,0 +1,15 @@
+include(GoogleTest)
+
+# peakmark_add_test(<name> SOURCES <file>... LIBRARIES <target>...)
+function(peakmark_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main ${arg_LIBRARIES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+file(GLOB test_folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(file IN LISTS test_folders)
+  cmake_path(GET file PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()

@@ -1,0 +1,1 @@
+add_library(cluster_named_localhost MODULE named_localhost.c)

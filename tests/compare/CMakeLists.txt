@@ -1,0 +1,1 @@
+peakmark_add_test(analysis_test SOURCES analysis_test.cpp LIBRARIES peakmark_analysis)

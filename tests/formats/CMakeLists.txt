@@ -1,0 +1,1 @@
+peakmark_add_test(formats_test SOURCES heaptrack_test.cpp LIBRARIES peakmark_formats)

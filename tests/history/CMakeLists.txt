@@ -1,0 +1,1 @@
+peakmark_add_test(history_test SOURCES change_points_test.cpp LIBRARIES peakmark_analysis)

@@ -1,0 +1,386 @@
+import contextlib
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+from made_up_project import git
+
+# dd allocates one block of the size that is in the case's file, and `runs` logs every pass.
+SUITE = """
+repeats = 1
+single_pass = true
+[[benchmark]]
+name = "hold"
+command = ["sh", "-c", "exec dd if=size-$0 of=/dev/null count=1 bs=$(cat size-$0)K", "{part}"]
+setup = 'echo {part} >> runs; test ! -p pause-{part} || { echo > pause-{part}; sleep 300; }'
+params = { part = PARTS }
+"""
+
+
+class Nights:
+    def __init__(self, peakmark, binary, folder):
+        self.peakmark, self.binary, self.folder = peakmark, binary, folder
+        self.history = folder / "history"
+        self.arguments = ["nightly", "suite.toml", "--history", "history", "--no-report"]
+        self.set_parts("ab")
+
+    def set_parts(self, parts):
+        (self.folder / "suite.toml").write_text(SUITE.replace("PARTS", json.dumps(list(parts))))
+        for part in parts:
+            if not (self.folder / f"size-{part}").exists():
+                (self.folder / f"size-{part}").write_text("20000")
+
+    def run(self, *flags, options=None, **sizes):
+        for part, size in sizes.items():
+            (self.folder / f"size-{part}").write_text(str(size))
+        return self.peakmark(*self.arguments, *flags, **(options or {}))
+
+    def code(self, *flags, **sizes):
+        return self.run(*flags, **sizes).returncode
+
+    def accept(self, night, *flags):
+        accepted = self.peakmark("history", "history", "--accept", night, "--reason", "r", *flags)
+        assert accepted.returncode == 0, accepted.stderr
+
+    def take_runs(self):
+        runs = "".join((self.folder / "runs").read_text().split())
+        (self.folder / "runs").unlink()
+        return runs
+
+    def files(self, pattern="*.json"):
+        return {file: file.read_bytes() for file in sorted(self.history.glob(f"suite/*/{pattern}"))}
+
+    @contextlib.contextmanager
+    def paused_at(self, part, end_with=signal.SIGTERM):
+        pause = self.folder / f"pause-{part}"
+        os.mkfifo(pause)
+        with subprocess.Popen([self.binary, *self.arguments], cwd=self.folder) as running:
+            try:
+                pause.read_text()
+                pause.unlink()
+                yield
+            finally:
+                running.send_signal(end_with)
+
+    def interrupt_at(self, part, end_with=signal.SIGTERM):
+        with self.paused_at(part, end_with):
+            pass
+
+
+@pytest.fixture
+def nights(peakmark, peakmark_binary, tmp_path):
+    return Nights(peakmark, peakmark_binary, tmp_path)
+
+
+def test_the_first_night_is_the_baseline_and_gets_a_report(nights, show_cases, tmp_path):
+    nights.arguments.remove("--no-report")
+
+    first = nights.run()
+
+    assert first.returncode == 0, first.stderr
+    assert "this one is the baseline" in first.stdout
+    assert "hold" in (tmp_path / "peakmark-nightly.html").read_text()
+    [results] = nights.files("*.results.json")
+    assert [case["params"]["part"] for case in show_cases(results)] == ["a", "b"]
+
+
+def test_the_baseline_catches_creep_until_it_is_accepted(nights):
+    assert [nights.code(a=size) for size in (20000, 20400)] == [0, 0]
+    crept = nights.run(a=20800)
+    previous, baseline = crept.stdout.split("Against the baseline")
+    assert crept.returncode == 1
+    assert "regressed" not in previous
+    assert "hold part=a: regressed" in baseline
+
+    before = nights.files()
+    nights.accept("latest")
+    assert nights.code() == 0
+    assert before.items() <= nights.files().items()
+
+
+def test_the_previous_night_catches_a_lost_improvement(nights):
+    assert [nights.code(a=size) for size in (20000, 10000, 20000, 20000)] == [0, 0, 1, 0]
+
+
+def test_accepting_one_case_keeps_the_baseline_of_the_others(nights):
+    nights.run()
+    nights.run(a=30000, b=30000)
+    nights.accept("latest", "--case", "part=a")
+
+    night = nights.run()
+
+    assert night.returncode == 1
+    assert "part=b: regressed" in night.stdout
+    assert "part=a: regressed" not in night.stdout
+
+
+def test_a_later_case_gets_a_baseline_and_a_removed_one_must_be_accepted(nights):
+    nights.run()
+    nights.set_parts("abc")
+    assert [nights.code(c=size) for size in (20000, 20400, 20800)] == [0, 0, 1]
+    nights.set_parts("ab")
+    assert [nights.code(), nights.code()] == [1, 1]
+    nights.accept("latest", "--case", "part=c")
+    assert nights.code() == 0
+
+
+def test_a_failing_case_fails_every_night_and_is_no_baseline(nights, tracks):
+    assert [nights.code(a=size) for size in ("x", "x", 20000, 20400, 20800)] == [1, 1, 0, 0, 1]
+    [series] = tracks("history", "--metric", "heap", "--case", "part=a")[0]["series"]
+    assert (series["values"][:2], series["baseline_night"]) == ([None, None], 2)
+
+
+def test_the_suites_tolerances_hold_for_the_gate_and_the_history(nights, tracks, tmp_path):
+    with (tmp_path / "suite.toml").open("a") as suite:
+        suite.write('tolerance = ["heap=60% for part=a"]\n')
+    assert [nights.code(a=size) for size in (20000, 30000)] == [0, 0]
+    assert nights.code("--tolerance", "heap=3%") == 1
+
+    def changes(*flags):
+        return tracks("history", "--metric", "heap", *flags)[0]["series"][0]["change_points"]
+
+    assert (len(changes()), len(changes("--tolerance", "heap=3%"))) == (0, 1)
+
+
+def test_assertions_hold_from_the_first_night(nights, tmp_path):
+    with (tmp_path / "suite.toml").open("a") as suite:
+        suite.write('assert = ["heap <= 1MiB"]\n')
+
+    assert [nights.code(), nights.code()] == [1, 1]
+
+
+def test_rss_is_judged_for_each_case_by_the_machine_of_its_own_baseline(nights):
+    nights.run()
+    nights.set_parts("abc")
+    nights.run()
+    for position, file in enumerate(nights.files("*.results.json")):
+        stored = json.loads(file.read_text())
+        if position == 0:
+            stored["machine"]["kernel"] = "2.6"
+        for case in stored["cases"]:
+            case["samples"][0]["metrics"]["peak_rss_bytes"] = 1000
+        file.write_text(json.dumps(stored))
+
+    baseline = nights.run("--tolerance", "rss=1KiB").stdout.split("Against the baseline")[1]
+
+    assert "kernel 2.6 against" in baseline
+    assert "part=c: " in baseline
+    assert "part=a: " not in baseline
+
+
+def test_machines_write_at_once_and_stay_apart(nights, tracks, tmp_path):
+    names = ["m/../1", "m_.._1", "..", "é 3"]
+    command = [nights.binary, *nights.arguments, "--machine"]
+    running = [subprocess.Popen([*command, name], cwd=tmp_path) for name in names]
+    assert [process.wait() for process in running] == [0] * 4
+
+    assert nights.code("--machine", "larger", a=40000) == 0
+    assert nights.code("--machine", names[1]) == 1
+    counts = {track["machine"]: len(track["nights"]) for track in tracks("history")}
+    assert counts == dict.fromkeys([*names, "larger"], 1) | {names[1]: 2}
+    assert len(nights.files()) == 12
+
+
+def test_git_merges_two_copies_of_a_history(nights, tracks, tmp_path):
+    def commit(folder):
+        git(folder, "add", ".")
+        git(folder, "commit", "--quiet", "-m", "Add a night")
+
+    nights.run()
+    git(nights.history, "init", "--quiet")
+    commit(nights.history)
+    git(tmp_path, "clone", "--quiet", "history", "copy")
+    for folder in ("history", "copy"):
+        nights.arguments[3] = folder
+        assert nights.code() == 0
+        commit(tmp_path / folder)
+    git(nights.history, "pull", "--quiet", "--no-rebase", "--no-edit", "../copy")
+
+    assert len(tracks("history")[0]["nights"]) == 3
+    assert "unfinished" not in git(nights.history, "ls-files")
+
+
+@pytest.mark.parametrize("end_with", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_night_resumes_without_repeating_cases(nights, tracks, end_with):
+    nights.set_parts("abcd")
+    nights.run()
+    nights.take_runs()
+    before = nights.files()
+
+    nights.interrupt_at("c", end_with)
+    assert (nights.take_runs(), nights.files()) == ("abc", before)
+    resumed = nights.run()
+
+    assert (resumed.returncode, nights.take_runs()) == (0, "cd")
+    assert "2 of 4 cases done" in resumed.stderr
+    for series in tracks("history", "--metric", "heap")[0]["series"]:
+        assert series["values"] == [series["values"][0]] * 2
+    nights.run()
+    assert nights.take_runs() == "abcd"
+
+
+@pytest.mark.parametrize("change", ["commit", "edit", "suite", "program", "flag"])
+def test_a_night_does_not_resume_after_a_change(nights, tmp_path, change):
+    shutil.copy("/bin/sh", tmp_path / "shell")
+    suite = tmp_path / "suite.toml"
+    suite.write_text(suite.read_text().replace('"sh"', '"./shell"'))
+    git(tmp_path, "init", "--quiet")
+    git(tmp_path, "add", "size-a")
+    git(tmp_path, "commit", "--quiet", "-m", "First")
+    (tmp_path / "size-a").write_text("20001")
+    nights.interrupt_at("b")
+    nights.take_runs()
+
+    if change == "commit":
+        git(tmp_path, "commit", "--quiet", "--allow-empty", "-m", "Second")
+    if change == "edit":
+        (tmp_path / "size-a").write_text("20002")
+    if change == "suite":
+        suite.write_text(suite.read_text().replace("count=1", "count=2"))
+    if change == "program":
+        (tmp_path / "shell").write_bytes((tmp_path / "shell").read_bytes() + b"\0")
+
+    assert nights.code(*["--fresh"] * (change == "flag")) == 0
+    assert nights.take_runs() == "ab"
+
+
+def test_a_second_run_of_the_same_night_is_refused(nights):
+    with nights.paused_at("b"):
+        second = nights.run()
+
+    assert second.returncode == 2
+    assert "Another peakmark is measuring" in second.stderr
+
+
+def test_a_write_that_fails_half_way_loses_nothing(nights, tracks):
+    nights.set_parts("abcdef")
+    nights.run()
+    before = nights.files()
+    nights.take_runs()
+    # The cases are measured first, since the probe's own files are larger than the limit.
+    [track] = nights.history.glob("suite/*")
+    with nights.paused_at("f"):
+        pass
+    [journal] = nights.history.glob(".unfinished/*/")
+    last = json.loads((journal / "4.json").read_text())
+    last["cases"][0]["params"][0]["value"] = "f"
+    (journal / "5.json").write_text(json.dumps(last))
+    nights.take_runs()
+
+    def fill_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    failed = nights.run(options={"preexec_fn": fill_disk})
+
+    assert failed.returncode == 2
+    assert "results.json: File too large. The history is unharmed" in failed.stderr
+    assert {file: file.read_bytes() for file in track.iterdir()} == before
+    assert not list(nights.history.rglob("*.tmp"))
+    assert nights.code() == 0
+    assert not (nights.folder / "runs").exists()
+    assert len(tracks("history")[0]["nights"]) == 2
+
+
+@pytest.mark.parametrize("kind", ["night", "results"])
+@pytest.mark.parametrize("position", [0, 2])
+def test_a_damaged_file_is_named_and_another_night_stands_in(nights, kind, position):
+    for _ in range(3):
+        nights.run()
+    damaged = list(nights.files(f"*.{kind}.json"))[position]
+    damaged.write_bytes(damaged.read_bytes()[:200])
+
+    night = nights.run(a=30000)
+
+    assert night.returncode == 1
+    assert night.stderr.count(damaged.name) == 1
+    assert night.stdout.count("part=a: regressed") == 2
+
+
+@pytest.mark.parametrize("kind", ["night", "results"])
+def test_a_lost_baseline_keeps_the_gate_from_passing_until_one_is_accepted(nights, kind):
+    assert [nights.code(a=size) for size in (20000, 20000, 30000)] == [0, 0, 1]
+    for file in list(nights.files(f"*.{kind}.json"))[:2]:
+        file.write_text("")
+
+    night = nights.run()
+
+    assert (night.returncode, "--accept" in night.stdout) == (3, True)
+    assert nights.code() == 3
+    nights.accept("latest")
+    assert nights.code() == 0
+
+
+@pytest.mark.parametrize("kind", ["night", "results"])
+def test_a_damaged_night_after_the_baseline_lets_the_gate_pass(nights, kind):
+    nights.run()
+    nights.run()
+    list(nights.files(f"*.{kind}.json"))[1].write_text("")
+
+    assert nights.code() == 0
+
+
+def test_a_case_that_failed_in_the_accepted_night_keeps_its_baseline(nights, peakmark):
+    nights.run()
+    nights.run(a="x", b=30000)
+
+    accepted = peakmark("history", "history", "--accept", "latest", "--reason", "r")
+    night = nights.run(a=30000)
+
+    assert "hold part=a failed that night" in accepted.stderr
+    assert (night.returncode, "part=a: regressed" in night.stdout) == (1, True)
+    assert "part=b: regressed" not in night.stdout
+
+
+def test_shards_form_one_night_and_answer_for_their_own_cases(nights, tracks):
+    def codes(*shards, **sizes):
+        return [nights.code("--shard", shard, **sizes) for shard in shards]
+
+    nights.set_parts("abc")
+    nights.run()
+    assert codes("2/2", "1/2") == [0, 0]
+    assert codes("1/4", "2/4", "3/4", "4/4") == [0, 0, 0, 0]
+    assert codes("1/2", "2/2", b=30000) == [0, 1]
+    nights.accept("latest")
+    nights.set_parts("ab")
+    assert codes("1/2", "2/2") == [1, 0]
+
+    [track] = tracks("history", "--metric", "heap")
+    assert [len(night["results"]) for night in track["nights"]] == [1, 2, 4, 2, 2]
+    assert [series["values"].count(None) for series in track["series"]] == [0, 0, 1]
+
+
+def test_the_last_shard_checks_a_sweep_that_spans_the_shards(nights, tmp_path):
+    with (tmp_path / "suite.toml").open("a") as suite:
+        suite.write('assert = ["heap flat in part"]\n')
+
+    assert [nights.code("--shard", shard, b=30000) for shard in ("1/2", "2/2")] == [0, 1]
+
+
+def test_a_lost_shard_leaves_no_case_unchecked(nights, tracks):
+    nights.run()
+    nights.run(b=10000)
+    nights.run("--shard", "1/2")
+
+    assert nights.code(b=20000) == 1
+    assert [night["complete"] for night in tracks("history")[0]["nights"]] == [1, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--history", "suite.toml"],
+        ["--history", ""],
+        ["--history", "history", "-o", "no/such/page.html"],
+        ["--history", "history", "--tolerance", "nonsense"],
+        ["--history", "history", "--tolerance", "heap=1% for hodl"],
+        [],
+    ],
+)
+def test_bad_input_is_refused_before_any_case_runs(nights, peakmark, tmp_path, flags):
+    assert peakmark("nightly", "suite.toml", *flags).returncode == 2
+    assert not (tmp_path / "runs").exists()

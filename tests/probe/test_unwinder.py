@@ -1,0 +1,51 @@
+"""The probe's unwinder gives libunwind's stacks, frame by frame."""
+
+import json
+import platform
+from collections import Counter
+
+import pytest
+
+MARKED_BYTES = 7919
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="stacks need x86-64")
+
+
+def recorded_stacks(results_file):
+    profile = json.loads(results_file.read_text())["cases"][0]["profile"]
+    stacks = Counter()
+    for _, stack, _, _, allocations, allocated_bytes, *_ in profile["processes"][0]["sites"]:
+        if allocated_bytes != allocations * MARKED_BYTES:
+            continue
+        offsets = []
+        while stack is not None:
+            frame, stack = profile["stacks"][stack]
+            *_, offset, is_inlined, _ = profile["frames"][frame]
+            if not is_inlined:
+                offsets.append(offset)
+        stacks[tuple(offsets)] += allocations
+    return stacks
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-O0", "-O3 -fno-omit-frame-pointer", "-Os -no-pie"])
+@pytest.mark.parametrize("walks", [200, pytest.param(3000, marks=pytest.mark.full)])
+def test_stacks_are_libunwinds(flags, walks, program, peakmark, tmp_path):
+    wander = program("wander.cpp", *flags.split(), "-lunwind")
+
+    ran = peakmark("profile", "-o", "out.json", "--", wander, len(flags), walks)
+
+    assert ran.returncode == 0, ran.stderr
+    expected = Counter(tuple(map(int, line.split())) for line in ran.stdout.splitlines())
+    assert len(expected) > 5 * walks
+    recorded = recorded_stacks(tmp_path / "out.json")
+    assert (len(recorded - expected), len(expected - recorded)) == (0, 0)
+
+
+def test_a_library_at_an_unloaded_ones_address_has_its_own_sites(program, profile):
+    plugins = [program("plugin.c", "-shared", "-fPIC", f"-DNAME={name}") for name in ("one", "two")]
+
+    case = profile([program("plugin.c"), *plugins, *plugins])
+
+    assert len(set(case["ran"].stdout.split())) == 1, "the libraries must share an address"
+    counts = {site["blame"]["function"]: site["allocations"] for site in case["peak_sites"]}
+    assert (counts["one"], counts["two"]) == (20_000, 20_000)

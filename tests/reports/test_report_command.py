@@ -1,0 +1,76 @@
+"""How `peakmark report` finds its Python, and that a fault loses nothing."""
+
+import os
+import sys
+
+import pytest
+from made_up_results import MIB, case, save
+
+
+@pytest.fixture
+def report(peakmark, tmp_path):
+    """Draws over an older page, and checks that a failure leaves it and no scratch file."""
+    save(tmp_path / "in.json", [case("job", [n * MIB], {"n": n}) for n in (1, 2)])
+    page = tmp_path / "out.html"
+    page.write_text("older")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+
+    def run(*args, **environment):
+        environment = os.environ | {"TMPDIR": str(scratch)} | environment
+        ran = peakmark("report", *(args or ("in.json", "-o", page)), env=environment)
+        assert (page.read_text() == "older") == (ran.returncode != 0), ran.stderr
+        assert not list(scratch.iterdir())
+        return ran
+
+    return run
+
+
+def test_without_matplotlib_it_says_what_to_install(report, tmp_path):
+    (tmp_path / "matplotlib.py").write_text("raise ImportError")
+
+    ran = report(PYTHONPATH=str(tmp_path))
+
+    assert ran.returncode == 2
+    assert "apt-get install python3-matplotlib python3-jinja2" in ran.stderr
+
+
+def test_a_chosen_python_that_is_missing_is_named_and_another_draws(report):
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+
+    ran = report(PEAKMARK_PYTHON="no-such-python", PATH=path)
+
+    assert ran.returncode == 0
+    assert "PEAKMARK_PYTHON=no-such-python" in ran.stderr
+
+
+def test_a_python_that_breaks_is_quoted(report, tmp_path):
+    (tmp_path / "matplotlib.py").write_text("raise RuntimeError('bad installation')")
+
+    ran = report(PYTHONPATH=str(tmp_path))
+
+    assert ran.returncode == 2
+    assert "bad installation" in ran.stderr
+
+
+def test_the_users_files_and_settings_do_not_reach_the_renderer(report, tmp_path):
+    (tmp_path / "json.py").write_text("raise RuntimeError")
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True\n")
+
+    assert report(MPLBACKEND="no-such-backend", LC_ALL="C").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["absent.json", "-o", "out.html"], "Cannot read absent.json"),
+        (["in.json", "/bin/sh", "-o", "out.html"], "not a peakmark results file"),
+        (["in.json", "-o", "no/folder.html"], "Cannot write no/folder.html"),
+        (["in.json", "-o", "./in.json"], "would replace in.json"),
+    ],
+)
+def test_bad_input_is_named(report, args, message):
+    ran = report(*args)
+
+    assert ran.returncode == 2
+    assert message in ran.stderr

@@ -1,0 +1,20 @@
+# Programs that the pytest files here drive, built into build/tests/scenarios.
+foreach(name every_feature sort_example)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE peakmark::scenario)
+endforeach()
+
+add_executable(phases_pie phases.cpp)
+add_executable(phases_no_pie phases.cpp)
+add_executable(phases_unmarked phases.cpp)
+foreach(name phases_pie phases_no_pie phases_unmarked)
+  target_link_libraries(${name} PRIVATE peakmark::headers)
+endforeach()
+set_target_properties(phases_no_pie PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(phases_no_pie PRIVATE -fno-pie)
+target_link_options(phases_no_pie PRIVATE -no-pie)
+target_compile_definitions(phases_unmarked PRIVATE UNMARKED)
+
+add_library(faulty_disk MODULE faulty_disk.cpp)
+add_library(spoiled_output MODULE spoiled_output.cpp)
+target_link_libraries(spoiled_output PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,122 @@
+"""The copy scenario through TensorStore and zarr."""
+
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+from measuring import MIB, figure, growth, measure
+from scenario_program import ScenarioProgram, spoiling
+
+needs_zarr = pytest.mark.skipif(sys.version_info < (3, 11), reason="zarr 3 needs Python 3.11")
+each_library = pytest.mark.parametrize(
+    "library", ["tensorstore", pytest.param("zarr", marks=needs_zarr)]
+)
+
+# On a busy machine, a single TensorStore run can be a few chunks above its limit.
+REPEATS = {"tensorstore": 5, "zarr": 1}
+
+
+@pytest.fixture
+def copy(build_dir, tmp_path):
+    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/copy", tmp_path)
+
+
+@pytest.fixture
+def sweep(peakmark, show_cases):
+    return partial(measure, peakmark, show_cases, "copy")
+
+
+@each_library
+def test_the_peak_grows_with_the_array_unless_there_is_a_limit(sweep, library):
+    params = {"size": "32MiB,64MiB", "limit": "off,8MiB", "threads": 2}
+    cases = sweep(library=library, repeats=REPEATS[library], **params)
+
+    for size in (32, 64):
+        assert growth(cases[f"{size}MiB off"], "copy") >= 0.75 * size * MIB
+        assert 3 * MIB <= growth(cases[f"{size}MiB 8MiB"], "copy") <= 10 * MIB
+    assert library in cases["32MiB off"]["libraries"]
+
+
+def test_tensorstores_own_knobs_do_not_bound_its_memory(sweep):
+    cases = sweep(library="tensorstore", size="64MiB", threads="1,16", cache="8MiB,1GiB")
+
+    for threads in (1, 16):
+        assert growth(cases[f"{threads} 8MiB"], "copy") >= 48 * MIB
+        # The pool keeps the source's chunks and the copy's.
+        assert growth(cases[f"{threads} 1GiB"], "copy") == pytest.approx(128 * MIB, rel=0.1)
+
+
+@each_library
+def test_the_limit_holds_when_rechunking_and_compressing(sweep, library):
+    params = {"size": "32MiB", "codec": "zstd", "limit": "16MiB", "threads": 2}
+    cases = sweep(library=library, repeats=REPEATS[library], dest_chunk="700KB,3MB", **params)
+
+    for case in cases.values():
+        assert case["counters"]["peak_in_flight_bytes"] <= 16 * MIB
+        assert growth(case, "copy") <= 18 * MIB
+
+
+@each_library
+def test_the_cache_saves_bytes_read(sweep, library):
+    params = {"size": "8MiB", "dest_chunk": "256KiB", "limit": "1.25MiB"}
+    cases = sweep(library=library, cache="0,4MiB", **params)
+
+    assert figure(cases["0"], "read_bytes", "copy") == pytest.approx(32 * MIB, abs=MIB)
+    assert figure(cases["4MiB"], "read_bytes", "copy") == pytest.approx(8 * MIB, abs=MIB)
+
+
+@needs_zarr
+@each_library
+@pytest.mark.parametrize(
+    ("shape", "chunks", "params"),
+    [
+        ((13, 40, 9), (4, 16, 5), {"limit": "1MiB", "dest_chunk": "1KB", "codec": "zstd"}),
+        ((), (), {"limit": "1MiB"}),
+        ((0, 3), (2, 2), {"limit": "1MiB"}),
+    ],
+)
+def test_a_users_array_is_copied_equal(copy, tmp_path, library, shape, chunks, params):
+    import zarr
+
+    data = np.random.default_rng(1).random(shape)
+    data[data < 0.1] = np.nan
+    zarr.create_array(tmp_path / "in", data=data, chunks=chunks)
+
+    copy.run(library=library, source="in", dest="the copy", **params)
+
+    np.testing.assert_array_equal(zarr.open_array(tmp_path / "the copy")[...], data)
+    # It is known for the scenario's own, until the user changes it.
+    assert copy.set_up(source="in", dest="the copy").returncode == 0
+
+
+@needs_zarr
+def test_a_type_that_tensorstore_lacks_is_not_applicable(copy, tmp_path):
+    import zarr
+
+    zarr.create_array(tmp_path / "in", data=np.arange(5).astype("datetime64[s]"))
+
+    done = copy.attempt(library="tensorstore", source="in")
+
+    assert done.returncode == 77
+    assert done.stdout.splitlines()[-1].startswith("Not applicable")
+
+
+@each_library
+def test_a_limit_with_no_room_names_the_bytes_and_leaves_no_array(copy, tmp_path, library):
+    done = copy.attempt(library=library, size="2MiB", limit="1MiB", dest="out")
+
+    assert done.returncode == 1
+    assert f"{(3 if library == 'zarr' else 2) * MIB} bytes is required" in done.stdout
+    assert not (tmp_path / "out/zarr.json").exists()
+
+
+@needs_zarr
+def test_one_wrong_bit_in_the_copy_is_caught(copy, build_dir, tmp_path):
+    params = {"library": "zarr", "size": "4MiB", "dest": "out"}
+    copy.set_up(**params)
+
+    done = copy.measure(env=spoiling(build_dir, tmp_path / "out/c/2"), **params)
+
+    assert done.returncode == 1
+    assert done.stdout.splitlines()[-1].startswith("The output is wrong")

@@ -1,0 +1,4 @@
+add_executable(name_addresses name_addresses.cpp)
+target_link_libraries(name_addresses PRIVATE peakmark_symbols)
+
+peakmark_add_test(function_names_test SOURCES function_names_test.cpp LIBRARIES peakmark_symbols)

@@ -37,6 +37,8 @@ void LoadedModule::read_dynamic_section(const ElfW(Dyn) * entry) {
   const ElfRelocation* relocations = nullptr;
   std::size_t relocation_count = 0;
   std::size_t relative_count = 0;
+  const ElfRelocation* calls = nullptr;
+  std::size_t call_count = 0;
   for (; entry->d_tag != DT_NULL; ++entry) {
     // The loader adds the bias in place, unless the section is read-only, as the vDSO's is.
     const std::uintptr_t value = entry->d_un.d_ptr;
@@ -50,12 +52,15 @@ void LoadedModule::read_dynamic_section(const ElfW(Dyn) * entry) {
       case DT_RELA: relocations = static_cast<const ElfRelocation*>(table); break;
       case DT_RELASZ: relocation_count = value / sizeof(ElfRelocation); break;
       case DT_RELACOUNT: relative_count = value; break;
+      case DT_JMPREL: calls = static_cast<const ElfRelocation*>(table); break;
+      case DT_PLTRELSZ: call_count = value / sizeof(ElfRelocation); break;
       default: break;
     }
   }
   if (relocations != nullptr && relative_count < relocation_count) {
     relocations_ = {relocations + relative_count, relocation_count - relative_count};
   }
+  if (calls != nullptr) calls_ = {calls, call_count};
 }
 
 std::string_view LoadedModule::file_name() const {
@@ -70,15 +75,15 @@ std::size_t LoadedModule::thread_local_bytes() const {
   return 0;
 }
 
-bool LoadedModule::is_definition(std::uint32_t index, const char* name) const {
+bool LoadedModule::is_definition(std::uint32_t index, const char* name, Version version) const {
   constexpr std::uint16_t kHiddenVersion = 0x8000;
   const ElfSymbol& symbol = symbols_[index];
+  const bool is_superseded = versions_ != nullptr && (versions_[index] & kHiddenVersion) != 0;
   return symbol.st_shndx != SHN_UNDEF && symbol.st_value != 0 &&
-         (versions_ == nullptr || (versions_[index] & kHiddenVersion) == 0) &&
-         is_same_name(name_of(symbol), name);
+         is_superseded == (version == Version::superseded) && is_same_name(name_of(symbol), name);
 }
 
-std::uint32_t LoadedModule::find_by_gnu_hash(const char* name) const {
+std::uint32_t LoadedModule::find_by_gnu_hash(const char* name, Version version) const {
   const std::uint32_t bucket_count = gnu_hash_[0];
   const std::uint32_t first_hashed = gnu_hash_[1];
   const std::uint32_t filter_words = gnu_hash_[2];
@@ -92,22 +97,23 @@ std::uint32_t LoadedModule::find_by_gnu_hash(const char* name) const {
   }
   for (std::uint32_t index = buckets[hash % bucket_count]; index != 0; ++index) {
     const std::uint32_t link = chain[index - first_hashed];
-    if ((link | 1) == (hash | 1) && is_definition(index, name)) return index;
+    if ((link | 1) == (hash | 1) && is_definition(index, name, version)) return index;
     if ((link & 1) != 0) break;
   }
   return 0;
 }
 
-std::uint32_t LoadedModule::find_by_search(const char* name) const {
+std::uint32_t LoadedModule::find_by_search(const char* name, Version version) const {
   const std::uint32_t symbol_count = old_hash_ == nullptr ? 0 : old_hash_[1];
   for (std::uint32_t index = 1; index < symbol_count; ++index) {
-    if (is_definition(index, name)) return index;
+    if (is_definition(index, name, version)) return index;
   }
   return 0;
 }
 
-ElfSymbol* LoadedModule::find(const char* name) const {
-  const std::uint32_t index = gnu_hash_ != nullptr ? find_by_gnu_hash(name) : find_by_search(name);
+ElfSymbol* LoadedModule::find(const char* name, Version version) const {
+  const std::uint32_t index =
+      gnu_hash_ != nullptr ? find_by_gnu_hash(name, version) : find_by_search(name, version);
   return index == 0 ? nullptr : &symbols_[index];
 }
 

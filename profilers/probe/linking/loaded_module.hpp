@@ -27,8 +27,11 @@ class LoadedModule {
  public:
   explicit LoadedModule(const dl_phdr_info& info);
 
-  /// Its own definition of a name, in the default version; null if it has none.
-  [[nodiscard]] ElfSymbol* find(const char* name) const;
+  /// Code that was linked against an older release binds to a superseded version.
+  enum class Version { current, superseded };
+
+  /// Its own definition of a name; null if it has none.
+  [[nodiscard]] ElfSymbol* find(const char* name, Version version = Version::current) const;
   [[nodiscard]] void* address_of(const ElfSymbol& symbol) const;
 
   [[nodiscard]] const char* path() const { return path_; }
@@ -39,6 +42,7 @@ class LoadedModule {
 
   /// Those that name a symbol, apart from calls through the PLT.
   [[nodiscard]] std::span<const ElfRelocation> data_relocations() const { return relocations_; }
+  [[nodiscard]] std::span<const ElfRelocation> call_relocations() const { return calls_; }
   [[nodiscard]] const ElfSymbol& symbol_of(const ElfRelocation& relocation) const {
     return symbols_[ELF64_R_SYM(relocation.r_info)];
   }
@@ -57,9 +61,9 @@ class LoadedModule {
 
  private:
   void read_dynamic_section(const ElfW(Dyn) * entry);
-  [[nodiscard]] bool is_definition(std::uint32_t index, const char* name) const;
-  [[nodiscard]] std::uint32_t find_by_gnu_hash(const char* name) const;
-  [[nodiscard]] std::uint32_t find_by_search(const char* name) const;
+  [[nodiscard]] bool is_definition(std::uint32_t index, const char* name, Version version) const;
+  [[nodiscard]] std::uint32_t find_by_gnu_hash(const char* name, Version version) const;
+  [[nodiscard]] std::uint32_t find_by_search(const char* name, Version version) const;
   bool protect(const void* address, bool is_writable) const;
 
   const char* path_;
@@ -72,6 +76,7 @@ class LoadedModule {
   const std::uint32_t* old_hash_ = nullptr;
   const std::uint16_t* versions_ = nullptr;
   std::span<const ElfRelocation> relocations_;
+  std::span<const ElfRelocation> calls_;
 };
 
 /// Visits the modules in the order in which the loader searches them.

@@ -6,4 +6,4 @@ peakmark_add_scenario(copy
     generated_source.cpp
     scenario.cpp
   LIBRARIES peakmark_chunks
-  DRIVERS library_copy.py with_tensorstore.py with_zarr.py)
+  DRIVERS library_copy.py library_limit.py with_tensorstore.py with_zarr.py)

@@ -1,10 +1,12 @@
 """The copy scenario through zarr-python."""
 
 import asyncio
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy
+import zarr
 from numpy.typing import NDArray
 from zarr.abc.store import Store
 from zarr.api.asynchronous import open_array
@@ -18,6 +20,7 @@ from .library_copy import Box, copy_and_check
 
 class Array:
     copies_to_write = 2
+    thread_pools = 1
 
     def __init__(self, array: Any) -> None:
         self.array = array
@@ -28,14 +31,26 @@ class Array:
     async def read(self, box: Box) -> NDArray[Any]:
         return numpy.asarray(await self.array.getitem(box))
 
-    async def write(self, box: Box, elements: NDArray[Any]) -> None:
-        await self.array.setitem(box, elements)
+    def is_all_fill(self, elements: NDArray[Any]) -> bool:
+        """Unlike zarr's own test, which takes up to five more chunks, this allocates nothing."""
+        fill = numpy.full(1, self.array.metadata.fill_value, elements.dtype).tobytes()
+        raw = elements.reshape(-1).view(numpy.uint8).data
+        return raw[: len(fill)] == fill and raw[len(fill) :] == raw[: -len(fill)]
+
+    async def copy_boxes(self, source: "Array", boxes: Iterator[Box]) -> None:
+        for box in boxes:
+            elements = await source.read(box)
+            if not self.is_all_fill(elements):
+                await self.array.setitem(box, elements)
+            del elements
 
     async def assign(self, source: "Array") -> None:
         await self.array.setitem(..., await source.array.getitem(...))
 
 
-async def open_arrays(case: Case, cache_bytes: int) -> tuple[Array, Array]:
+async def open_arrays(case: Case, cache_bytes: int, threads: int) -> tuple[Array, Array]:
+    # zarr works on its loop's pool, which is what its threading.max_workers sets.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
     store: Store = LocalStore(case.path("source"), read_only=True)
     if cache_bytes:
         store = CacheStore(store, cache_store=MemoryStore(), max_size=cache_bytes)
@@ -44,11 +59,6 @@ async def open_arrays(case: Case, cache_bytes: int) -> tuple[Array, Array]:
     return Array(source), Array(dest)
 
 
-async def run_on_threads(case: Case) -> None:
-    # zarr works on its loop's pool, which is what its threading.max_workers sets.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(case.integer("threads")))
-    await copy_and_check(case, open_arrays)
-
-
 def run(case: Case) -> None:
-    asyncio.run(run_on_threads(case))
+    zarr.config.set({"array.write_empty_chunks": bool(case.integer("limit"))})
+    asyncio.run(copy_and_check(case, open_arrays))

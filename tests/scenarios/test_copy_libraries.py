@@ -13,8 +13,7 @@ each_library = pytest.mark.parametrize(
     "library", ["tensorstore", pytest.param("zarr", marks=needs_zarr)]
 )
 
-# On a busy machine, a single TensorStore run can be a few chunks above its limit.
-REPEATS = {"tensorstore": 5, "zarr": 1}
+BOOKKEEPING = MIB // 2
 
 
 @pytest.fixture
@@ -30,11 +29,11 @@ def sweep(peakmark, show_cases):
 @each_library
 def test_the_peak_grows_with_the_array_unless_there_is_a_limit(sweep, library):
     params = {"size": "32MiB,64MiB", "limit": "off,8MiB", "threads": 2}
-    cases = sweep(library=library, repeats=REPEATS[library], **params)
+    cases = sweep(library=library, **params)
 
     for size in (32, 64):
         assert growth(cases[f"{size}MiB off"], "copy") >= 0.75 * size * MIB
-        assert 3 * MIB <= growth(cases[f"{size}MiB 8MiB"], "copy") <= 10 * MIB
+        assert 2 * MIB <= growth(cases[f"{size}MiB 8MiB"], "copy") <= 8 * MIB + BOOKKEEPING
     assert library in cases["32MiB off"]["libraries"]
 
 
@@ -49,17 +48,25 @@ def test_tensorstores_own_knobs_do_not_bound_its_memory(sweep):
 
 @each_library
 def test_the_limit_holds_when_rechunking_and_compressing(sweep, library):
-    params = {"size": "32MiB", "codec": "zstd", "limit": "16MiB", "threads": 2}
-    cases = sweep(library=library, repeats=REPEATS[library], dest_chunk="700KB,3MB", **params)
+    params = {"size": "32MiB", "codec": "zstd", "limit": "20MiB", "threads": 2}
+    cases = sweep(library=library, dest_chunk="700KB,3MB", **params)
 
     for case in cases.values():
-        assert case["counters"]["peak_in_flight_bytes"] <= 16 * MIB
-        assert growth(case, "copy") <= 18 * MIB
+        assert case["counters"]["peak_in_flight_bytes"] <= 20 * MIB
+        assert growth(case, "copy") <= case["counters"]["peak_in_flight_bytes"] + BOOKKEEPING
+
+
+@each_library
+def test_a_limit_of_a_few_large_chunks_holds_and_leaves_room_for_one_thread(sweep, library):
+    (case,) = sweep(library=library, size="48MiB", chunk="4MiB", limit="16MiB", threads=8).values()
+
+    assert growth(case, "copy") <= 16 * MIB + BOOKKEEPING
+    assert case["counters"] == {"threads_used": 1, "peak_in_flight_bytes": 16 * MIB}
 
 
 @each_library
 def test_the_cache_saves_bytes_read(sweep, library):
-    params = {"size": "8MiB", "dest_chunk": "256KiB", "limit": "1.25MiB"}
+    params = {"size": "8MiB", "dest_chunk": "256KiB", "limit": "3.25MiB"}
     cases = sweep(library=library, cache="0,4MiB", **params)
 
     assert figure(cases["0"], "read_bytes", "copy") == pytest.approx(32 * MIB, abs=MIB)
@@ -91,6 +98,20 @@ def test_a_users_array_is_copied_equal(copy, tmp_path, library, shape, chunks, p
 
 
 @needs_zarr
+@each_library
+@pytest.mark.parametrize("fill", [0.0, 7.5, np.nan])
+def test_missing_chunks_stay_missing_under_a_limit(copy, tmp_path, library, fill):
+    import zarr
+
+    source = zarr.create_array(tmp_path / "in", shape=39, chunks=8, dtype="f8", fill_value=fill)
+    source[8:16], source[23] = 1, 2
+
+    copy.run(library=library, source="in", dest="out", limit="1MiB")
+
+    assert sorted(path.name for path in (tmp_path / "out/c").iterdir()) == ["1", "2"]
+
+
+@needs_zarr
 def test_a_type_that_tensorstore_lacks_is_not_applicable(copy, tmp_path):
     import zarr
 
@@ -107,7 +128,7 @@ def test_a_limit_with_no_room_names_the_bytes_and_leaves_no_array(copy, tmp_path
     done = copy.attempt(library=library, size="2MiB", limit="1MiB", dest="out")
 
     assert done.returncode == 1
-    assert f"{(3 if library == 'zarr' else 2) * MIB} bytes is required" in done.stdout
+    assert f"{4 * MIB} bytes is required" in done.stdout
     assert not (tmp_path / "out/zarr.json").exists()
 
 

@@ -25,6 +25,7 @@ add_device_hook(cuda
   cuda/arrays.cpp
   cuda/blocks.cpp
   cuda/contexts.cpp
+  cuda/deep_binding.cpp
   cuda/graphs.cpp
   cuda/linear.cpp
   cuda/routes.cpp

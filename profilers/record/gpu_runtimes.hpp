@@ -14,17 +14,19 @@ enum GpuRuntime : std::uint32_t {
   kCuda = 1U << 1,
   kHip = 1U << 2,
   kLevelZero = 1U << 3,
-  kIntelUsm = 1U << 4,  ///< An OpenCL extension whose calls pass no layer.
+  kIntelUsm = 1U << 4,       ///< An OpenCL extension whose calls pass no layer.
+  kGraphics = 1U << 5,       ///< Vulkan or OpenGL, which some vendors serve from one library.
+  kDeepBoundCuda = 1U << 6,  ///< Calls that RTLD_DEEPBIND takes past the hook.
 };
 
 inline constexpr std::string_view kOpenClLayerFile = "libpeakmark-opencl.so";
 inline constexpr std::string_view kCudaHookFile = "libpeakmark-cuda.so";
 inline constexpr const char* kLayersVariable = "OPENCL_LAYERS";
 
-/// 0 for any other library. For OpenCL these are the vendors' drivers: many programs link the
-/// loader and never call it.
+/// 0 for any other library. For OpenCL, Vulkan and OpenGL these are the vendors' drivers: many
+/// programs link a loader and never call it.
 constexpr std::uint32_t gpu_runtime_of(std::string_view file_name) {
-  constexpr std::array<std::pair<std::string_view, GpuRuntime>, 13> kPrefixes = {{
+  constexpr std::array<std::pair<std::string_view, GpuRuntime>, 20> kPrefixes = {{
       {"libcuda.so", kCuda},
       {"libpocl.so", kOpenCl},
       {"libpocl-", kOpenCl},
@@ -38,6 +40,13 @@ constexpr std::uint32_t gpu_runtime_of(std::string_view file_name) {
       {"libmali", kOpenCl},
       {"libamdhip64", kHip},
       {"libze_intel_gpu.so", kLevelZero},
+      {"libvulkan_", kGraphics},
+      {"libvk_swiftshader", kGraphics},
+      {"amdvlk", kGraphics},
+      {"libGLX_nvidia", kGraphics},
+      {"libEGL_nvidia", kGraphics},
+      {"libGLX_mesa", kGraphics},
+      {"libEGL_mesa", kGraphics},
   }};
   for (const auto& [prefix, runtime] : kPrefixes) {
     if (file_name.starts_with(prefix)) return runtime;

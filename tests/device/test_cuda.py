@@ -72,16 +72,19 @@ def test_100_000_random_operations_on_8_threads_give_the_drivers_peaks(play):
 
     assert live_at_end(case) == ledger["live"]
     assert case["metrics"]["device_allocations"] == ledger["allocations"] > 20_000
-    # Calls keep their order unless one stalls all the threads, as it may on a loaded machine.
-    # Then each thread can be one call ahead of the ledger.
-    slack = 8 * 2 * MIB if "a call stalled" in case["ran"].stderr else 0
-    assert peaks(case["metrics"]) == pytest.approx(ledger["peak"], abs=slack, rel=0)
+    assert peaks(case["metrics"]) == ledger["peak"]
     devices = sorted(case["devices"], key=lambda device: device["name"])
     assert [device["name"] for device in devices] == [
         f"CUDA device {number} (Simulated)" for number in (0, 1)
     ]
-    found = [device["peak_bytes"] for device in devices]
-    assert found == pytest.approx(ledger["device_peaks"], abs=slack, rel=0)
+    assert [device["peak_bytes"] for device in devices] == ledger["device_peaks"]
+
+
+def test_no_block_is_lost_when_calls_do_not_wait_their_turn(play):
+    case, ledger = play("jostle")
+
+    assert live_at_end(case) == ledger["live"]
+    assert case["metrics"]["device_allocations"] == ledger["allocations"] > 20_000
 
 
 def test_sites_add_up_to_each_peak(play, show_cases):

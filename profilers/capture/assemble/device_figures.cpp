@@ -14,7 +14,7 @@ namespace {
 constexpr std::array kDeviceMetrics = {metric::kPeakDevice, metric::kPeakPinned,
                                        metric::kPeakManaged, metric::kDeviceAllocations};
 
-constexpr std::array<std::pair<record::GpuRuntime, const char*>, 5> kWhyMissed = {{
+constexpr std::array<std::pair<record::GpuRuntime, const char*>, 7> kWhyMissed = {{
     {record::kOpenCl,
      "it used OpenCL without peakmark's layer. That needs a loader that reads OPENCL_LAYERS, such "
      "as ocl-icd 2.3, and a peakmark that was built with the OpenCL headers"},
@@ -25,6 +25,10 @@ constexpr std::array<std::pair<record::GpuRuntime, const char*>, 5> kWhyMissed =
     {record::kLevelZero, "it loaded Level Zero, which peakmark does not record"},
     {record::kIntelUsm,
      "it asked for Intel's unified shared memory, which no OpenCL layer can see"},
+    {record::kGraphics, "it loaded a Vulkan or OpenGL driver, which peakmark does not record"},
+    {record::kDeepBoundCuda,
+     "it opened a library with RTLD_DEEPBIND, whose calls to the CUDA driver skip peakmark's hook. "
+     "Open it without that flag, or add it to LD_PRELOAD"},
 }};
 
 /// Those that were loaded, and that nothing recorded.

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "device/cuda/deep_binding.hpp"
 #include "probe/linking/loaded_module.hpp"
 
 extern "C" {
@@ -27,8 +28,6 @@ const link_map* library_at(void* address) {
   dl_find_object found;
   return _dl_find_object(address, &found) == 0 ? found.dlfo_link_map : nullptr;
 }
-
-bool is_own(void* address) { return library_at(address) == library_at(hooks().data()); }
 
 /// Unlike dlsym, this leaves dlerror alone, and finds a driver that was opened with RTLD_LOCAL.
 void* next_definition(const char* name) {
@@ -74,23 +73,6 @@ Result replace_found(Result result, const char* name, void** address, int versio
   return result;
 }
 
-using Dlsym = void*(void*, const char*);
-
-[[gnu::noinline]] Dlsym* real_dlsym() {
-  static constinit void* real = nullptr;
-  if (load(real) == nullptr) store(real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
-  return reinterpret_cast<Dlsym*>(load(real));
-}
-
-[[gnu::noinline]] Hook* hook_named(const char* name) {
-  // A sanitizer calls dlsym before its own string functions work.
-  if (name[0] != 'c' || name[1] != 'u' || name[2] < 'A' || name[2] > 'Z') return nullptr;
-  for (Hook& hook : hooks()) {
-    if (std::string_view(hook.linked.name) == name) return &hook;
-  }
-  return nullptr;
-}
-
 [[gnu::noinline]] void* look_up_hooked(void* library, const char* name, Hook& hook) {
   void* const found = real_dlsym()(library, name);
   // With no driver behind the hook's own symbol, the look-up must fail as it would have.
@@ -108,6 +90,23 @@ using Dlsym = void*(void*, const char*);
 
 }  // namespace
 
+bool is_own(void* address) { return library_at(address) == library_at(hooks().data()); }
+
+[[gnu::noinline]] Dlsym* real_dlsym() {
+  static constinit void* real = nullptr;
+  if (load(real) == nullptr) store(real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+  return reinterpret_cast<Dlsym*>(load(real));
+}
+
+[[gnu::noinline]] Hook* hook_named(const char* name) {
+  // A sanitizer calls dlsym before its own string functions work.
+  if (name[0] != 'c' || name[1] != 'u' || name[2] < 'A' || name[2] > 'Z') return nullptr;
+  for (Hook& hook : hooks()) {
+    if (std::string_view(hook.linked.name) == name) return &hook;
+  }
+  return nullptr;
+}
+
 void* Symbol::resolve() {
   // The program may have closed the driver and opened it again.
   if (void* const known = load(address); known != nullptr && library_at(known) != nullptr) {
@@ -121,11 +120,8 @@ void* Symbol::resolve() {
   return found;
 }
 
-/// The last call must compile to a jump, since the real dlsym tells by its return address what
-/// RTLD_NEXT and RTLD_DEFAULT mean. A test holds it to that.
-extern "C" [[gnu::visibility("default")]] void* hook_dlsym(void* library,
-                                                           const char* name) __asm__("dlsym");
 void* hook_dlsym(void* library, const char* name) {
+  check_deep_binding();
   Hook* const hook = library == RTLD_NEXT ? nullptr : hook_named(name);
   if (hook != nullptr) return look_up_hooked(library, name, *hook);
   return real_dlsym()(library, name);

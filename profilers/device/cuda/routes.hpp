@@ -33,6 +33,21 @@ struct alignas(64) Hook {
   void* (*stand_in)();
 };
 
+/// Null if no hook has that symbol.
+Hook* hook_named(const char* name);
+/// Whether the address is in this library.
+bool is_own(void* address);
+
+using Dlsym = void*(void*, const char*);
+Dlsym* real_dlsym();
+
+// The last call in each must compile to a jump, since the real function tells by its return address
+// who is asking. Tests hold them to that.
+extern "C" [[gnu::visibility("default")]] void* hook_dlsym(void* library,
+                                                           const char* name) __asm__("dlsym");
+extern "C" [[gnu::visibility("default")]] void* hook_dlopen(const char* file,
+                                                            int flags) __asm__("dlopen");
+
 }  // namespace peakmark::device::cuda
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parameter and argument lists.

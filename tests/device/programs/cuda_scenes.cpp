@@ -1,12 +1,12 @@
 // usage: cuda_scenes SCENE [ROUTE]. Plays a scene on the simulated driver, then prints the driver's
 // ledger and enters the phase "end".
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -307,34 +307,49 @@ class Wanderer {
   std::vector<Live> live_;
 };
 
+/// The hook's turns lapse by the clock, which would leave it to the machine's load whether any
+/// does.
+enum class Lapse { by_the_clock, never, at_once };
+Lapse lapse = Lapse::by_the_clock;
+
+template <Lapse When>
 void wander(const Driver&) {
-  using Clock = std::chrono::steady_clock;
+  lapse = When;
   const std::vector<Driver> drivers = {driver_by(0), driver_by(1), driver_by(2), driver_by(3)};
-  std::atomic<Clock::time_point> last_step = Clock::now();
-  std::atomic<bool> has_stalled = false;
   std::vector<std::thread> threads(8);
   for (int number = 0; number < 8; ++number) {
     threads[number] = std::thread([&, number] {
       Wanderer wanderer(drivers, number);
-      for (int step = 0; step < 12'500; ++step) {
-        wanderer.step();
-        const Clock::time_point now = Clock::now();
-        if (now - last_step.exchange(now) >= std::chrono::milliseconds(50)) has_stalled = true;
-      }
+      for (int step = 0; step < 12'500; ++step) wanderer.step();
     });
   }
   for (std::thread& thread : threads) thread.join();
-  if (has_stalled) std::fputs("a call stalled\n", stderr);
 }
 
 }  // namespace
 
+extern "C" int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
+                                       const timespec* end) noexcept {
+  if (lapse == Lapse::never) return pthread_mutex_lock(mutex);
+  if (lapse == Lapse::at_once) return pthread_mutex_trylock(mutex) == 0 ? 0 : ETIMEDOUT;
+  void* const real = dlsym(RTLD_NEXT, "pthread_mutex_clocklock");
+  return reinterpret_cast<decltype(&pthread_mutex_clocklock)>(real)(mutex, clock, end);
+}
+
 int main(int count, char** arguments) {
   const std::pair<std::string_view, void (*)(const Driver&)> scenes[] = {
-      {"linear", linear}, {"apart", apart},       {"primary", primary},
-      {"detach", detach}, {"graphs", graphs},     {"virtual", virtual_memory},
-      {"killed", killed}, {"refusals", refusals}, {"waiting_free", waiting_free},
-      {"forked", forked}, {"wander", wander}};
+      {"linear", linear},
+      {"apart", apart},
+      {"primary", primary},
+      {"detach", detach},
+      {"graphs", graphs},
+      {"virtual", virtual_memory},
+      {"killed", killed},
+      {"refusals", refusals},
+      {"waiting_free", waiting_free},
+      {"forked", forked},
+      {"wander", wander<Lapse::never>},
+      {"jostle", wander<Lapse::at_once>}};
   const Driver driver = driver_by(count > 2 ? std::atoi(arguments[2]) : 0);
   Id context = 0;
   expect(driver.cuCtxCreate_v2(&context, 0, 0));

@@ -6,12 +6,17 @@ option(PEAKMARK_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Optional.cmake)
 
 add_subdirectory(profilers)
 add_subdirectory(bench)
 add_subdirectory(scenarios)
 add_subdirectory(reports)
+
 include(cmake/Install.cmake)
+include(cmake/PythonPackage.cmake)
+include(cmake/CMakePackage.cmake)
+include(cmake/DebianPackage.cmake)
 
 if(PEAKMARK_BUILD_TESTS)
   enable_testing()

@@ -1,5 +1,6 @@
 # The peakmark binary and the public library.
 add_subdirectory(include)
+add_subdirectory(python)
 add_subdirectory(model)
 add_subdirectory(formats)
 add_subdirectory(suite)
@@ -8,5 +9,6 @@ add_subdirectory(runner)
 add_subdirectory(cluster)
 add_subdirectory(history)
 add_subdirectory(report)
+add_subdirectory(doctor)
 add_subdirectory(cli)
 add_subdirectory(scenario)

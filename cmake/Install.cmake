@@ -24,5 +24,10 @@ function(install_targets_under directory)
 endfunction()
 
 install_targets_under("${PROJECT_SOURCE_DIR}")
-install(DIRECTORY "${PEAKMARK_SHARE_DIR}" DESTINATION share PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/bench/include/peakmark" DESTINATION include)
+
+configure_file(bench/cli/completion.bash share/bash-completion/completions/peakmark COPYONLY)
+set(unwanted PATTERN __pycache__ EXCLUDE)
+if(SKBUILD)
+  list(APPEND unwanted PATTERN *.egg-info EXCLUDE)
+endif()
+install(DIRECTORY "${PROJECT_BINARY_DIR}/share/" DESTINATION share ${unwanted})

@@ -17,7 +17,10 @@ if(PEAKMARK_WERROR)
   add_compile_options(-Werror)
 endif()
 
-find_program(CCACHE_PROGRAM ccache)
+# Looked for only once: taking it up later would change every command, and rebuild everything.
+if(NOT DEFINED CACHE{CCACHE_PROGRAM})
+  find_program(CCACHE_PROGRAM ccache)
+endif()
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE_PROGRAM}")
 endif()

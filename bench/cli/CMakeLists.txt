@@ -9,6 +9,8 @@ add_executable(peakmark
   comparison_markdown.cpp
   comparison_table.cpp
   comparison_wording.cpp
+  completion.cpp
+  doctor_command.cpp
   export_command.cpp
   history_command.cpp
   history_table.cpp
@@ -33,6 +35,7 @@ add_executable(peakmark
   terminal.cpp
   wording.cpp)
 target_link_libraries(peakmark PRIVATE peakmark_analysis peakmark_formats peakmark_history peakmark_cluster peakmark_report CLI11::CLI11)
+target_link_libraries(peakmark PRIVATE peakmark_doctor)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 set_target_properties(peakmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PEAKMARK_BIN_DIR}")
 # Parsing a few flags is never slow, and optimising CLI11 doubles its time to compile.

@@ -7,8 +7,11 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <peakmark/size.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
+#include "cli/doctor_command.hpp"
 #include "cli/examples.hpp"
 #include "cli/history_commands.hpp"
 #include "formats/format_table.hpp"
@@ -407,6 +410,52 @@ void add_bisect(Invocation& invocation) {
   command->footer(kBisectExamples);
 }
 
+void add_doctor(Invocation& invocation) {
+  const auto [command, options] = invocation.add(
+      "doctor", "Say what works on this machine, and how to get the rest", doctor_command);
+  command->add_option("PROGRAM", options->program, "Examine this program instead");
+  command->add_flag("--json", options->as_json, "Print JSON for scripts, and nothing else");
+  command->footer(kDoctorExamples);
+}
+
+CommandShape shape_of(const CLI::App& command, const Invocation& invocation) {
+  CommandShape shape{.name = &command == &invocation.app ? "" : command.get_name(),
+                     .takes_command = invocation.commands.contains(command.get_name())};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
+    FlagShape flag{.takes_value = option->get_items_expected_max() > 0,
+                   .type_name = option->get_type_name(),
+                   .help = option->get_description()};
+    for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+    if (flag.names.empty()) flag.names.push_back(option->get_name());
+    shape.flags.push_back(std::move(flag));
+  }
+  return shape;
+}
+
+void add_completion(Invocation& invocation) {
+  const auto [command, options] =
+      invocation.add("completion", "Print the script that makes Tab work", completion_command);
+  command->add_option("SHELL", options->shell, "bash");
+  command->footer(kCompletionExamples);
+}
+
+/// What the completion script and the Python package ask. CLI11 would reinterpret their words.
+bool answer_internal_question(const Invocation& invocation, const std::vector<std::string>& words) {
+  if (words[0] == "parse-size" && words.size() == 2) {
+    std::cout << parse_size(words[1]) << '\n';
+    return true;
+  }
+  if (words[0] != "complete-line" || words.size() != 3) return false;
+  std::vector<CommandShape> shapes = {shape_of(invocation.app, invocation)};
+  for (const CLI::App* command : invocation.app.get_subcommands({})) {
+    if (!command->get_group().empty()) shapes.push_back(shape_of(*command, invocation));
+  }
+  print_completions(shapes, words[1], words[2]);
+  return true;
+}
+
 /// CLI11 only says that an argument "was not expected".
 std::string explain_extra(const CLI::App& command, const std::string& argument,
                           bool takes_command) {
@@ -462,6 +511,8 @@ int run_command_line(std::vector<std::string> arguments) {
   add_nightly(invocation);
   add_history(invocation);
   add_bisect(invocation);
+  add_doctor(invocation);
+  add_completion(invocation);
   add_slurm_task(invocation);
   // After the subcommands, which would inherit it.
   app.footer(kMainExamples);
@@ -470,6 +521,7 @@ int run_command_line(std::vector<std::string> arguments) {
     std::cerr << app.help();
     return kExitBadInput;
   }
+  if (answer_internal_question(invocation, arguments)) return kExitFine;
   invocation.split_off_command(arguments);
   std::reverse(arguments.begin(), arguments.end());
   try {

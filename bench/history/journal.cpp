@@ -5,12 +5,11 @@
 #include <sys/file.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <set>
-#include <sstream>
 
 #include "capture/errors.hpp"
+#include "capture/program_search.hpp"
 #include "cluster/fingerprint.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
@@ -48,18 +47,6 @@ class Hash {
   std::size_t value_ = 0;
 };
 
-fs::path program_of(const CaptureOptions& launch) {
-  const std::string& program = launch.command[0];
-  if (program.find('/') != std::string::npos) return launch.directory / program;
-  const char* const path = std::getenv("PATH");
-  std::istringstream folders(path != nullptr ? path : "");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path file = launch.directory / folder / program;
-    if (access(file.c_str(), X_OK) == 0) return file;
-  }
-  return {};
-}
-
 std::string uncommitted_changes() {
   try {
     return ask({.command = {"git", "--no-optional-locks", "diff-index", "--patch", "--full-index",
@@ -85,9 +72,8 @@ std::string fingerprint_of(const std::vector<Case>& cases, const Results& facts)
   for (const Case& spec : cases) {
     const CaptureOptions& launch = spec.launch;
     hash.add(launch.allocator.version, launch.directory.native());
-    if (const fs::path program = program_of(launch); programs.insert(program).second) {
-      hash.add_file(program);
-    }
+    const std::optional<fs::path> program = program_file(launch.command[0], launch.directory);
+    if (program && programs.insert(*program).second) hash.add_file(*program);
   }
   return hash.text();
 }

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
@@ -18,6 +17,7 @@
 #include "capture/interrupts.hpp"
 #include "capture/scratch_directory.hpp"
 #include "model/files.hpp"
+#include "python/interpreters.hpp"
 
 namespace peakmark {
 namespace {
@@ -25,31 +25,25 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxPageBytes = std::size_t{1} << 30;
-constexpr int kExitUnsuitable = 77;
+constexpr int kExitLacksLibrary = 77;
 
-// The current folder leaves the path first, so that no file of the user's passes for a module.
 constexpr const char* kProgram = R"python(
-import sys
-sys.path[:] = [sys.argv[1]] + [folder for folder in sys.path if folder]
 import os
 os.environ["MPLBACKEND"] = "svg"
-if sys.version_info < (3, 10):
-    sys.exit(77)
 try:
     import jinja2, matplotlib.figure
 except ImportError:
     sys.exit(77)
 from peakmark.page import write_page
-write_page(sys.argv[2], sys.argv[3])
+write_page(sys.argv[1], sys.argv[2])
 )python";
 
-fs::path package_folder() {
-  fs::path folder = installation_prefix() / "share/peakmark/python";
+void require_package() {
+  const fs::path folder = python::package_folder(installation_prefix());
   if (!fs::exists(folder / "peakmark/page.py")) {
     throw InputError(fmt::format("{} is missing. Build or install peakmark again.",
                                  (folder / "peakmark").string()));
   }
-  return folder;
 }
 
 /// The wait status of a command whose output goes to `log`; empty if it cannot be started.
@@ -73,18 +67,19 @@ std::optional<int> run_logged(std::vector<std::string> command, const fs::path& 
 }
 
 /// False if this Python cannot be started, is too old, or lacks a library.
-bool draw_with(const std::string& python, const fs::path& json, const fs::path& html) {
+bool draw_with(const std::string& interpreter, const fs::path& json, const fs::path& html) {
   const fs::path log = json.parent_path() / "python.log";
-  const std::optional<int> status =
-      run_logged({python, "-B", "-c", kProgram, package_folder(), json, html}, log);
-  // A version manager's stand-in exits with 127 when it has no Python to start.
-  if (!status || status == W_EXITCODE(kExitUnsuitable, 0) || status == W_EXITCODE(127, 0)) {
+  std::vector<std::string> command = python::command(interpreter, installation_prefix(), kProgram);
+  command.insert(command.end(), {json, html});
+  const std::optional<int> status = run_logged(command, log);
+  if (!status || status == W_EXITCODE(kExitLacksLibrary, 0) ||
+      status == W_EXITCODE(python::kExitUnusable, 0)) {
     return false;
   }
   if (status != 0 || !fs::exists(html)) {
     throw InputError(fmt::format(
         "{} failed to draw the report. To use another Python, set PEAKMARK_PYTHON. It said:\n{}",
-        python, read_file(log, kMaxPageBytes)));
+        interpreter, read_file(log, kMaxPageBytes)));
   }
   return true;
 }
@@ -92,25 +87,20 @@ bool draw_with(const std::string& python, const fs::path& json, const fs::path& 
 }  // namespace
 
 Page render_page(const std::vector<ReportInput>& inputs) {
+  require_package();
   const ScratchDirectory scratch;
   const fs::path json = scratch.path() / "report.json";
   const fs::path html = scratch.path() / "report.html";
   write_atomically(json, [&](const TextSink& sink) { write_report_json(sink, inputs); });
 
-  const fs::path prefix = installation_prefix();
-  std::vector<std::string> pythons = {prefix / "bin/python3", prefix / "source-venv/bin/python3",
-                                      "python3", "/usr/bin/python3"};
-  const char* const chosen = std::getenv("PEAKMARK_PYTHON");
-  const bool is_chosen = chosen != nullptr && *chosen != '\0';
-  if (is_chosen) pythons.insert(pythons.begin(), chosen);
-
-  for (const std::string& python : pythons) {
-    if (!draw_with(python, json, html)) continue;
+  const std::optional<std::string> chosen = python::chosen_interpreter();
+  for (const std::string& interpreter : python::interpreters(installation_prefix())) {
+    if (!draw_with(interpreter, json, html)) continue;
     Page page{read_file(html, kMaxPageBytes)};
-    if (is_chosen && python != chosen) {
+    if (chosen && interpreter != chosen) {
       page.warnings.push_back(
           fmt::format("PEAKMARK_PYTHON={} is no Python with matplotlib and Jinja2, so {} drew.",
-                      chosen, python));
+                      *chosen, interpreter));
     }
     return page;
   }

@@ -14,4 +14,4 @@ add_library(peakmark_scenario STATIC
 add_library(peakmark::scenario ALIAS peakmark_scenario)
 target_link_libraries(peakmark_scenario
   PUBLIC peakmark_headers benchmark::benchmark
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:peakmark_python>)

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <optional>
@@ -15,6 +14,7 @@
 #include <system_error>
 
 #include "outcome.hpp"
+#include "python/interpreters.hpp"
 
 namespace peakmark::scenario {
 namespace {
@@ -28,18 +28,13 @@ fs::path prefix() {
   return (fs::read_symlink("/proc/self/exe").parent_path() / "../../..").lexically_normal();
 }
 
-Command command_for(const std::string& python, const std::string& module) {
-  const fs::path folder = prefix() / "share/peakmark/python";
+Command command_for(const std::string& interpreter, const std::string& module) {
+  const fs::path folder = python::package_folder(prefix());
   if (!fs::exists(folder / "peakmark/driver.py")) {
     throw std::runtime_error((folder / "peakmark/driver.py").string() +
                              " is missing. Build or install peakmark again.");
   }
-  // The current folder leaves the path first, so that no file of the user's passes for a module.
-  const std::string program =
-      "import sys; sys.version_info >= (3, 10) or sys.exit(127); "
-      "sys.path[:] = [sys.argv.pop(1), *filter(None, sys.path)]; from " +
-      module + " import main; main()";
-  return {python, "-B", "-c", program, folder};
+  return python::command(interpreter, prefix(), "from " + module + " import main; main()");
 }
 
 std::vector<char*> pointers_to(const Command& command) {
@@ -82,16 +77,9 @@ Ending run_logged(const Command& command) {
 }  // namespace
 
 void choose_python(const std::vector<std::string>& packages) {
-  const char* const chosen = std::getenv("PEAKMARK_PYTHON");
-  const bool is_chosen = chosen != nullptr && *chosen != '\0';
-  std::vector<std::string> pythons = {prefix() / "bin/python3",
-                                      prefix() / "source-venv/bin/python3", "python3",
-                                      "/usr/bin/python3"};
-  if (is_chosen) pythons = {chosen};
-
   std::string advice;
-  for (const std::string& python : pythons) {
-    Command command = command_for(python, "peakmark.driver_packages");
+  for (const std::string& interpreter : python::interpreters_for_drivers(prefix())) {
+    Command command = command_for(interpreter, "peakmark.driver_packages");
     command.push_back(scratch_folder());
     command.insert(command.end(), packages.begin(), packages.end());
     const Ending ending = run_logged(command);
@@ -101,17 +89,17 @@ void choose_python(const std::vector<std::string>& packages) {
     }
   }
   if (!advice.empty()) skip(advice);
-  if (is_chosen) {
-    throw ParameterError("PEAKMARK_PYTHON=" + pythons[0] +
+  if (const std::optional<std::string> chosen = python::chosen_interpreter()) {
+    throw ParameterError("PEAKMARK_PYTHON=" + *chosen +
                          " does not run as Python 3.10 or later. Correct it, or unset it.");
   }
   skip("This library needs Python 3.10 or later. Install it, or set PEAKMARK_PYTHON to one.");
 }
 
 Command python_command(const std::string& module) {
-  std::string python;
-  std::getline(std::ifstream(fixture(kChoiceFile)), python, '\0');
-  return command_for(python, module);
+  std::string interpreter;
+  std::getline(std::ifstream(fixture(kChoiceFile)), interpreter, '\0');
+  return command_for(interpreter, module);
 }
 
 void run_to_end(const Command& command) {

@@ -11,11 +11,10 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
-#include <sstream>
 
 #include "capture/errors.hpp"
+#include "capture/program_search.hpp"
 
 namespace peakmark {
 namespace {
@@ -130,12 +129,6 @@ std::string wait_for_answer(pid_t pid, Pipe& output, Pipe& errors, double timeou
   return status == 0 ? "" : fmt::format("exited with {}", WEXITSTATUS(status));
 }
 
-int execution_error(const std::filesystem::path& file) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(file, ignored)) return EISDIR;
-  return access(file.c_str(), X_OK) == 0 ? 0 : errno;
-}
-
 }  // namespace
 
 std::string ask(const Query& query) {
@@ -153,16 +146,8 @@ std::string ask(const Query& query) {
 }
 
 void check_executable(const std::string& program, const std::filesystem::path& directory) {
-  if (program.find('/') != std::string::npos) {
-    if (const int error = execution_error(directory / program)) throw cannot_run(program, error);
-    return;
-  }
-  const char* const path = std::getenv("PATH");
-  std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ':');
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (execution_error(directory / folder / program) == 0) return;
-  }
-  throw cannot_run(program, ENOENT);
+  const std::optional<std::filesystem::path> file = program_file(program, directory);
+  if (const int error = file ? execution_error(*file) : ENOENT) throw cannot_run(program, error);
 }
 
 }  // namespace peakmark

@@ -16,6 +16,7 @@ add_library(peakmark_capture STATIC
   launch/environment.cpp
   launch/launcher.cpp
   profile.cpp
+  program_search.cpp
   records/absentees.cpp
   records/call_tree.cpp
   records/image.cpp

@@ -33,10 +33,12 @@ add_device_hook(cuda
   cuda/turn.cpp
   cuda/virtual_memory.cpp)
 
+option(PEAKMARK_OPENCL_LAYER "Record OpenCL memory if the OpenCL headers are found" ON)
 find_path(OPENCL_LAYER_INCLUDE_DIR CL/cl_layer.h)
-if(OPENCL_LAYER_INCLUDE_DIR)
+if(PEAKMARK_OPENCL_LAYER AND OPENCL_LAYER_INCLUDE_DIR)
   add_device_hook(opencl opencl/layer.cpp)
   target_include_directories(peakmark_opencl SYSTEM PRIVATE "${OPENCL_LAYER_INCLUDE_DIR}")
 else()
-  message(STATUS "Without the OpenCL headers (opencl-c-headers), OpenCL memory is not recorded")
+  leave_out("the recording of OpenCL memory" "opencl-c-headers and PEAKMARK_OPENCL_LAYER=ON"
+    "${PEAKMARK_LIBEXEC_DIR}/libpeakmark-opencl.so")
 endif()

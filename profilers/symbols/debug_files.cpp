@@ -15,18 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kSystemFolder = "/usr/lib/debug";
 
-std::vector<fs::path> debug_folders() {
-  std::vector<fs::path> folders;
-  const char* const variable = std::getenv("PEAKMARK_DEBUG_DIRS");
-  for (std::string_view rest = variable ? variable : ""; !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
-    if (!folder.empty()) folders.emplace_back(folder);
-    rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
-  }
-  folders.emplace_back(kSystemFolder);
-  return folders;
-}
-
 std::string to_hex(std::string_view bytes) {
   std::string text;
   for (const unsigned char byte : bytes) {
@@ -54,6 +42,18 @@ std::uint32_t checksum_of(const ElfFile& file) {
 }
 
 }  // namespace
+
+std::vector<fs::path> debug_folders() {
+  std::vector<fs::path> folders;
+  const char* const variable = std::getenv("PEAKMARK_DEBUG_DIRS");
+  for (std::string_view rest = variable ? variable : ""; !rest.empty();) {
+    const std::string_view folder = rest.substr(0, rest.find(':'));
+    if (!folder.empty()) folders.emplace_back(folder);
+    rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
+  }
+  folders.emplace_back(kSystemFolder);
+  return folders;
+}
 
 std::unique_ptr<ElfFile> find_by_build_id(std::string_view build_id) {
   if (build_id.size() < 2) return nullptr;

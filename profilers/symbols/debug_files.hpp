@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "symbols/elf_file.hpp"
 
@@ -9,6 +10,9 @@
 // under /usr/lib/debug. Each function gives null unless a file is proved to be of the same build.
 
 namespace peakmark {
+
+/// In the order in which they are searched.
+std::vector<std::filesystem::path> debug_folders();
 
 std::unique_ptr<ElfFile> find_by_build_id(std::string_view build_id);
 

@@ -1,8 +1,32 @@
-"""The Python side of peakmark: phases for scripts, drivers of libraries, and drawing.
+"""The Python side of peakmark: phases for scripts, results for analysis, and drawing.
 
-Programs import this while they are measured, so it must stay free of the other modules.
+Programs import this while they are measured, so all but `phase` is loaded on first use.
 """
 
 from peakmark.phases import phase
 
-__all__ = ["phase"]
+TYPE_CHECKING = False  # Spares them the import of `typing`.
+if TYPE_CHECKING:
+    from peakmark.binary import PeakmarkError, parse_size
+    from peakmark.loading import load
+    from peakmark.result_types import Case, Results, Site
+else:
+    _MODULES = {
+        "Case": "result_types",
+        "PeakmarkError": "binary",
+        "Results": "result_types",
+        "Site": "result_types",
+        "load": "loading",
+        "parse_size": "binary",
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'peakmark' has no attribute {name!r}")
+        return getattr(__import__(f"peakmark.{_MODULES[name]}", fromlist=[name]), name)
+
+    def __dir__():
+        return sorted({*globals(), *_MODULES})
+
+
+__all__ = ["Case", "PeakmarkError", "Results", "Site", "load", "parse_size", "phase"]

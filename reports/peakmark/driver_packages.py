@@ -27,10 +27,9 @@ def _installed_version(name: str) -> str | None:
         return None
 
 
-def main() -> None:
-    """Exit 0 with the versions and this interpreter noted in scratch, or else 77 with advice."""
-    scratch, *requirements = sys.argv[1:]
-    versions = {"python": platform.python_version()}
+def find_versions(requirements: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The version of each package that is there, and what pip must be given for the others."""
+    versions = {}
     missing = []
     for requirement in requirements:
         bounded, _, beyond = requirement.partition(",<")
@@ -43,14 +42,25 @@ def main() -> None:
                 break
         else:
             missing.append(names[0] + requirement.removeprefix(either))
+    return versions, missing
+
+
+def install_command(missing: list[str]) -> str:
+    return shlex.join([sys.executable, "-m", "pip", "install", *missing])
+
+
+def main() -> None:
+    """Exit 0 with the versions and this interpreter noted in scratch, or else 77 with advice."""
+    scratch, *requirements = sys.argv[1:]
+    versions, missing = find_versions(requirements)
     if missing:
-        command = shlex.join([sys.executable, "-m", "pip", "install", *missing])
         print(
             f"Not installed: {', '.join(missing)}. "
-            f"Set PEAKMARK_PYTHON to another Python, or run: {command}"
+            f"Set PEAKMARK_PYTHON to another Python, or run: {install_command(missing)}"
         )
         sys.exit(EXIT_SKIPPED)
 
+    versions = {"python": platform.python_version()} | versions
     Path(scratch, "peakmark-python").write_bytes(os.fsencode(sys.executable))
     with Path(scratch, "peakmark-libraries").open("a") as libraries:
         libraries.writelines(f"{name}\t{version}\n" for name, version in versions.items())

@@ -18,7 +18,10 @@ peakmark_add_scenario(dataset
     with_tiledb.py
     with_zarr.py)
 
-find_package(HDF5 QUIET COMPONENTS C)
+option(PEAKMARK_HDF5 "Build library=hdf5 of the dataset scenario if HDF5 is found" ON)
+if(PEAKMARK_HDF5)
+  find_package(HDF5 QUIET COMPONENTS C)
+endif()
 if(HDF5_FOUND)
   add_library(peakmark_hdf5 MODULE hdf5_module.cpp)
   target_link_libraries(peakmark_hdf5 PRIVATE HDF5::HDF5)
@@ -27,5 +30,6 @@ if(HDF5_FOUND)
     LIBRARY_OUTPUT_DIRECTORY "${PEAKMARK_LIBEXEC_DIR}")
   add_dependencies(scenario_dataset peakmark_hdf5)
 else()
-  message(STATUS "HDF5 (libhdf5-dev) was not found: the dataset scenario will skip library=hdf5")
+  leave_out("the dataset scenario's library=hdf5" "libhdf5-dev and PEAKMARK_HDF5=ON"
+    "${PEAKMARK_LIBEXEC_DIR}/libpeakmark-hdf5.so")
 endif()

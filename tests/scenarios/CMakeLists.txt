@@ -1,6 +1,7 @@
 # Programs that the pytest files here drive, built into build/tests/scenarios.
+add_executable(every_feature every_feature.cpp)
+add_executable(sort_example "${PROJECT_SOURCE_DIR}/examples/cmake/sort.cpp")
 foreach(name every_feature sort_example)
-  add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE peakmark::scenario)
 endforeach()
 

@@ -149,7 +149,8 @@ def test_the_example_in_the_docs_is_built_and_runs(build_dir, tmp_path):
     here = Path(__file__).parent
     example = ScenarioProgram(build_dir / "tests/scenarios/sort_example", tmp_path)
 
-    assert (here / "sort_example.cpp").read_text() in (here / "../../docs/scenarios.md").read_text()
+    source = (here / "../../examples/cmake/sort.cpp").read_text()
+    assert source in (here / "../../docs/scenarios.md").read_text()
     assert example.run(size="80kB", stable="true")["numbers"] == 10_000
 
 

@@ -1,11 +1,10 @@
 #include "capture/assemble/blind_spots.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
-#include <cstdlib>
-#include <sstream>
+
+#include "capture/program_search.hpp"
 
 namespace peakmark {
 namespace {
@@ -13,17 +12,6 @@ namespace {
 constexpr const char* kNoRecord =
     "it left no record: it ended before the probe had started, or could not write to the "
     "temporary folder, as after a chroot or a change of user";
-
-std::string found_in_path(const std::string& name) {
-  const char* const path = std::getenv("PATH");
-  if (name.empty() || name.find('/') != std::string::npos || path == nullptr) return name;
-  std::istringstream folders(path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    std::string candidate = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return name;
-}
 
 const char* why_not_loaded(const ProgramTraits& traits) {
   if (traits.is_static) return "it is statically linked, so no probe can be loaded into it";
@@ -36,7 +24,8 @@ const char* why_not_loaded(const ProgramTraits& traits) {
 
 const ProgramTraits& BlindSpots::traits_of(const std::string& program) {
   if (!traits_.contains(program)) {
-    traits_.emplace(program, inspect_program(found_in_path(program)).value_or(ProgramTraits()));
+    const std::filesystem::path file = program_file(program).value_or(program);
+    traits_.emplace(program, inspect_program(file).value_or(ProgramTraits()));
   }
   return traits_.at(program);
 }

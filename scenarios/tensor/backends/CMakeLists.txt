@@ -17,10 +17,9 @@ function(add_backend name)
   install(TARGETS ${target} LIBRARY DESTINATION lib/peakmark/tensor COMPONENT tensor)
 endfunction()
 
-function(leave_out name needs)
-  message(STATUS "The tensor back end '${name}' is left out: it needs ${needs}")
-  # One from an earlier configuration would still be loaded.
-  file(REMOVE "${PROJECT_BINARY_DIR}/lib/peakmark/tensor/${name}.so")
+function(leave_out_backend name needs)
+  leave_out("the tensor back end '${name}'" "${needs}"
+    "${PROJECT_BINARY_DIR}/lib/peakmark/tensor/${name}.so")
 endfunction()
 
 foreach(name CPU OPENCL CUDA)
@@ -37,7 +36,7 @@ if(PEAKMARK_TENSOR_CPU AND LAPACKE_INCLUDE_DIR AND CBLAS_INCLUDE_DIR AND LAPACKE
     INCLUDES ${LAPACKE_INCLUDE_DIR} ${CBLAS_INCLUDE_DIR}
     LIBRARIES ${LAPACKE_LIBRARY} ${OPENBLAS_LIBRARY})
 else()
-  leave_out(cpu "liblapacke-dev, libopenblas-dev and PEAKMARK_TENSOR_CPU=ON")
+  leave_out_backend(cpu "liblapacke-dev, libopenblas-dev and PEAKMARK_TENSOR_CPU=ON")
 endif()
 
 # Not FindOpenCL, which may take the CUDA toolkit's loader, and that one runs no layers.
@@ -55,7 +54,7 @@ if(PEAKMARK_TENSOR_OPENCL AND OPENCL_HEADERS_DIR AND OPENCL_LOADER_LIBRARY AND C
     LIBRARIES ${CLBLAST_LIBRARY} ${OPENCL_LOADER_LIBRARY})
   target_compile_definitions(peakmark_tensor_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
 else()
-  leave_out(opencl "libclblast-dev, ocl-icd-opencl-dev and PEAKMARK_TENSOR_OPENCL=ON")
+  leave_out_backend(opencl "libclblast-dev, ocl-icd-opencl-dev and PEAKMARK_TENSOR_OPENCL=ON")
 endif()
 
 if(PEAKMARK_TENSOR_CUDA)
@@ -73,5 +72,5 @@ if(PEAKMARK_TENSOR_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE
   add_backend(cuda SOURCES cuda/backend.cpp "${CMAKE_CURRENT_BINARY_DIR}/gather_kernel.o"
     LIBRARIES CUDA::cusolver CUDA::cublas CUDA::cudart)
 else()
-  leave_out(cuda "the CUDA toolkit, 12 or later, and PEAKMARK_TENSOR_CUDA=ON")
+  leave_out_backend(cuda "the CUDA toolkit, 12 or later, and PEAKMARK_TENSOR_CUDA=ON")
 endif()

@@ -1,0 +1,237 @@
+"""Runs a marked test in a second pytest under `peakmark profile`, and reports it in this one."""
+
+import builtins
+import json
+import os
+import shlex
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import pytest
+
+from peakmark.binary import PeakmarkError, ask, find_binary, parse_size
+from peakmark.loading import load
+from peakmark.pytest_child import TEST_PHASE, names_within_file
+from peakmark.pytest_usage import Usage, usage_of
+from peakmark.result_types import Case
+
+_Stage = Literal["setup", "call", "teardown"]
+_Reports = list[pytest.TestReport]
+
+_SHOWN_SITES = 5
+_SHOWN_LOG_LINES = 40
+_START_CHILD = (
+    "import sys; job, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from peakmark.pytest_child import main; sys.exit(main(job))"
+)
+
+
+def run_marked_test(item: pytest.Item, marker: pytest.Mark, nextitem: pytest.Item | None) -> None:
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    reports: _Reports = []
+    fault = _failure_of(item, "setup", lambda: reports.extend(_measure(item, _limit_of(marker))))
+    reports = [fault] if fault else reports
+
+    # The test before this one kept the fixtures of its module and class, expecting it to run here.
+    state = item.session._setupstate
+    if fault := _failure_of(item, "teardown", lambda: state.teardown_exact(nextitem)):
+        reports.append(fault)
+    if reports[-1].when != "teardown":
+        reports.append(_report(item, "teardown"))
+
+    if item.config.getoption("capture", None) == "no":
+        sys.stdout.write(reports[-1].capstdout)
+        sys.stderr.write(reports[-1].capstderr)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+
+
+def _report(item: pytest.Item, stage: _Stage, failure: str | None = None) -> pytest.TestReport:
+    outcome: Literal["passed", "failed"] = "passed" if failure is None else "failed"
+    keywords = dict.fromkeys(item.keywords, 1)
+    return pytest.TestReport(item.nodeid, item.location, keywords, outcome, failure, stage)
+
+
+def _failure_of(
+    item: pytest.Item, stage: _Stage, work: Callable[[], None]
+) -> pytest.TestReport | None:
+    stops = (KeyboardInterrupt, pytest.exit.Exception)
+    call = pytest.CallInfo.from_call(work, stage, reraise=stops)
+    if call.excinfo is None:
+        return None
+    if isinstance(call.excinfo.value, PeakmarkError):
+        return _report(item, stage, f"peakmark: {call.excinfo.value}")
+    return pytest.TestReport.from_item_and_call(item, call)
+
+
+def _limit_of(marker: pytest.Mark) -> int:
+    given = [*marker.args, *marker.kwargs.values()]
+    if len(given) != 1 or marker.kwargs.keys() - {"limit"}:
+        raise PeakmarkError('The mark takes one limit, as in @pytest.mark.peakmark(limit="64MiB").')
+    return parse_size(str(given[0]))
+
+
+def _measure(item: pytest.Item, limit_bytes: int) -> _Reports:
+    factory: pytest.TempPathFactory = vars(item.config)["_tmp_path_factory"]
+    folder = factory.mktemp("peakmark")
+    profile = folder / "profile.json"
+    _run_child(item, folder, profile)
+    if not profile.exists():
+        raise PeakmarkError(f"The test could not be measured:\n{_log_tail(folder)}")
+    [case] = load(profile, top=1).cases
+    reports = _replay(item, folder / "events")
+
+    if not reports or reports[-1].when != "teardown":
+        return [*reports, _unfinished(item, reports, case, folder)]
+    if TEST_PHASE in case.phases:
+        _judge(item, reports, case, limit_bytes, profile)
+    if not any(report.failed for report in reports):
+        profile.unlink()
+    return reports
+
+
+def _run_child(item: pytest.Item, folder: Path, profile: Path) -> None:
+    config = item.config
+    extra = ["--capture=fd"]
+    if config.pluginmanager.has_plugin("pytest_cov"):
+        # It would take the first pytest's data file, and its tracing would count as the test's.
+        extra.append("--no-cov")
+    arguments = list(config.invocation_params.args)
+    end_of_options = arguments.index("--") if "--" in arguments else len(arguments)
+    arguments[end_of_options:end_of_options] = extra
+    job = {
+        "arguments": arguments,
+        "file": str(item.path),
+        "names": names_within_file(item),
+        "events": str(folder / "events"),
+        "basetemp": str(folder / "tmp"),
+    }
+    (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
+    (folder / "events").touch()
+
+    peakmark = [find_binary(), "profile", f"--name={item.name}", "-o", str(profile), "--"]
+    python = [sys.executable, "-c", _START_CHILD, str(folder / "job.json"), *map(str, sys.path)]
+    with (folder / "log").open("wb") as log:
+        child = subprocess.Popen(
+            peakmark + python,
+            cwd=config.invocation_params.dir,
+            # Python's arenas would hide small objects, or count them by the mebibyte.
+            env={"PYTHONMALLOC": "malloc"} | os.environ,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        child.wait()
+    finally:
+        # After Ctrl-C or a timeout. peakmark passes the signal on.
+        child.terminate()
+        child.wait()
+
+
+def _replay(item: pytest.Item, events: Path) -> _Reports:
+    """Record the child's warnings here, and give its reports."""
+    config = item.config
+    reports = []
+    for line in events.read_text(encoding="utf-8").splitlines():
+        event: dict[str, Any] = json.loads(line)
+        if "warning" in event:
+            _warn(item, *event["warning"])
+            continue
+        report = config.hook.pytest_report_from_serializable(config=config, data=event["report"])
+        # JSON has no tuples, and pytest tells a skip's place by its type.
+        if isinstance(report.longrepr, list):
+            report.longrepr = tuple(report.longrepr)
+        report.nodeid, report.location = item.nodeid, item.location
+        reports.append(report)
+    return reports
+
+
+def _warn(item: pytest.Item, category: str, text: str, file: str, line: int) -> None:
+    kind = getattr(builtins, category, None) or type(category, (Warning,), {})
+    message = warnings.WarningMessage(text, kind, file, line)
+    details = {"warning_message": message, "when": "runtest", "location": None}
+    item.ihook.pytest_warning_recorded.call_historic(kwargs=details | {"nodeid": item.nodeid})
+
+
+def _log_tail(folder: Path) -> str:
+    lines = (folder / "log").read_text(encoding="utf-8", errors="replace").splitlines()
+    return "\n".join(lines[-_SHOWN_LOG_LINES:])
+
+
+def _unfinished(
+    item: pytest.Item, reports: _Reports, case: Case, folder: Path
+) -> pytest.TestReport:
+    ending = f"was killed ({case.signal})" if case.signal else f"exited with {case.exit_code}"
+    stage: _Stage = "teardown"
+    if not reports:
+        stage = "setup"
+        if case.exit_code in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+            ending += ". If the test was not collected there, give it an id that does not vary"
+    elif reports[0].passed and not _own_calls(reports):
+        stage = "call"
+    return _report(item, stage, f"peakmark: The test's process {ending}.\n\n{_log_tail(folder)}")
+
+
+def _own_calls(reports: _Reports) -> _Reports:
+    """A subtest's report is of a subclass."""
+    return [r for r in reports if r.when == "call" and type(r) is pytest.TestReport]
+
+
+def _judge(item: pytest.Item, reports: _Reports, case: Case, limit: int, profile: Path) -> None:
+    call = _own_calls(reports)[-1]
+    usage = usage_of(case)
+    if usage is None:
+        failure = " ".join(["peakmark: The test's memory was not measured.", *case.warnings])
+        return _fail(call, failure)
+
+    for report in (call, reports[-1]):
+        report.user_properties.append(("peakmark_bytes", usage.bytes))
+    file, line, _ = item.location
+    for child in usage.unseen_children:
+        program = child.command[0] if child.command else "a child"
+        has_rss = child.metrics.get("peak_rss_bytes") is not None
+        charge = "Its RSS is charged instead" if has_rss else "It is not charged"
+        text = f"The heap of {program} was not measured: {child.unmeasured_reason}. {charge}."
+        _warn(item, "PeakmarkWarning", text, file, (line or 0) + 1)
+    if limit != 0 and usage.bytes > limit:
+        _fail(call, _explain(usage, limit, profile))
+    return None
+
+
+def _fail(call: pytest.TestReport, failure: str) -> None:
+    is_strict_xpass = isinstance(call.longrepr, str) and call.longrepr.startswith("[XPASS(strict)]")
+    if is_strict_xpass or (call.passed and hasattr(call, "wasxfail")):
+        call.outcome, call.longrepr = "skipped", failure
+        call.wasxfail = getattr(call, "wasxfail", failure.splitlines()[0])
+    elif call.passed:
+        call.outcome, call.longrepr = "failed", failure
+    else:
+        call.sections.append(("peakmark", failure))
+
+
+def _explain(usage: Usage, limit: int, profile: Path) -> str:
+    def size(count: int) -> str:
+        return f"{count / 2**20:,.1f} MiB" if count >= 2**20 else f"{count:,} B"
+
+    over = size(usage.bytes - limit)
+    lines = [f"The test took {size(usage.bytes)}, which is {over} over its limit of {size(limit)}."]
+    if usage.mapped_bytes:
+        lines.append(
+            f"That is {size(usage.heap_bytes)} of heap and {size(usage.mapped_bytes)} mapped."
+        )
+    return "\n".join(
+        [
+            *lines,
+            f"Python, imports and fixtures already held {size(usage.held_before_bytes)}. "
+            "That is not charged, but the profile includes it:",
+            "",
+            ask("show", str(profile), f"--top={_SHOWN_SITES}"),
+            f"Draw it with: peakmark report {shlex.quote(str(profile))}",
+        ]
+    )

@@ -1,0 +1,77 @@
+"""Marked tests that end in each way. test_pytest_plugin.py says what must be reported."""
+
+import os
+import signal
+import warnings
+
+import pytest
+
+limited = pytest.mark.peakmark(limit="8MiB")
+events = []
+
+
+@pytest.fixture(scope="class")
+def for_the_class():
+    events.append("set up")
+    yield
+    events.append("torn down")
+
+
+@pytest.fixture
+def database():
+    raise RuntimeError("no database")
+
+
+class TestMixed:
+    def test_unmarked_first(self, for_the_class, tmp_path):
+        (tmp_path / "kept").touch()
+
+    @limited
+    @pytest.mark.parametrize("text", ["é"], ids=["a::b"])
+    def test_own_process_has_options_and_fixtures(self, for_the_class, request, text):
+        assert (events, text) == (["set up"], "é")
+        assert request.config.getoption("flavour") == "lemon"
+        events.append("in the child")
+        print("printed by the test")
+        warnings.warn("warned by the test", DeprecationWarning, stacklevel=1)
+
+
+def test_unmarked_after_a_class():
+    assert events == ["set up", "torn down"]
+
+
+@limited
+def test_assertion():
+    found = [1, 2]
+    assert found == [1, 3]
+
+
+@limited
+def test_skip():
+    pytest.skip("not today")
+
+
+@limited
+@pytest.mark.xfail(strict=True)
+def test_expected_to_be_over():
+    bytearray(20 << 20)
+
+
+@limited
+def test_killed():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+@limited
+def test_broken_fixture(database):
+    pass
+
+
+@pytest.mark.peakmark("1,5GiB")
+def test_bad_limit():
+    pass
+
+
+@pytest.mark.peakmark(limt="1GiB")
+def test_misspelt_limit():
+    pass

@@ -1,0 +1,138 @@
+"""`@pytest.mark.peakmark`, as a user's pytest runs it. tests/install has it under xdist."""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+MIB = 1 << 20
+SUITES = Path(__file__).parent / "suites"
+# With this, the probe records no stack for each object that pytest makes as it starts.
+QUICK = {"PYTHONMALLOC": "pymalloc"}
+
+
+@dataclass
+class Verdict:
+    outcome: str
+    text: str
+    mebibytes: float | None
+
+
+@dataclass
+class Session:
+    printed: str
+    tests: dict[str, Verdict]
+    folder: Path
+
+
+def verdict_of(case):
+    faults = [child for child in case if child.tag in ("failure", "error", "skipped")]
+    charged = case.find(".//property[@name='peakmark_bytes']")
+    return Verdict(
+        faults[0].tag if faults else "passed",
+        " ".join(f"{fault.get('type')} {fault.get('message')} {fault.text}" for fault in faults),
+        None if charged is None else int(charged.get("value")) / MIB,
+    )
+
+
+@pytest.fixture(scope="module")
+def run_pytest(peakmark_binary, build_dir, tmp_path_factory):
+    """Runs a copy of a file of suites/, where the project's own settings do not reach."""
+
+    def run(name, *arguments, **variables):
+        folder = tmp_path_factory.mktemp("a project")
+        (folder / "test_it.py").write_text((SUITES / name).read_text())
+        (folder / "conftest.py").write_text((SUITES / "user_conftest.py").read_text())
+        env = os.environ | {
+            "PYTHONPATH": str(build_dir / "share/peakmark/python"),
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        }
+        flags = ["-p", "peakmark", "--strict-markers", "--junitxml=out.xml", "--basetemp=base"]
+        command = [sys.executable, "-B", "-m", "pytest", *flags, *arguments]
+        done = subprocess.run(
+            command, cwd=folder, env=env | variables, capture_output=True, text=True
+        )
+        assert done.returncode in (0, 1), done.stdout + done.stderr
+        cases = ElementTree.parse(folder / "out.xml").iter("testcase")
+        return Session(done.stdout, {case.get("name"): verdict_of(case) for case in cases}, folder)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def charges(run_pytest):
+    return run_pytest("charges.py", "-k", "not small_objects", **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "mebibytes"),
+    [
+        ("test_beside_large_imports_and_fixtures", "passed", 4),
+        ("test_native_block", "failure", 80),
+        ("test_mapping", "failure", 70),
+        ("test_children_in_turn", "passed", 40),
+        ("test_parent_and_child_together", "failure", 80),
+        ("test_static_child", "failure", 80),
+    ],
+)
+def test_a_test_is_charged_what_it_took(charges, name, outcome, mebibytes):
+    verdict = charges.tests[name]
+
+    assert verdict.outcome == outcome, verdict.text
+    assert verdict.mebibytes == pytest.approx(mebibytes, abs=1.5)
+
+
+def test_small_objects_count_to_the_byte(run_pytest):
+    verdict = run_pytest("charges.py", "-k", "small_objects").tests["test_small_objects"]
+
+    assert verdict.mebibytes == pytest.approx(300_000 * 32 / MIB, abs=0.02)
+
+
+def test_a_failure_names_the_top_site_and_keeps_the_profile(charges):
+    text = charges.tests["test_native_block"].text
+
+    assert "The test took 80.0 MiB, which is 16.0 MiB over its limit of 64.0 MiB" in text
+    assert re.search(r"heap +80\.0 MiB +[\d.]+% +hold_buffer +native\.c:2", text)
+    assert Path(re.search("peakmark report '?([^'\n]*)", text)[1]).is_file()
+
+
+def test_a_child_whose_heap_is_unknown_is_warned_of(charges):
+    assert "statically linked" in charges.printed.split("warnings summary")[1]
+
+
+@pytest.fixture(scope="module")
+def outcomes(run_pytest):
+    return run_pytest("outcomes.py", "--flavour=lemon", "-s", "--", "test_it.py", **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "words"),
+    [
+        ("test_unmarked_first", "passed", ""),
+        ("test_own_process_has_options_and_fixtures[a::b]", "passed", ""),
+        ("test_unmarked_after_a_class", "passed", ""),
+        ("test_assertion", "failure", "At index 1 diff: 2 != 3"),
+        ("test_skip", "skipped", "not today"),
+        ("test_expected_to_be_over", "skipped", "pytest.xfail"),
+        ("test_killed", "failure", "was killed (SIGKILL)"),
+        ("test_broken_fixture", "error", "no database"),
+        ("test_bad_limit", "error", "a comma is ambiguous"),
+        ("test_misspelt_limit", "error", "The mark takes one limit"),
+    ],
+)
+def test_each_outcome_reaches_the_report(outcomes, name, outcome, words):
+    verdict = outcomes.tests[name]
+
+    assert verdict.outcome == outcome, verdict.text
+    assert words in verdict.text
+
+
+def test_output_warnings_and_temporary_files_are_kept(outcomes):
+    assert outcomes.printed.count("printed by the test") == 1
+    assert "DeprecationWarning: warned by the test" in outcomes.printed
+    assert list((outcomes.folder / "base").glob("test_unmarked_first*/kept"))

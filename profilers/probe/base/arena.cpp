@@ -3,12 +3,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
+#include <span>
+#include <utility>
 
 #include "probe/base/residency.hpp"
 
 namespace peakmark::probe {
 namespace {
 
+constexpr std::size_t kLineBytes = 64;
 constexpr std::size_t kFirstChunkBytes = 32 << 10;
 constexpr std::size_t kHugePageBytes = 2 << 20;
 
@@ -43,25 +47,49 @@ void make_resident(std::byte* start, std::size_t bytes) {
 
 }  // namespace
 
-void* Arena::take(std::size_t bytes) {
-  bytes = round_up(bytes, 64);
-  const Locked locked(lock_);
-  if (bytes > left_bytes_) {
-    const std::size_t usual = std::clamp(total_bytes_ / 2, kFirstChunkBytes, kHugePageBytes);
-    const std::size_t chunk_bytes = round_up(std::max(usual, bytes), page_bytes());
-    std::byte* const chunk =
-        chunk_bytes >= kHugePageBytes ? map_huge(chunk_bytes) : map_private(chunk_bytes);
-    if (chunk == nullptr) return nullptr;
-    make_resident(chunk, chunk_bytes);
-    total_bytes_ += chunk_bytes;
-    if (chunk_bytes - bytes < left_bytes_) return chunk;
-    next_ = chunk;
-    left_bytes_ = chunk_bytes;
+void Arena::add_spare(void* memory, std::size_t bytes) {
+  if (bytes == 0) return;
+  Spare*& first = spares_[std::bit_width(bytes)];
+  first = new (memory) Spare{.bytes = bytes, .next = first};
+}
+
+void* Arena::take_spare(std::size_t bytes) {
+  for (std::size_t rank = std::bit_width(bytes); rank < spares_.size(); ++rank) {
+    Spare* const found = spares_[rank];
+    if (found == nullptr || found->bytes < bytes) continue;
+    const Spare spare = std::exchange(*found, {});
+    spares_[rank] = spare.next;
+    add_spare(reinterpret_cast<std::byte*>(found) + bytes, spare.bytes - bytes);
+    return found;
   }
-  std::byte* const memory = next_;
-  next_ += bytes;
-  left_bytes_ -= bytes;
-  return memory;
+  return nullptr;
+}
+
+void* Arena::take(std::size_t bytes) {
+  bytes = round_up(bytes, kLineBytes);
+  const Locked locked(lock_);
+  if (void* const memory = take_spare(bytes)) return memory;
+
+  const std::size_t usual = std::clamp(total_bytes_ / 2, kFirstChunkBytes, kHugePageBytes);
+  const std::size_t chunk_bytes = round_up(std::max(usual, bytes), page_bytes());
+  std::byte* const chunk =
+      chunk_bytes >= kHugePageBytes ? map_huge(chunk_bytes) : map_private(chunk_bytes);
+  if (chunk == nullptr) return nullptr;
+  make_resident(chunk, chunk_bytes);
+  total_bytes_ += chunk_bytes;
+  add_spare(chunk + bytes, chunk_bytes - bytes);
+  return chunk;
+}
+
+void Arena::recycle(void* memory, std::size_t bytes) {
+  if (memory == nullptr) return;
+  bytes = round_up(bytes, kLineBytes);
+  // Whole words, so that a late reader finds each one either as it was or zero.
+  for (std::uint64_t& word : std::span(static_cast<std::uint64_t*>(memory), bytes / 8)) {
+    store(word, 0);
+  }
+  const Locked locked(lock_);
+  add_spare(memory, bytes);
 }
 
 void* map_sparse(std::size_t bytes, std::size_t touched_bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <new>
 
@@ -7,12 +8,16 @@
 
 namespace peakmark::probe {
 
-/// The probe's private memory: zeroed, resident, and never given back, so that a reader without a
+/// The probe's private memory: zeroed, resident, and never unmapped, so that a reader without a
 /// lock never meets a freed page.
 class Arena {
  public:
   /// Aligned to a cache line. Returns null when the system has no more.
   void* take(std::size_t bytes);
+
+  /// Lets a later `take` have an outgrown table. A reader without a lock may then find anything
+  /// there, so this is not for tables of pointers that other threads follow.
+  void recycle(void* memory, std::size_t bytes);
 
   template <class T>
   T* make() {
@@ -21,9 +26,18 @@ class Arena {
   }
 
  private:
+  /// The start of a stretch that is free, and otherwise zero.
+  struct Spare {
+    std::size_t bytes;
+    Spare* next;
+  };
+
+  void add_spare(void* memory, std::size_t bytes);
+  void* take_spare(std::size_t bytes);
+
   Lock lock_;
-  std::byte* next_ = nullptr;
-  std::size_t left_bytes_ = 0;
+  /// By the highest bit of their size.
+  std::array<Spare*, 64> spares_{};
   std::size_t total_bytes_ = 0;
 };
 

@@ -21,8 +21,9 @@ bool HashIndex::make_room() {
   for (std::size_t i = 0; slots_ != nullptr && i <= mask_; ++i) {
     if (slots_[i].value != 0) place(slots, mask, slots_[i]);
   }
-  store(slots_, slots);
-  store(mask_, mask);
+  Slot* const outgrown = exchange(slots_, slots);
+  // A reader that is still there can only miss, and a miss is checked again under the lock.
+  arena.recycle(outgrown, (exchange(mask_, mask) + 1) * sizeof(Slot));
   return true;
 }
 

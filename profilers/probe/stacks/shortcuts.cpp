@@ -42,6 +42,11 @@ bool Shortcuts::grow_if_due() {
   auto* const known = make_array<KnownSet>(sets);
   auto* const offsets = make_array<std::uint32_t>(sets * kOffsetsPerSet);
   if (shapes == nullptr || known == nullptr || offsets == nullptr) return shapes_ != nullptr;
+  if (shapes_ != nullptr) {
+    arena.recycle(shapes_, set_count() * sizeof(ShapePair));
+    arena.recycle(known_, set_count() * sizeof(KnownSet));
+    arena.recycle(offsets_, set_count() * kOffsetsPerSet * sizeof *offsets_);
+  }
   shapes_ = shapes;
   known_ = known;
   offsets_ = offsets;

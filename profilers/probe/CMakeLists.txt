@@ -42,9 +42,11 @@ add_library(peakmark_probe MODULE
   linking/own_imports.cpp
   process.cpp)
 
+# Vectors make two additions of counters slower, not faster.
 foreach(target peakmark_probe_parts peakmark_probe)
   target_compile_options(${target} PRIVATE
-    -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables -fno-plt
+    -O2 -fno-tree-vectorize -fno-exceptions -fno-rtti -fno-threadsafe-statics
+    -fasynchronous-unwind-tables -fno-plt
     -fvisibility=hidden -fno-sanitize=all -fno-stack-protector -U_GLIBCXX_ASSERTIONS)
 endforeach()
 

@@ -14,13 +14,6 @@ bool put(void* address, Block block) {
 
 }  // namespace
 
-void gained_with_stack(void* block, std::size_t bytes, const HookFrame* frame) {
-  const SiteId site = sites.site_of(Scope::thread(), frame, record::Memory::heap);
-  gained<true>(block, {.bytes = bytes, .site = site});
-}
-
-void lost_with_stack(void* block) { lost<true>(block); }
-
 void replaced(std::optional<Block> previous, void* block, std::size_t bytes,
               const HookFrame* frame) {
   Thread& thread = Scope::thread();

@@ -30,8 +30,6 @@ constexpr std::size_t product(std::size_t count, std::size_t bytes) {
 /// These are for inside a recording Scope.
 namespace record_event {
 
-void gained_with_stack(void* block, std::size_t bytes, const HookFrame* frame);
-void lost_with_stack(void* block);
 /// `previous` has been taken from the block sizes, but is still in the ledger.
 void replaced(std::optional<Block> previous, void* block, std::size_t bytes,
               const HookFrame* frame);
@@ -92,7 +90,8 @@ template <class Call>
     if (HeapBudget::is_on()) heap_budget.give_back(bytes);
     record_event::failed({.bytes = bytes}, hook_frame());
   } else if (settings.has_stacks) {
-    record_event::gained_with_stack(block, bytes, hook_frame());
+    const SiteId site = sites.site_of(Scope::thread(), hook_frame(), record::Memory::heap);
+    record_event::gained<true>(block, {.bytes = bytes, .site = site});
   } else {
     record_event::gained<false>(block, {.bytes = bytes});
   }
@@ -105,7 +104,7 @@ template <class Call>
   if (!scope.is_recording() || block == nullptr) [[unlikely]]
     return;
   if (settings.has_stacks) {
-    record_event::lost_with_stack(block);
+    record_event::lost<true>(block);
   } else {
     record_event::lost<false>(block);
   }

@@ -18,6 +18,14 @@ namespace {
   return rounded < size ? nullptr : next_aligned_alloc(align, rounded);
 }
 
+/// The owner is `other` until the hooks are linked, so the usual case takes one test.
+[[gnu::always_inline]] inline bool is_new_counted_here() {
+  if (linkage.new_owner != NewOwner::other) [[likely]]
+    return true;
+  ensure_linked();
+  return linkage.new_owner != NewOwner::other;
+}
+
 void expect_retry(size_t size) {
   const Scope scope;
   if (scope.is_recording()) Scope::thread().retried_bytes = size;
@@ -26,8 +34,8 @@ void expect_retry(size_t size) {
 template <class Function, class... Rest>
 [[gnu::always_inline]] inline void* new_block(const Next<Function>& next, size_t align, size_t size,
                                               Rest... rest) {
-  ensure_linked();
-  if (linkage.new_owner == NewOwner::other) return next(size, rest...);
+  if (!is_new_counted_here()) [[unlikely]]
+    return next(size, rest...);
 
   // Under a limit the retries must go through malloc, where they can be refused.
   const bool tries_first = linkage.new_owner != NewOwner::unknown_allocator || HeapBudget::is_on();
@@ -46,13 +54,14 @@ template <class Function, class... Rest>
 template <class Function, class... Rest>
 [[gnu::always_inline]] inline void delete_block(const Next<Function>& next, void* block,
                                                 Rest... rest) {
-  ensure_linked();
-  if (linkage.new_owner != NewOwner::other) release(block);
+  if (is_new_counted_here()) [[likely]]
+    release(block);
   // A block that first_try got from malloc must go back to free: a sanitizer checks that.
   const bool is_from_malloc =
       linkage.new_owner == NewOwner::standard_library ||
       (linkage.new_owner == NewOwner::unknown_allocator && HeapBudget::is_on());
-  if (is_from_malloc) return next_free(block);
+  if (is_from_malloc) [[likely]]
+    return next_free(block);
   next(block, rest...);
 }
 

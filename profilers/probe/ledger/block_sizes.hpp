@@ -33,7 +33,8 @@ class BlockSizes {
   template <bool WithSites>
   [[gnu::always_inline]] bool put(const void* block, Block value) {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
-    if (value.bytes >= kSmallLimitBytes) return put_wide(address, value);
+    if (value.bytes >= kSmallLimitBytes) [[unlikely]]
+      return put_wide(address, value);
     SmallCell<WithSites>* cell = small_cell<WithSites>(address);
     if (cell == nullptr) [[unlikely]] {
       if (!add_small_leaf(address, sizeof *cell)) return false;
@@ -48,7 +49,7 @@ class BlockSizes {
   [[gnu::always_inline]] std::optional<Block> take(const void* block) {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
     SmallCell<WithSites>* const cell = small_cell<WithSites>(address);
-    if (cell == nullptr || *cell == 0) {
+    if (cell == nullptr || *cell == 0) [[unlikely]] {
       const Block wide = take_wide(address);
       return wide.bytes == 0 ? std::nullopt : std::optional(wide);
     }

@@ -21,7 +21,7 @@ class HeapLedger {
   /// Applies one change in live bytes. `update_sites` gets the peak just before it: the epoch.
   template <class UpdateSites>
   [[gnu::always_inline]] void change(Thread& thread, std::int64_t bytes, UpdateSites update_sites) {
-    if (__libc_single_threaded != 0) {
+    if (__libc_single_threaded != 0) [[likely]] {
       record::Level& level = record_file.header().heap;
       update_sites(level.peak_bytes);
       change_level(level, bytes);

@@ -24,7 +24,8 @@ class Shortcuts {
       return 0;
     for (const Shape& shape : shapes_[shape_index(frame)]) {
       // Offsets from another depth could reach past the top of the stack.
-      if (shape.frame != frame) continue;
+      if (shape.frame != frame) [[unlikely]]
+        continue;
       const std::uint64_t hash = hash_of(shape, salt);
       for (const Known& known : known_[known_index(hash)]) {
         if (known.hash == hash) [[likely]]

@@ -18,7 +18,9 @@ class SiteList {
     static_assert(record::kMemoryKinds <= 8);
     const std::uint64_t salt = 8 * load(unloadings_) + static_cast<std::uint32_t>(memory);
     const SiteId site = thread.shortcuts.find(frame, salt);
-    return site != 0 ? site : unwind(thread, frame, memory, salt);
+    if (site != 0) [[likely]]
+      return site;
+    return unwind(thread, frame, memory, salt);
   }
 
   /// Null for site 0.

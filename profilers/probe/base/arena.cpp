@@ -70,7 +70,7 @@ void* Arena::take(std::size_t bytes) {
   const Locked locked(lock_);
   if (void* const memory = take_spare(bytes)) return memory;
 
-  const std::size_t usual = std::clamp(total_bytes_ / 2, kFirstChunkBytes, kHugePageBytes);
+  const std::size_t usual = std::clamp(total_bytes_ / 4, kFirstChunkBytes, kHugePageBytes);
   const std::size_t chunk_bytes = round_up(std::max(usual, bytes), page_bytes());
   std::byte* const chunk =
       chunk_bytes >= kHugePageBytes ? map_huge(chunk_bytes) : map_private(chunk_bytes);

@@ -4,11 +4,12 @@
 
 namespace peakmark::probe {
 
-void HashIndex::place(Slot* slots, std::size_t mask, Slot slot) {
-  std::size_t index = slot.hash & mask;
+void HashIndex::place(Slot* slots, std::size_t mask, std::uint64_t hash, std::uint32_t value) {
+  std::size_t index = hash & mask;
   while (slots[index].value != 0) index = (index + 1) & mask;
-  store(slots[index].hash, slot.hash);
-  store(slots[index].value, slot.value);
+  store(slots[index].hash_low, static_cast<std::uint32_t>(hash));
+  store(slots[index].hash_high, static_cast<std::uint32_t>(hash >> 32));
+  store(slots[index].value, value);
 }
 
 bool HashIndex::make_room() {
@@ -19,7 +20,7 @@ bool HashIndex::make_room() {
   auto* const slots = static_cast<Slot*>(arena.take((mask + 1) * sizeof(Slot)));
   if (slots == nullptr) return false;
   for (std::size_t i = 0; slots_ != nullptr && i <= mask_; ++i) {
-    if (slots_[i].value != 0) place(slots, mask, slots_[i]);
+    if (slots_[i].value != 0) place(slots, mask, slots_[i].hash(), slots_[i].value);
   }
   Slot* const outgrown = exchange(slots_, slots);
   // A reader that is still there can only miss, and a miss is checked again under the lock.
@@ -28,7 +29,7 @@ bool HashIndex::make_room() {
 }
 
 void HashIndex::insert(std::uint64_t hash, std::uint32_t value) {
-  place(slots_, mask_, {.hash = hash, .value = value});
+  place(slots_, mask_, hash, value);
   ++count_;
 }
 

@@ -27,7 +27,7 @@ class HashIndex {
     for (std::size_t step = 0; step < mask; ++step) {
       const Slot& slot = slots[(hash + step) & mask];
       const std::uint32_t value = load(slot.value);
-      if (value == 0 || load(slot.hash) == hash) return value;
+      if (value == 0 || slot.hash() == hash) return value;
     }
     return 0;
   }
@@ -39,12 +39,18 @@ class HashIndex {
   void clear();
 
  private:
+  /// The hash is in halves, so that a slot has no padding. The value is written last.
   struct Slot {
-    std::uint64_t hash;
+    std::uint32_t hash_low;
+    std::uint32_t hash_high;
     std::uint32_t value;
+
+    [[nodiscard]] std::uint64_t hash() const {
+      return std::uint64_t{load(hash_high)} << 32 | load(hash_low);
+    }
   };
 
-  static void place(Slot* slots, std::size_t mask, Slot slot);
+  static void place(Slot* slots, std::size_t mask, std::uint64_t hash, std::uint32_t value);
 
   Slot* slots_ = nullptr;
   std::size_t mask_ = 0;

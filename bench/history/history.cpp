@@ -38,9 +38,8 @@ std::string case_label(const CaseName& name) {
 std::string track_label(const TrackName& name) { return name.suite + " on " + name.machine; }
 
 std::string key_of(const CaseName& name) {
-  Parameters params = name.params;
-  std::sort(params.begin(), params.end());
-  std::string key = name.name + '\0' + name.allocator;
+  const auto [case_name, params, allocator] = case_identity(name.name, name.params, name.allocator);
+  std::string key = case_name + '\0' + allocator;
   for (const auto& [parameter, value] : params) {
     key.append(1, '\0').append(parameter).append(1, '\0').append(value);
   }

@@ -116,7 +116,12 @@ class HistoryReader {
 
   History finish() {
     for (auto& [name, found] : tracks_) {
-      if (found.entries.empty()) continue;
+      if (found.entries.empty()) {
+        for (const fs::path& file : found.acceptance_files) {
+          skip(file, fmt::format("there is no night of {}", track_label(name)));
+        }
+        continue;
+      }
       Track& track = found.track;
       track.name = name;
       for (auto& [id, entry] : found.entries) {
@@ -138,6 +143,7 @@ class HistoryReader {
     Track track;
     std::map<std::string, Entry> entries;
     std::map<std::string, Acceptance> acceptances;
+    std::vector<fs::path> acceptance_files;
   };
 
   /// Links may form a loop.
@@ -169,6 +175,7 @@ class HistoryReader {
         found.entries.try_emplace(id, read_entry(root, file, found.track));
       } else {
         found.acceptances.try_emplace(id, read_acceptance(root, found.track));
+        found.acceptance_files.push_back(file);
       }
     } catch (const JsonError& error) {
       skip(file, error.what());

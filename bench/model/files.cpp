@@ -13,6 +13,7 @@
 #include <peakmark/size.hpp>
 
 #include "capture/errors.hpp"
+#include "model/utf8.hpp"
 
 namespace peakmark {
 namespace {
@@ -115,7 +116,10 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
   if (std::ferror(file.get()) != 0) throw cannot_read(std::strerror(errno));
 
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw cannot_read("it is in UTF-16. Save it as UTF-8");
+    // As Windows PowerShell's > saves it. UTF-32 starts in the same way, and reads as NULs.
+    std::optional<std::string> decoded = from_utf16(text);
+    if (decoded && !decoded->starts_with('\0')) return std::move(*decoded);
+    throw cannot_read("it is in neither UTF-8 nor UTF-16. Save it as UTF-8");
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;

@@ -43,6 +43,15 @@ void check_depth(std::string_view text) {
   }
 }
 
+/// nlohmann's words for a fault, without its code, its position and the text that it echoes.
+std::string cause_of(const Json::parse_error& error) {
+  std::string_view words = error.what();
+  if (words.find("ill-formed UTF-8") != std::string_view::npos) return "it is not in UTF-8";
+  words = words.substr(0, words.find("; last read"));
+  const std::size_t dash = words.find(" - ");
+  return std::string(dash == std::string_view::npos ? words : words.substr(dash + 3));
+}
+
 /// Some tools write 3 as 3.0, which JSON Schema also calls an integer.
 bool is_whole(const Json& value) {
   if (!value.is_number_float()) return value.is_number();
@@ -53,13 +62,15 @@ bool is_whole(const Json& value) {
 }  // namespace
 
 JsonDocument::JsonDocument(std::string_view text) {
+  if (text.empty()) throw JsonError("it is empty");
   check_depth(text);
   try {
     root_ = std::make_shared<const Json>(Json::parse(text));
   } catch (const Json::parse_error& error) {
     if (error.byte > text.size()) throw JsonError("it ends too early, as if cut short");
-    const std::string_view before = text.substr(0, error.byte);
-    throw JsonError(fmt::format("line {} is not valid JSON", std::ranges::count(before, '\n') + 1));
+    const std::string_view before = text.substr(0, error.byte - 1);
+    throw JsonError(fmt::format("line {} is not valid JSON: {}",
+                                std::ranges::count(before, '\n') + 1, cause_of(error)));
   } catch (const Json::out_of_range&) {
     throw JsonError("it holds a number that is too large");
   }
@@ -101,7 +112,7 @@ std::vector<std::pair<std::string, JsonValue>> JsonValue::members() const {
 
 std::vector<JsonValue> JsonValue::items(std::size_t at_least) const {
   // PowerShell, for one, saves a list of one as the item alone.
-  if (at_least <= 1 && (is_object() || is_text())) return {*this};
+  if (at_least <= 1 && (is_object() || is_text() || is_number())) return {*this};
   if (!value_->is_array()) reject("should be a list");
   if (value_->size() < at_least) reject(fmt::format("should have {} items", at_least));
   std::vector<JsonValue> result;

@@ -1,10 +1,25 @@
 #include "model/names.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
+#include <peakmark/size.hpp>
 #include <sstream>
 
 namespace peakmark {
+namespace {
+
+/// "64 MIB" and "64MiB" give one text. Other values stay as typed, since 5m need not mean 5M to a
+/// command.
+std::string plain_spelling(std::string value) {
+  const bool is_size = value.ends_with('B') || value.ends_with('b');
+  if (!is_size || !try_parse_size(value)) return value;
+  std::erase(value, ' ');
+  for (char& letter : value) letter = static_cast<char>(std::tolower(letter));
+  return value;
+}
+
+}  // namespace
 
 std::string_view name_of(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
 std::string_view name_of(CaseKind kind) { return kCaseKindNames.at(static_cast<size_t>(kind)); }
@@ -31,6 +46,7 @@ std::string case_label(const CaseResult& result) {
 }
 
 CaseIdentity case_identity(std::string name, Parameters params, std::string allocator) {
+  for (Parameter& parameter : params) parameter.value = plain_spelling(std::move(parameter.value));
   std::ranges::sort(params);
   return {std::move(name), std::move(params), std::move(allocator)};
 }
@@ -45,7 +61,9 @@ bool matches_words(std::string_view name, const Parameters& params, std::string_
   std::istringstream stream(words);
   for (std::string word; stream >> word;) {
     const auto is_word = [&](const Parameter& parameter) {
-      return word == parameter.name + "=" + parameter.value;
+      const std::string start = parameter.name + "=";
+      return word.starts_with(start) &&
+             plain_spelling(word.substr(start.size())) == plain_spelling(parameter.value);
     };
     const bool is_allocator = word == allocator || word == "(" + std::string(allocator) + ")";
     if (word != name && !is_allocator && std::ranges::none_of(params, is_word)) return false;

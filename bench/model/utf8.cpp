@@ -4,6 +4,16 @@
 #include <bit>
 
 namespace peakmark {
+namespace {
+
+void append_character(char32_t code, std::string& text) {
+  const int followers = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<char32_t, 4> kLeads = {0, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(kLeads[followers] | code >> 6 * followers);
+  for (int i = followers; i-- > 0;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
+}
+
+}  // namespace
 
 Character take_character(std::string_view& text) {
   const std::string_view all = text;
@@ -31,6 +41,28 @@ std::string valid_utf8(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) text += take_character(bytes).text;
+  return text;
+}
+
+// Not iconv, whose UTF-16 is a module that small systems leave out.
+std::optional<std::string> from_utf16(std::string_view bytes) {
+  if (bytes.size() % 2 != 0) return std::nullopt;
+  const std::size_t high = bytes.starts_with("\xFF\xFE") ? 1 : 0;
+  const auto unit_at = [&](std::size_t i) -> char32_t {
+    if (i >= bytes.size()) return 0;
+    return static_cast<unsigned char>(bytes[i + high]) << 8 |
+           static_cast<unsigned char>(bytes[i + 1 - high]);
+  };
+  std::string text;
+  for (std::size_t i = 2; i < bytes.size(); i += 2) {
+    char32_t code = unit_at(i);
+    if (code >= 0xD800 && code <= 0xDFFF) {
+      const char32_t low = unit_at(i += 2);
+      if (code >= 0xDC00 || low < 0xDC00 || low > 0xDFFF) return std::nullopt;
+      code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
+    }
+    append_character(code, text);
+  }
   return text;
 }
 

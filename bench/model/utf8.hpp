@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,8 @@ struct Character {
 Character take_character(std::string_view& text);
 
 [[nodiscard]] std::string valid_utf8(std::string_view bytes);
+
+/// `bytes` starts with a byte-order mark, which is dropped. Empty if it is not valid UTF-16.
+[[nodiscard]] std::optional<std::string> from_utf16(std::string_view bytes);
 
 }  // namespace peakmark

@@ -13,6 +13,7 @@ add_library(peakmark_suite STATIC
   selectors.cpp
   suite_file.cpp
   tolerance.cpp
+  toml_text.cpp
   values.cpp)
 target_link_libraries(peakmark_suite PUBLIC peakmark_model)
 # Only its headers: the packaged target would tie peakmark to one version of a shared library.

@@ -98,6 +98,9 @@ class Expression {
     if (typed.empty()) complain("an amount or a parameter");
     rest_ = trimmed(rest_);
     typed += take_while([](unsigned char c) { return is_letter(c) || is_digit(c); });
+    if (rest_.starts_with(',')) {
+      throw InputError("A comma is ambiguous. Write a fraction as 1.5GiB and thousands as 1_500.");
+    }
     return amount(typed);
   }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "model/names.hpp"
 #include "suite/complaints.hpp"
@@ -195,10 +194,8 @@ class Expansion {
   }
 
   void add_for_each_allocator(const Benchmark& benchmark, Case point) {
-    Parameters sorted = point.params;
-    std::ranges::sort(sorted);
     for (const std::string& name : allocators_of(benchmark)) {
-      if (!identities_.emplace(point.name, sorted, name).second) {
+      if (!identities_.insert(case_identity(point.name, point.params, name)).second) {
         throw InputError(
             fmt::format("The case '{}' is there twice. Give one of the benchmarks another name.",
                         case_label(point.name, point.params, name)));
@@ -212,7 +209,7 @@ class Expansion {
 
   std::vector<Case> cases_;
   std::map<std::string, Allocator> allocators_;
-  std::set<std::tuple<std::string, Parameters, std::string>> identities_;
+  std::set<CaseIdentity> identities_;
 };
 
 }  // namespace

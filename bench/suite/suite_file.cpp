@@ -13,13 +13,13 @@
 #include "suite/assertion.hpp"
 #include "suite/complaints.hpp"
 #include "suite/placeholders.hpp"
+#include "suite/toml_text.hpp"
 #include "suite/values.hpp"
 
 namespace peakmark {
 namespace {
 
 constexpr std::size_t kMaxSuiteBytes = 4 << 20;
-constexpr std::ptrdiff_t kMaxKeyParts = 32;
 
 std::vector<std::string> with_setting_keys(std::vector<std::string> keys) {
   keys.insert(keys.end(), {"allocators", "repeats", "stacks", "single_pass", "timeout",
@@ -57,32 +57,24 @@ class SuiteReader {
 
  private:
   [[nodiscard]] toml::table parse() const {
-    check_key_depth();
+    if (const auto line = line_nested_too_deep(text_)) {
+      reject(fmt::format("{}:{}", file_name_, *line),
+             fmt::format("This nests more than {} levels deep.", kMaxTomlDepth));
+    }
     try {
       return toml::parse(text_);
     } catch (const toml::parse_error& error) {
-      reject(place_of(error),
-             fmt::format("This is not valid TOML: {}. Quote sizes and other text, as in "
-                         "size = \"64MiB\", and save the file as UTF-8.",
-                         error.description()));
+      reject(place_of(error), fmt::format("This is not valid TOML: {}. {}", error.description(),
+                                          advice_on(line_of(error))));
     }
   }
 
-  /// toml++ limits the nesting of values, but overflows the stack on a key like a.a.a.a...
-  void check_key_depth() const {
-    for (std::size_t i = 0; i < lines_.size(); ++i) {
-      std::ptrdiff_t dots = 0;
-      char quote = 0;
-      for (const char c : lines_[i]) {
-        if (quote == 0 && c == '#') break;
-        if (c == '"' || c == '\'') quote = quote == 0 ? c : (quote == c ? '\0' : quote);
-        if (quote != 0) continue;
-        dots = c == ',' || c == '=' ? 0 : dots + (c == '.' ? 1 : 0);
-        if (dots < kMaxKeyParts) continue;
-        reject(fmt::format("{}:{}", file_name_, i + 1),
-               fmt::format("A key nests more than {} levels deep.", kMaxKeyParts));
-      }
-    }
+  /// toml++ decodes ahead of itself, so it blames bytes that are not UTF-8 on an earlier line.
+  [[nodiscard]] std::string_view line_of(const toml::parse_error& error) const {
+    const auto is_not_utf8 = [](std::string_view line) { return valid_utf8(line) != line; };
+    const auto found = std::ranges::find_if(lines_, is_not_utf8);
+    if (found != lines_.end()) return *found;
+    return lines_[std::clamp<std::size_t>(error.source().begin.line, 1, lines_.size()) - 1];
   }
 
   template <typename Located>
@@ -118,10 +110,11 @@ class SuiteReader {
   /// From the file's text, since 1e9 and 3.10 must reach a command as they were typed.
   [[nodiscard]] std::string typed_real(const toml::node& node) const {
     const toml::source_position start = node.source().begin;
-    std::string_view line = lines_.at(start.line - 1);
-    for (std::size_t column = 1; column < start.column && !line.empty(); ++column) {
-      take_character(line);
+    auto& [position, line] = cursor_;
+    if (position.line != start.line || position.column > start.column) {
+      cursor_ = {{start.line, 1}, lines_.at(start.line - 1)};
     }
+    for (; position.column < start.column && !line.empty(); ++position.column) take_character(line);
     std::string typed(line.substr(0, line.find_first_of(" \t\r,]}#")));
     std::erase(typed, '_');
     return typed;
@@ -250,6 +243,8 @@ class SuiteReader {
 
   std::string_view text_;
   std::vector<std::string_view> lines_;
+  /// The rest of a line from the last number, so that a long list takes linear time.
+  mutable std::pair<toml::source_position, std::string_view> cursor_{};
   std::string file_name_;
   std::filesystem::path folder_;
 };

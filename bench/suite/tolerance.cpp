@@ -28,12 +28,24 @@ double parse_significance(std::string_view text) {
 
 double parse_absolute_floor(std::string_view text, std::string_view metric_name) {
   if (metric_name == kAllMetrics) metric_name = metric::kPeakHeap;
-  // Such a number is more likely a share, or the first half of "2,5%", than a handful of bytes.
+  // Such a number is more likely a share than a handful of bytes.
   const std::optional<double> bare = try_parse_number(text);
   if (metric_name.ends_with("_bytes") && bare > 0 && bare <= 100) {
     throw InputError(fmt::format("'{0}' needs a unit, as in {0}% or {0}MiB.", text));
   }
   return parse_amount(text, metric_name);
+}
+
+/// "0,5%" would otherwise be a floor of 0 and 5%. Nobody writes a share of 100% or more that way.
+void check_for_decimal_comma(std::string_view left, std::string_view right) {
+  constexpr std::string_view kDigits = "0123456789";
+  const bool is_bare = !left.empty() && left.find_first_not_of(kDigits) == std::string_view::npos;
+  if (!is_bare || right.find_first_of(kDigits) != 0) return;
+  if (right.ends_with('%') && left.size() > 2) return;
+  throw InputError(
+      fmt::format("'{0},{1}' is ambiguous, because a comma separates settings. Write {0}.{1} for "
+                  "one. For two, '{0}' needs a unit, or a place at the end.",
+                  left, right));
 }
 
 void set_once(std::optional<double>& setting, double value, std::string_view what) {
@@ -80,7 +92,11 @@ Tolerance parse_tolerance(std::string_view text) {
       rule.is_gated = true;
     }
   }
-  for (const std::string& word : split_at_commas(settings)) read_setting(trimmed(word), rule);
+  const std::vector<std::string> words = split_at_commas(settings);
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    check_for_decimal_comma(trimmed(words[i - 1]), words[i]);
+  }
+  for (const std::string& word : words) read_setting(trimmed(word), rule);
   return rule;
 }
 

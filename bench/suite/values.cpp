@@ -114,6 +114,10 @@ double parse_seconds(std::string_view text) {
     const auto number = try_parse_number(lower.substr(0, lower.size() - unit.size()));
     if (number && *number >= 0) return std::min(*number * seconds, kMaxSeconds);
   }
+  if (text.find(',') != std::string_view::npos) {
+    throw InputError(
+        fmt::format("'{}' is not a time: a comma is ambiguous. Write a fraction as 1.5s.", text));
+  }
   throw InputError(
       fmt::format("'{}' is not a time. Write it as in 90, 1.5s, 500ms, 10m, 2h or off.", text));
 }

@@ -133,7 +133,7 @@ TEST(SuiteFile, AFaultIsNamedWithItsPlace) {
       {"[[benchmark]]\ncommand = './no-such-program'", "s.toml:2:11: Cannot run"},
       {"", "The suite is empty"},
       {deep_key + "a = 1", "nests more than"},
-      {"a = " + std::string(100'000, '['), "not valid TOML"},
+      {"a = " + std::string(100'000, '['), "nests more than"},
   };
   for (const auto& [toml, expected] : faults) {
     const std::string complaint = complaint_about(toml);

@@ -98,6 +98,12 @@ void write_case(JsonWriter& json, const CaseResult& result, std::size_t top) {
   write_rss_breakdown(json, profile);
   write_timeline(json, profile);
   write_phase_spans(json, profile);
+  const auto write_if_any = [&](std::string_view key, const std::vector<std::string>& texts) {
+    if (!texts.empty()) json.field(key, texts);
+  };
+  write_if_any("tolerances", result.expectations.tolerances);
+  write_if_any("assertions", result.expectations.assertions);
+  write_if_any("run_arguments", result.run_arguments);
   json.field("warnings", result.warnings).end();
 }
 

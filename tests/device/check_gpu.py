@@ -3,7 +3,6 @@
 Exit code: 0 if every check passed, 1 if one failed, and 2 if they could not be run.
 """
 
-import importlib.util
 import json
 import shutil
 import subprocess
@@ -26,6 +25,12 @@ SCENES = {
     "killed": ((96, 0, 0), None),
 }
 STATUSES = {"refused": ("over_budget", 0), "killed": ("killed", None)}
+TENSOR_SWEEP = [
+    "backend=cuda",
+    "op=contract,qr,svd,contract_decompose",
+    "dtype=float64,complex128",
+    "n=16,192",
+]
 FRAMEWORKS = {
     "cupy": "import cupy; x = cupy.empty(1 << 28, 'uint8'); cupy.cuda.Device().synchronize()",
     "torch": "import torch; x = torch.empty(1 << 28, dtype=torch.uint8, device='cuda')",
@@ -37,13 +42,18 @@ def give_up(reason):
     sys.exit(2)
 
 
-def build_programs(folder):
+def build_programs(folder, runtimes):
     nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
     if nvcc is None:
         give_up("the CUDA toolkit was not found. Put nvcc in PATH.")
     toolkit = Path(nvcc).resolve().parents[1]
-    places = [f"-I{toolkit}/include", f"-L{toolkit}/lib64", f"-Wl,-rpath,{toolkit}/lib64"]
-    for runtime, flags in RUNTIMES.items():
+    places = []
+    # NVIDIA's installer, conda and pip each lay it out in their own way.
+    for root in toolkit, *toolkit.glob("targets/*"):
+        places.append(f"-I{root}/include")
+        for libraries in root / "lib64", root / "lib":
+            places += [f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+    for runtime, flags in runtimes.items():
         command = ["cc", "-g", "-pthread", SOURCE, "-o", folder / runtime, *places, *flags]
         if subprocess.run(command).returncode != 0:
             give_up(f"the program for the {runtime} runtime did not build.")
@@ -92,8 +102,7 @@ def check_tensors(peakmark, folder):
     if not (peakmark.parents[1] / "libexec/peakmark/scenarios/tensor").exists():
         yield "tensor", False, "the tensor scenario is not built."
         return
-    sweep = ["op=contract,qr,svd,contract_decompose", "dtype=float64,complex128", "n=16,192"]
-    flags = [word for values in ["backend=cuda", *sweep] for word in ("-p", values)]
+    flags = [word for values in TENSOR_SWEEP for word in ("-p", values)]
     for case in measure(peakmark, folder, "tensor", *flags):
         measured = peaks_in(case, "run")[0]
         planned = case["counters"].get("planned_device_bytes", 0)
@@ -105,8 +114,11 @@ def check_tensors(peakmark, folder):
 
 def check_frameworks(peakmark, folder):
     for name, program in FRAMEWORKS.items():
-        if importlib.util.find_spec(name) is None:
-            print(f"skipped  {name} is not installed for {sys.executable}")
+        # One that is missing, or built for the CPU alone, says nothing about peakmark.
+        alone = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+        if alone.returncode != 0:
+            last_line = alone.stderr.strip().rpartition("\n")[2]
+            print(f"skipped  {name}: {last_line}")
             continue
         [case] = measure(peakmark, folder, "--", sys.executable, "-c", program)
         measured = case["metrics"].get("peak_device_bytes")
@@ -120,7 +132,7 @@ def main():
     failures = 0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        build_programs(folder)
+        build_programs(folder, RUNTIMES)
         started = subprocess.run([folder / "static"], capture_output=True, text=True)
         if started.returncode != 0:
             give_up(f"there is no usable GPU: {started.stderr.strip()}")

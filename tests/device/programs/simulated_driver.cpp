@@ -293,6 +293,10 @@ int cuMemRelease(Id handle) {
   free_names.push_back(handle);
   return 0;
 }
+int cuMemAddressReserve(Id* address, size_t, size_t, Id, Id) {
+  LOCKED;
+  return *address = fresh_name() << 32, 0;
+}
 int cuMemMap(Id address, size_t bytes, size_t, Id handle, Id) {
   LOCKED;
   mappings[address] = {handles.at(handle).first, bytes};

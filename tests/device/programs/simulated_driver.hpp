@@ -74,6 +74,7 @@ struct NodeParameters {
   X(cuMemPoolCreate, cuMemPoolCreate, 11020, (Id*, const Properties*))                        \
   X(cuMemCreate, cuMemCreate, 10020, (Id*, size_t, const Properties*, Id))                    \
   X(cuMemRelease, cuMemRelease, 10020, (Id))                                                  \
+  X(cuMemAddressReserve, cuMemAddressReserve, 10020, (Id*, size_t, size_t, Id, Id))           \
   X(cuMemMap, cuMemMap, 10020, (Id, size_t, size_t, Id, Id))                                  \
   X(cuMemUnmap, cuMemUnmap, 10020, (Id, size_t))                                              \
   X(cuMemRetainAllocationHandle, cuMemRetainAllocationHandle, 11000, (Id*, Id))               \

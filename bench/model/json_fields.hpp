@@ -30,6 +30,8 @@ inline constexpr auto kRssBreakdownFields =
         {"untouched_heap_bytes", &RssBreakdown::untouched_heap_bytes},
     });
 
+/// All of a results file.
+void write_results_fields(JsonWriter& json, const Results& results);
 /// All that a run records except its cases: `peakmark_version`, `started_at`, `interrupted`,
 /// `machine`, `git` and any `shard`.
 void write_run_facts(JsonWriter& json, const Results& results);

@@ -30,6 +30,18 @@ StackTable read_stack_table(const JsonValue& profile) {
   return table;
 }
 
+std::optional<Lifetime> read_lifetime(const JsonValue& value) {
+  if (value.is_null()) return std::nullopt;
+  const std::vector<JsonValue> row = value.items(5);
+  const Lifetime life{row[0].integer(), row[1].integer(), row[2].integer(), row[3].integer(),
+                      row[4].integer()};
+  if (life.first_tick < 0 || life.first_tick > life.peak_tick || life.peak_tick >= life.fall_tick ||
+      life.fall_tick > life.end_tick) {
+    value.reject("should have its ticks in rising order");
+  }
+  return life;
+}
+
 Site read_site(const JsonValue& site, const StackTable& table) {
   const std::vector<JsonValue> row = site.items(8);
   return {.memory = row[0].enumerator<Memory>(kMemoryNames),
@@ -39,7 +51,8 @@ Site read_site(const JsonValue& site, const StackTable& table) {
           .allocations = row[4].integer(),
           .allocated_bytes = row[5].integer(),
           .leaked_bytes = row[6].integer(),
-          .resident_bytes = row[7].integer_or_null()};
+          .resident_bytes = row[7].integer_or_null(),
+          .lifetime = row.size() > 8 ? read_lifetime(row[8]) : std::nullopt};
 }
 
 FailedAllocation read_failure(const JsonValue& object, const StackTable& table) {

@@ -43,7 +43,12 @@ void write_process(JsonWriter& json, const Process& process) {
   for (const Site& site : process.sites) {
     json.begin_array(kOneLine).value(name_of(site.memory)).value(or_null(site.stack));
     json.value(site.bytes_at_peak).value(site.highest_bytes).value(site.allocations);
-    json.value(site.allocated_bytes).value(site.leaked_bytes).value(site.resident_bytes).end();
+    json.value(site.allocated_bytes).value(site.leaked_bytes).value(site.resident_bytes);
+    if (const std::optional<Lifetime>& life = site.lifetime) {
+      json.begin_array().value(life->first_tick).value(life->peak_tick).value(life->fall_tick);
+      json.value(life->end_tick).value(life->total_bytes).end();
+    }
+    json.end();
   }
   json.end().key("failed_allocations").begin_array();
   for (const FailedAllocation& failure : process.failed_allocations) {

@@ -114,13 +114,18 @@ void write_phases(JsonWriter& json, const std::vector<Phase>& phases) {
   json.end();
 }
 
-void write_results(const TextSink& sink, const Results& results) {
-  JsonWriter json(sink);
-  json.begin_object().field("format", kResultsFormat).field("version", kResultsVersion);
+void write_results_fields(JsonWriter& json, const Results& results) {
+  json.field("format", kResultsFormat).field("version", kResultsVersion);
   write_run_facts(json, results);
   json.key("cases").begin_array();
   for (const CaseResult& result : results.cases) write_case(json, result);
-  json.end().end();
+  json.end();
+}
+
+void write_results(const TextSink& sink, const Results& results) {
+  JsonWriter json(sink);
+  write_results_fields(json.begin_object(), results);
+  json.end();
 }
 
 void write_results(const std::filesystem::path& path, const Results& results) {

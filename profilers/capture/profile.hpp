@@ -54,6 +54,16 @@ struct StackTable {
   [[nodiscard]] const Frame* blame(StackId stack) const;
 };
 
+/// When a site held memory, in ticks: each gain or loss in its process is one.
+/// Invariant: first_tick <= peak_tick < fall_tick <= end_tick.
+struct Lifetime {
+  std::int64_t first_tick = 0;
+  std::int64_t peak_tick = 0;  ///< It held its highest bytes from here up to `fall_tick`.
+  std::int64_t fall_tick = 0;
+  std::int64_t end_tick = 0;     ///< It held nothing from here on.
+  std::int64_t total_bytes = 0;  ///< What all sites of its kind of memory held at `peak_tick`.
+};
+
 /// One call stack's use of one kind of memory.
 struct Site {
   Memory memory = Memory::heap;
@@ -65,6 +75,7 @@ struct Site {
   std::int64_t leaked_bytes = 0;
   /// Of its large blocks or mappings, at the RSS breakdown's moment.
   std::optional<std::int64_t> resident_bytes;
+  std::optional<Lifetime> lifetime;  ///< `profile` does not record it.
 };
 
 struct Holder {

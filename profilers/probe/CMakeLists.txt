@@ -10,6 +10,7 @@ add_library(peakmark_probe_parts OBJECT
   ledger/extents.cpp
   ledger/failures.cpp
   ledger/heap_ledger.cpp
+  ledger/lifetimes.cpp
   ledger/mapped_ledger.cpp
   ledger/phases.cpp
   ledger/tallies.cpp

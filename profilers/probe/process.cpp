@@ -11,6 +11,7 @@
 #include "probe/ledger/failures.hpp"
 #include "probe/ledger/heap_budget.hpp"
 #include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/lifetimes.hpp"
 #include "probe/ledger/mapped_ledger.hpp"
 #include "probe/ledger/phases.hpp"
 #include "probe/linking/linking.hpp"
@@ -35,6 +36,7 @@ void forget_parent() {
   heap_budget = {};
   mapped_ledger = {};
   device_ledger = {};
+  lifetime_ledger.forget_parent();
   failure_log = {};
   phase_log = {};
   sites = {};
@@ -62,6 +64,7 @@ bool start_record() {
     forget_parent();
   } else {
     read_settings(environ);
+    lifetime_ledger.read_setting(environ);
     system_call(SYS_madvise, &generation, sizeof generation, MADV_WIPEONFORK);
   }
   if (settings.folder == nullptr) return false;

@@ -13,6 +13,8 @@ namespace peakmark::record {
 inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
 /// The libraries that peakmark added to LD_PRELOAD, so that the probe can put them back.
 inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
+/// If it is set, with stacks, each site also gets a Lifetime.
+inline constexpr const char* kLifetimesVariable = "PEAKMARK_LIFETIMES";
 inline constexpr char kCountsMode = 'c';
 inline constexpr char kStacksMode = 's';
 
@@ -96,6 +98,7 @@ enum class Kind : std::uint32_t {
   span,
   launch,
   device,
+  lifetime,
 };
 
 /// Text that follows a body runs to the end of the entry, padded with zero bytes.
@@ -169,6 +172,19 @@ struct Tallies {
   static constexpr std::uint32_t kCount = 16;
   std::uint32_t first_site;
   std::array<Tally, kCount> of;
+};
+
+/// When one site held memory. A tick is one gain or loss in the image, counted from 1.
+struct Lifetime {
+  static constexpr Kind kKind = Kind::lifetime;
+  std::uint64_t site;
+  std::int64_t live_bytes;
+  std::int64_t highest_bytes;
+  std::int64_t first_tick;
+  std::int64_t peak_tick;  ///< Of the times that it reached its highest, the one with most in all.
+  std::int64_t fall_tick;  ///< Its first loss after that; 0 until then.
+  std::int64_t last_tick;
+  std::int64_t total_bytes;  ///< What all sites of its kind of memory held at `peak_tick`.
 };
 
 /// Heap blocks of this size or more are listed, so that the reader can find their pages.

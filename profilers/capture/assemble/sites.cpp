@@ -18,7 +18,36 @@ Memory memory_of(record::Memory memory) { return static_cast<Memory>(memory); }
 
 auto identity(const Site& site) { return std::tuple(site.stack, site.memory); }
 
+/// The span of both, and the peak of the larger.
+std::optional<Lifetime> merged_lifetime(const Site& site, const Site& other) {
+  if (!site.lifetime || !other.lifetime) return std::nullopt;
+  Lifetime merged = site.highest_bytes >= other.highest_bytes ? *site.lifetime : *other.lifetime;
+  merged.first_tick = std::min(site.lifetime->first_tick, other.lifetime->first_tick);
+  merged.end_tick = std::max(site.lifetime->end_tick, other.lifetime->end_tick);
+  return merged;
+}
+
+/// Gives an image's sites their lifetimes, after `start_tick`. Returns the tick at which it ended.
+std::int64_t add_lifetimes(const Image& image, std::int64_t start_tick, std::span<Site> sites) {
+  // Bytes with no site are missing from the totals.
+  if (image.has(record::kStacksLost) || image.lifetimes.empty()) return start_tick;
+  const std::int64_t image_end =
+      std::ranges::max(image.lifetimes, {}, &record::Lifetime::last_tick).last_tick + 1;
+  for (const record::Lifetime& life : image.lifetimes) {
+    const std::int64_t end = life.live_bytes > 0 ? image_end : life.last_tick;
+    const std::int64_t fall = life.fall_tick == 0 ? end : life.fall_tick;
+    // A kill may have come between two stores.
+    if (life.first_tick > life.peak_tick || life.peak_tick >= fall || fall > end) continue;
+    Site& site = sites[life.site - 1];
+    site.lifetime = {start_tick + life.first_tick, start_tick + life.peak_tick, start_tick + fall,
+                     start_tick + end,
+                     std::clamp<std::int64_t>(life.total_bytes, 0, peak_of(image, site.memory))};
+  }
+  return start_tick + image_end;
+}
+
 void merge_into(Site& site, const Site& other) {
+  site.lifetime = merged_lifetime(site, other);
   site.bytes_at_peak += other.bytes_at_peak;
   site.highest_bytes = std::max({site.highest_bytes, other.highest_bytes, site.bytes_at_peak});
   site.allocations += other.allocations;
@@ -65,6 +94,7 @@ std::vector<Site> sites_of(const Life& life, const std::vector<StackId>& stack_o
   }
 
   std::vector<Site> sites;
+  std::int64_t tick = 0;
   for (const Image* image : life.images) {
     const std::size_t first = sites.size();
     sites.reserve(first + image->sites.size() + 1);
@@ -80,6 +110,7 @@ std::vector<Site> sites_of(const Life& life, const std::vector<StackId>& stack_o
                        .allocated_bytes = site.allocated_bytes,
                        .leaked_bytes = image == life.images.back() ? site.live_bytes : 0});
     }
+    tick = add_lifetimes(*image, tick, std::span(sites).subspan(first));
     if (!explained || explained->breakdown.pid != life.pid ||
         explained->image_start_ns != image->header.start_ns) {
       continue;

@@ -115,6 +115,10 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
         fmt::format("{}:{}:{}:{}", mode, options.limits.heap_bytes.value_or(0),
                     options.limits.device_bytes.value_or(0), record_folder.string());
   }
+  // Lifetimes make threads take turns, which a command that someone is using should be spared.
+  if (options.probe == ProbeMode::stacks && !options.is_attached) {
+    variables.emplace(record::kLifetimesVariable, "1");
+  }
   if (preload.empty()) return variables;
   append_library(preload, given_preload(options));
   variables[kLoaderVariable] = preload;

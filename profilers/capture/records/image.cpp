@@ -12,6 +12,9 @@ namespace {
 /// Only padding comes near this: the rest of a segment.
 constexpr std::uint32_t kMostBodyBytes = 64 << 10;
 
+/// Days of allocations, and small enough to add up over a chain of execs.
+constexpr std::int64_t kMostTicks = 1LL << 44;
+
 struct Damaged {};
 
 void require(bool is_sound) {
@@ -88,6 +91,7 @@ class EntryReader {
       case Kind::span: return read_span(take<record::Span>(body));
       case Kind::launch: return read_launch(body);
       case Kind::device: return read_device(body);
+      case Kind::lifetime: return read_lifetime(take<record::Lifetime>(body));
     }
     // clang-format on
     throw Damaged();
@@ -179,6 +183,15 @@ class EntryReader {
       sums.unpublished_rise =
           std::max(sums.unpublished_rise, tally.highest_bytes - tally.published_bytes);
     }
+  }
+
+  void read_lifetime(const record::Lifetime& life) {
+    require(life.site >= 1 && life.site < image_.sites.size());
+    require_differences(life.total_bytes);
+    for (const auto tick : {life.first_tick, life.peak_tick, life.fall_tick, life.last_tick}) {
+      require(tick >= 0 && tick < kMostTicks);
+    }
+    image_.lifetimes.push_back(life);
   }
 
   void read_extents(const record::Extents& extents) {

@@ -53,6 +53,7 @@ struct Image {
   std::vector<ModuleFile> modules{1};
   std::vector<record::Node> nodes{1};
   std::vector<Site> sites{1};
+  std::vector<record::Lifetime> lifetimes;
   std::vector<record::Extent> extents;
   std::vector<record::Failure> failures;
   std::vector<Phase> phases;

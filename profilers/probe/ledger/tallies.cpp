@@ -25,8 +25,9 @@ record::Tally& add_tally(Thread& thread, SiteId site) {
 
 void publish_tally(record::Tally& tally, SiteId site) {
   if (record::Site* const shared = sites.entry(site)) {
-    const std::int64_t before =
-        add_to(shared->published_bytes, tally.live_bytes - tally.published_bytes);
+    const std::int64_t change = tally.live_bytes - tally.published_bytes;
+    if (lifetime_ledger.is_on()) lifetime_ledger.change(site, shared->memory, change);
+    const std::int64_t before = add_to(shared->published_bytes, change);
     raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);
   }
   tally.published_bytes = tally.live_bytes;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "probe/ledger/block_sizes.hpp"
+#include "probe/ledger/lifetimes.hpp"
 #include "probe/ledger/threads.hpp"
 
 namespace peakmark::probe {
@@ -35,7 +36,7 @@ void publish_tally(record::Tally& tally, SiteId site);
   tally.allocations += 1;
   tally.allocated_bytes += bytes;
   tally.highest_bytes = std::max(tally.highest_bytes, tally.live_bytes);
-  if (tally.live_bytes - tally.published_bytes > record::kPublishBytes) [[unlikely]] {
+  if (tally.live_bytes - tally.published_bytes > lifetime_ledger.publish_bytes()) [[unlikely]] {
     publish_tally(tally, block.site);
   }
 }
@@ -44,7 +45,7 @@ void publish_tally(record::Tally& tally, SiteId site);
   record::Tally& tally = tally_of(thread, block.site);
   start_epoch(tally, epoch);
   tally.live_bytes -= static_cast<std::int64_t>(block.bytes);
-  if (tally.published_bytes - tally.live_bytes > record::kPublishBytes) [[unlikely]] {
+  if (tally.published_bytes - tally.live_bytes > lifetime_ledger.publish_bytes()) [[unlikely]] {
     publish_tally(tally, block.site);
   }
 }

@@ -1,0 +1,98 @@
+// What `predict` answers. It holds all that a terminal or a page needs, so neither does any
+// fitting.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/results.hpp"
+#include "predict/band.hpp"
+
+namespace peakmark {
+
+enum class Fit { fits, exceeds, unknown };
+inline constexpr std::array<std::string_view, 3> kFitNames = {"fits", "exceeds", "unknown"};
+
+/// A run, placed on a prediction's axis.
+struct MeasuredPoint {
+  double size = 0;
+  double bytes = 0;
+  /// False if another predicted parameter differs from the curve's, so the point is not on it.
+  bool is_on_curve = true;
+};
+
+struct CurvePoint {
+  double size = 0;
+  Band bytes;
+};
+
+/// One site's part of the peak.
+struct SiteShare {
+  Frame owner;  ///< The innermost function of the user's that was not inlined. May be empty.
+  Frame blame;
+  std::string law;   ///< Of its own highest bytes, as in "4 n^2".
+  double bytes = 0;  ///< At the target's peak.
+  bool grows = false;
+  /// The size from which it is the largest part of the peak, if it is at the target but not at
+  /// the smallest run.
+  std::optional<double> takes_over_at;
+  std::vector<double> curve;  ///< Its bytes at the peak, for each point of the metric's curve.
+};
+
+struct MetricPrediction {
+  std::string name;           ///< As in "peak_heap_bytes".
+  std::optional<Band> bytes;  ///< At the target. Empty if the runs cannot tell.
+  std::string unknown_reason;
+  std::string formula;
+  /// By what share the largest run fell outside a prediction that was made without it.
+  std::optional<double> holdout_miss;
+  double noise = 0;  ///< The range of the repeats, as a share of their median.
+  std::vector<MeasuredPoint> points;
+  std::vector<CurvePoint> curve;  ///< From the smallest run to the target. Empty without `bytes`.
+  /// Largest first. What they leave of the curve's estimate belongs to other sites.
+  std::vector<SiteShare> sites;
+};
+
+struct Decision {
+  Fit verdict = Fit::unknown;
+  std::int64_t budget_bytes = 0;
+  /// "host" for the larger of RSS and heap plus mapped, or else "heap", "mapped", "device", "rss".
+  std::string memory;
+  std::optional<Band> needed_bytes;
+  std::optional<double> largest_fitting_size;  ///< On the axis. Empty if none, or if all do.
+  bool fits_at_any_size = false;
+  std::string next_step;    ///< For an unknown verdict: what would settle it.
+  bool is_fastest = false;  ///< Among several settings, of those that fit.
+};
+
+struct Prediction {
+  std::string name;
+  std::string allocator;
+  Parameters params;  ///< The setting: those that are not predicted over.
+  Parameters at;
+  /// The parameter of `at` that is extrapolated furthest. Along a curve, the others go from their
+  /// largest measured value to their target while this one does.
+  std::string axis;
+  bool is_axis_in_bytes = false;
+  double target_size = 0;
+  double largest_measured_size = 0;
+  std::vector<MetricPrediction> metrics;
+  std::optional<Decision> decision;             ///< Empty without a budget.
+  std::optional<double> wall_seconds;           ///< Of the largest run that all the settings share.
+  std::optional<std::string> scheduler_memory;  ///< For `--mem=`, as in "143G".
+  std::vector<std::string> assumptions;
+
+  /// Null if there is none of that name.
+  [[nodiscard]] const MetricPrediction* find(std::string_view metric_name) const {
+    for (const MetricPrediction& metric : metrics) {
+      if (metric.name == metric_name) return &metric;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace peakmark

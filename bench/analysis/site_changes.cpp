@@ -35,15 +35,6 @@ std::string lasting_name(std::string name) {
   return name;
 }
 
-/// Code without names can only be told apart by its library. The program itself may be renamed.
-std::string function_key(const Frame* blame) {
-  if (blame == nullptr) return "";
-  if (!blame->function.empty()) return lasting_name(blame->function);
-  const std::string_view module = base_name(blame->module);
-  const std::size_t suffix = module.find(".so");
-  return "/" + std::string(module.substr(0, suffix == std::string_view::npos ? 0 : suffix));
-}
-
 struct Line {
   const Frame* frame = nullptr;
   std::int64_t bytes = 0;
@@ -145,6 +136,14 @@ const Frame* line_that_differs(const Lines& more, const Lines& less) {
 }
 
 }  // namespace
+
+std::string function_key(const Frame* blame) {
+  if (blame == nullptr) return "";
+  if (!blame->function.empty()) return lasting_name(blame->function);
+  const std::string_view module = base_name(blame->module);
+  const std::size_t suffix = module.find(".so");
+  return "/" + std::string(module.substr(0, suffix == std::string_view::npos ? 0 : suffix));
+}
 
 std::vector<SiteChange> site_changes(const Profile& base, const Profile& candidate,
                                      std::int64_t least_bytes) {

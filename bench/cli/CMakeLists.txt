@@ -14,6 +14,7 @@ add_executable(peakmark
   export_command.cpp
   history_command.cpp
   history_table.cpp
+  history_wording.cpp
   import_command.cpp
   list_command.cpp
   main.cpp
@@ -23,6 +24,7 @@ add_executable(peakmark
   plan_command.cpp
   profile_command.cpp
   profile_summary.cpp
+  profile_wording.cpp
   progress.cpp
   report_command.cpp
   results_table.cpp

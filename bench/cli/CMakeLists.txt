@@ -36,6 +36,7 @@ add_executable(peakmark
   table.cpp
   terminal.cpp
   wording.cpp)
+add_subdirectory(pages)
 target_link_libraries(peakmark PRIVATE peakmark_analysis peakmark_formats peakmark_history peakmark_cluster peakmark_report CLI11::CLI11)
 target_link_libraries(peakmark PRIVATE peakmark_doctor)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")

@@ -52,17 +52,6 @@ struct Invocation {
   }
 };
 
-void add_report(Invocation& invocation) {
-  const auto [report, options] =
-      invocation.add("report", "Draw results files as one HTML page", report_command);
-  report->add_option("FILE", options->files, "What `run` or `profile` saved")->required();
-  report->add_option("-o,--output", options->output, "The page; peakmark-report.html by default")
-      ->type_name("FILE");
-  report->footer(R"(Examples:
-  peakmark report sweep.json -o report.html
-  PEAKMARK_PYTHON=~/venv/bin/python peakmark report laptop.json server.json)");
-}
-
 /// The flags that say what the cases are.
 void add_target_flags(CLI::App& command, Request& request) {
   command.add_option("TARGET", request.target, "A scenario or a suite, by name or path");
@@ -286,6 +275,40 @@ void add_show(Invocation& invocation) {
 void add_track_flags(CLI::App& command, std::string& suite, std::string& machine) {
   command.add_option("--suite", suite, "Only the nights of this suite")->type_name("NAME");
   command.add_option("--machine", machine, "Only the nights of this machine")->type_name("NAME");
+}
+
+void add_report(Invocation& invocation) {
+  const auto [report, options] =
+      invocation.add("report", "Draw results, a comparison, a history or a prediction as one page",
+                     report_command);
+  report
+      ->add_option("FILE", options->files, "What `run`, `profile` or `predict` saved, or a history")
+      ->required();
+  report->add_option("-o,--output", options->output, "The page; peakmark-report.html by default")
+      ->type_name("FILE");
+  report
+      ->add_option("--baseline", options->baseline, "Compare with these results, as `compare` does")
+      ->type_name("FILE");
+  add_tolerance_flag(*report, options->tolerances);
+  report->add_option("--case", options->case_words, "A case's name, NAME=VALUE or allocator")
+      ->type_name("WORDS");
+  add_track_flags(*report, options->suite, options->machine);
+  report->add_option("--metric", options->metrics, "Of a history: these, not those in the gate")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  CLI::Option* const charts =
+      report->add_option("--charts", options->charts, "Also save each chart as a picture here");
+  charts->type_name("DIR");
+  report->add_option("--chart-format", options->chart_format, "png by default")
+      ->transform(CLI::IsMember({"png", "svg"}, CLI::ignore_case))
+      ->needs(charts);
+  report->add_flag("--no-source", options->skips_source, "Quote no source code in the page");
+  report->footer(R"(Examples:
+  peakmark report sweep.json -o report.html
+  peakmark report --baseline main.json branch.json
+  peakmark report history --case copy --charts pictures --chart-format svg
+  PEAKMARK_PYTHON=~/venv/bin/python peakmark report laptop.json server.json)");
 }
 
 void add_export(Invocation& invocation) {

@@ -65,6 +65,15 @@ int plan_command(const PlanOptions& options);
 struct ReportOptions {
   std::vector<std::string> files;
   std::string output = "peakmark-report.html";
+  std::string baseline;
+  std::vector<std::string> tolerances;
+  std::string case_words;
+  std::string suite;  ///< This, `machine` and `metrics` choose from a history.
+  std::string machine;
+  std::vector<std::string> metrics;
+  std::string charts;  ///< A folder; empty for none.
+  std::string chart_format = "png";
+  bool skips_source = false;
 };
 int report_command(const ReportOptions& options);
 

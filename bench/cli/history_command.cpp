@@ -16,17 +16,6 @@
 namespace peakmark {
 namespace {
 
-SeriesChoice read_choice(const HistoryOptions& options) {
-  SeriesChoice choice{.case_words = options.case_words};
-  choice.tolerances = parse_rules(options.tolerances).tolerances;
-  for (const std::string& text : options.metrics) {
-    const FigureName figure = at_place("--metric", [&] { return parse_figure_name(text); });
-    if (figure.phase) reject("--metric", "A history has series of whole runs, not of phases.");
-    choice.metrics.push_back(figure.metric);
-  }
-  return choice;
-}
-
 void check_case_words(const History& history, const std::string& words) {
   if (words.empty()) return;
   for (const Track& track : history.tracks) {
@@ -77,8 +66,18 @@ void accept(const HistoryOptions& options, const History& history) {
 
 }  // namespace
 
-int history_command(const HistoryOptions& options) {
-  const SeriesChoice choice = read_choice(options);
+SeriesChoice series_choice_of(const HistoryOptions& options) {
+  SeriesChoice choice{.case_words = options.case_words};
+  choice.tolerances = parse_rules(options.tolerances).tolerances;
+  for (const std::string& text : options.metrics) {
+    const FigureName figure = at_place("--metric", [&] { return parse_figure_name(text); });
+    if (figure.phase) reject("--metric", "A history has series of whole runs, not of phases.");
+    choice.metrics.push_back(figure.metric);
+  }
+  return choice;
+}
+
+History read_chosen_history(const HistoryOptions& options) {
   History history = read_history(options.history);
   print_history_warnings(history.skipped);
   if (history.tracks.empty()) {
@@ -87,6 +86,12 @@ int history_command(const HistoryOptions& options) {
   }
   keep_tracks(history, {options.suite, options.machine});
   check_case_words(history, options.case_words);
+  return history;
+}
+
+int history_command(const HistoryOptions& options) {
+  const SeriesChoice choice = series_choice_of(options);
+  const History history = read_chosen_history(options);
   if (options.accept) {
     accept(options, history);
     return kExitFine;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/run_plan.hpp"
+#include "history/series.hpp"
 #include "suite/request.hpp"
 
 // The commands that follow memory over time, in the manner of commands.hpp.
@@ -36,6 +37,9 @@ struct HistoryOptions {
   std::string reason;
 };
 int history_command(const HistoryOptions& options);
+[[nodiscard]] SeriesChoice series_choice_of(const HistoryOptions& options);
+/// Warns of files that cannot be read. Throws InputError if the options leave no night or no case.
+[[nodiscard]] History read_chosen_history(const HistoryOptions& options);
 
 struct BisectOptions {
   Request request;

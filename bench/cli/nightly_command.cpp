@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "analysis/compare.hpp"
@@ -12,6 +13,7 @@
 #include "cli/history_commands.hpp"
 #include "cli/history_table.hpp"
 #include "cli/output_file.hpp"
+#include "cli/pages/articles.hpp"
 #include "cli/results_table.hpp"
 #include "cli/wording.hpp"
 #include "cluster/shard.hpp"
@@ -86,6 +88,7 @@ void finish_cases(const Plan& plan, const Placement& placement, const Journal& j
 struct Check {
   std::string title;
   Comparison comparison;
+  Results base;
 };
 
 std::string describe(const Reference& reference) {
@@ -100,15 +103,13 @@ std::vector<Check> check_night(History& history, std::size_t end, const Results&
                                const std::function<bool(const CaseName&)>& is_wanted,
                                const Rules& rules) {
   Track& track = history.tracks[0];
-  const Reference previous =
-      load_reference(track, end, previous_references, is_wanted, history.skipped);
-  const Reference baseline =
-      load_reference(track, end, baseline_references, is_wanted, history.skipped);
+  Reference previous = load_reference(track, end, previous_references, is_wanted, history.skipped);
+  Reference baseline = load_reference(track, end, baseline_references, is_wanted, history.skipped);
   std::vector<Check> checks;
-  const auto add = [&](std::string_view what, const Reference& reference) {
+  const auto add = [&](std::string_view what, Reference& reference) {
     if (reference.results.cases.empty()) return;
     checks.push_back({fmt::format("Against {} ({})", what, describe(reference)),
-                      compare(reference.results, results, rules)});
+                      compare(reference.results, results, rules), std::move(reference.results)});
   };
   if (previous.entries == baseline.entries &&
       previous.results.cases.size() == baseline.results.cases.size()) {
@@ -191,12 +192,29 @@ void print_check(const Terminal& out, const Check& check, const TrackName& track
   print_comparison(out, check.comparison);
 }
 
+std::string describe_night(bool has_fault, Gate gate) {
+  if (has_fault) return "The night failed: a case did not succeed.";
+  constexpr std::array kSentences = {"The night passed.", "The night is inconclusive.",
+                                     "The night failed."};
+  return kSentences.at(static_cast<std::size_t>(gate));
+}
+
+/// The worse check comes first.
+std::vector<Article> check_articles(const std::vector<Check>& checks, const Results& results) {
+  std::vector<Article> articles;
+  for (const Gate gate : {Gate::failed, Gate::undecided, Gate::passed}) {
+    for (const Check& check : checks) {
+      if (check.title.empty() || check.comparison.gate != gate) continue;
+      articles.push_back(comparison_article(check.title, check.comparison, check.base, results));
+    }
+  }
+  return articles;
+}
+
 /// The night is stored and judged by now, so a fault here is only a warning.
-void write_report(const Terminal& out, const std::string& page_file, ReportInput night) {
+void write_report(const Terminal& out, const std::string& page_file, const Report& report) {
   try {
-    std::vector<ReportInput> inputs;
-    inputs.push_back(std::move(night));
-    const Page page = render_page(inputs);
+    const Page page = render_page(report);
     write_atomically(page_file, [&](const TextSink& sink) { sink(page.html); });
     print_history_warnings(page.warnings);
     out.line(fmt::format("Saved {}.", page_file));
@@ -288,7 +306,16 @@ int nightly_command(const NightlyOptions& options) {
   out.line(fmt::format("Stored {}.", stored.string()));
   const bool has_fault = exit_code_for_cases(results) != kExitFine;
   if (!options.skips_report) {
-    write_report(out, page_file, {stored.filename(), std::move(results)});
+    Report report{check_articles(checks, results), describe_night(has_fault, gate)};
+    if (lost > 0) report.lead += " A baseline may be in a file that cannot be read.";
+    if (history.tracks[0].nights.size() > 1) {
+      report.articles.push_back(
+          history_article(options.history, history.tracks[0], {.tolerances = rules.tolerances}));
+    }
+    report.articles.push_back(
+        run_article("Tonight, " + night_label(history.tracks[0].nights[tonight].first()), results,
+                    Quoting::source_lines));
+    write_report(out, page_file, report);
   }
   return has_fault ? kExitFailed : exit_code_for(gate);
 }

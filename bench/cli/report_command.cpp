@@ -1,33 +1,176 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <deque>
 #include <filesystem>
 
 #include "capture/errors.hpp"
 #include "capture/interrupts.hpp"
+#include "capture/scratch_directory.hpp"
 #include "cli/commands.hpp"
+#include "cli/history_commands.hpp"
+#include "cli/history_table.hpp"
+#include "cli/pages/articles.hpp"
+#include "cli/wording.hpp"
+#include "history/history_files.hpp"
 #include "model/files.hpp"
+#include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "report/renderer.hpp"
+#include "suite/complaints.hpp"
 
 namespace peakmark {
+namespace {
 
-int report_command(const ReportOptions& options) {
-  check_writable(options.output);
-  std::vector<ReportInput> inputs;
-  for (const std::string& file : options.files) {
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxChartBytes = std::size_t{1} << 30;
+
+/// Reads the inputs, and keeps them for the articles to point to.
+class Inputs {
+ public:
+  explicit Inputs(const ReportOptions& options) : options_(options) {}
+
+  std::vector<Article> articles() {
+    const Results* const base = options_.baseline.empty() ? nullptr : &read(options_.baseline);
+    for (const std::string& file : options_.files) {
+      std::error_code ignored;
+      if (!fs::is_directory(file, ignored)) {
+        add_run(file, base);
+      } else if (base == nullptr) {
+        add_history(file);
+      } else {
+        reject("--baseline",
+               fmt::format("{} is a folder. A baseline is compared with results files.", file));
+      }
+    }
+    check_flags();
+    return articles_;
+  }
+
+ private:
+  const Results& read(const std::string& file) {
     std::error_code is_new;
-    if (std::filesystem::equivalent(file, options.output, is_new)) {
+    if (fs::equivalent(file, options_.output, is_new)) {
       throw InputError(
           fmt::format("The report would replace {}. Choose another name with -o.", file));
     }
-    inputs.push_back({file, read_results(file)});
+    return runs_.emplace_back(read_results(file));
+  }
+
+  void add_run(const std::string& file, const Results* base) {
+    const Results& results = read(file);
+    if (base == nullptr) {
+      keep_chosen_cases(runs_.back());
+      articles_.push_back(run_article(
+          file, results, options_.skips_source ? Quoting::nothing : Quoting::source_lines));
+      return;
+    }
+    keep_chosen_cases(runs_.front());
+    keep_chosen_cases(runs_.back());
+    const Comparison& comparison =
+        comparisons_.emplace_back(compare(*base, results, parse_rules(options_.tolerances)));
+    articles_.push_back(comparison_article(fmt::format("{} against {}", file, options_.baseline),
+                                           comparison, *base, results));
+  }
+
+  void keep_chosen_cases(Results& results) {
+    if (options_.case_words.empty()) return;
+    // One that spans a sweep might seem to hold for a part of it.
+    for (CaseResult& result : results.cases) result.expectations.assertions.clear();
+    std::erase_if(results.cases, [&](const CaseResult& result) {
+      return !matches_words(result, options_.case_words);
+    });
+    has_chosen_case_ |= !results.cases.empty();
+  }
+
+  void add_history(const std::string& folder) {
+    const HistoryOptions wanted{folder,           options_.suite,
+                                options_.machine, options_.case_words,
+                                options_.metrics, options_.tolerances};
+    const SeriesChoice choice = series_choice_of(wanted);
+    for (const Track& track : histories_.emplace_back(read_chosen_history(wanted)).tracks) {
+      articles_.push_back(history_article(folder, track, choice));
+    }
+    has_chosen_case_ = true;
+  }
+
+  void check_flags() const {
+    if (!options_.case_words.empty() && !has_chosen_case_) {
+      reject("--case",
+             fmt::format("No case matches '{}'. Give a case's name, NAME=VALUE or allocator.",
+                         options_.case_words));
+    }
+    if (!histories_.empty()) return;
+    if (!options_.suite.empty() || !options_.machine.empty() || !options_.metrics.empty()) {
+      reject("",
+             "--suite, --machine and --metric choose from a history, and no FILE is its folder.");
+    }
+    if (!options_.tolerances.empty() && comparisons_.empty()) {
+      reject("--tolerance",
+             "There is nothing to judge. Add --baseline, or give a history's folder.");
+    }
+  }
+
+  const ReportOptions& options_;
+  std::deque<Results> runs_;
+  std::deque<Comparison> comparisons_;
+  std::deque<History> histories_;
+  std::vector<Article> articles_;
+  bool has_chosen_case_ = false;
+};
+
+void prepare_chart_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error)
+    reject("--charts",
+           fmt::format("Cannot make the folder {}: {}.", folder.string(), error.message()));
+  check_writable(folder / "chart");
+}
+
+std::size_t copy_charts(const fs::path& from, const fs::path& to) {
+  std::size_t count = 0;
+  for (const fs::directory_entry& chart : fs::directory_iterator(from)) {
+    write_atomically(to / chart.path().filename(),
+                     [&](const TextSink& sink) { sink(read_file(chart, kMaxChartBytes)); });
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
+
+int report_command(const ReportOptions& options) {
+  const fs::path extension = fs::path(options.output).extension();
+  if (extension == ".png" || extension == ".svg") {
+    reject(
+        "-o",
+        fmt::format("The report is an HTML page. For pictures, add --charts DIR --chart-format {}.",
+                    extension.string().substr(1)));
+  }
+  check_writable(options.output);
+  Inputs inputs(options);
+  Report report{inputs.articles()};
+  if (!options.case_words.empty()) {
+    report.lead =
+        fmt::format("Only the cases that match '{}' are here, and no assertion is checked.",
+                    options.case_words);
   }
 
   const InterruptWatch interrupts;
-  const Page page = render_page(inputs);
+  std::optional<ScratchDirectory> drawn;
+  if (!options.charts.empty()) {
+    prepare_chart_folder(options.charts);
+    report.chart_folder = drawn.emplace().path();
+    report.chart_format = options.chart_format;
+  }
+  const Page page = render_page(report);
 
+  const std::size_t chart_count = drawn ? copy_charts(drawn->path(), options.charts) : 0;
   write_atomically(options.output, [&](const TextSink& sink) { sink(page.html); });
   for (const std::string& warning : page.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  if (drawn) fmt::print(stderr, "Saved {} in {}.\n", counted(chart_count, "chart"), options.charts);
   fmt::print(stderr, "Saved {}. Open it in a browser.\n", options.output);
   return kExitFine;
 }

@@ -1,5 +1,11 @@
 add_library(peakmark_report STATIC
-  charts.cpp plan_chart.cpp
+  charts.cpp
+  family.cpp
+  flame_tree.cpp
+  plan_chart.cpp
   renderer.cpp
-  report_json.cpp)
+  report_json.cpp
+  run_json.cpp
+  sources.cpp
+  trade_offs.cpp)
 target_link_libraries(peakmark_report PUBLIC peakmark_model)

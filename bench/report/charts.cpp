@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <functional>
+#include <limits>
 #include <map>
 #include <numeric>
-#include <peakmark/size.hpp>
 
 #include "model/names.hpp"
 #include "model/summary.hpp"
+#include "report/family.hpp"
+#include "report/trade_offs.hpp"
 
 namespace peakmark {
 namespace {
@@ -19,37 +19,7 @@ namespace {
 constexpr std::size_t kMaxSeries = 8;  // As many as a reader can tell apart.
 constexpr std::size_t kMaxBarGroups = 16;
 constexpr std::size_t kMaxLinePoints = 64;
-
-using Cases = std::vector<const CaseResult*>;
-using Labeller = std::function<std::string(const CaseResult&)>;
-
-struct Group {
-  std::string label;
-  Cases cases;
-};
-
-/// In the order of first appearance.
-std::vector<Group> group_by(const Cases& cases, const Labeller& label_of) {
-  std::vector<Group> groups;
-  std::map<std::string, std::size_t> positions;
-  for (const CaseResult* result : cases) {
-    const auto [entry, is_new] = positions.try_emplace(label_of(*result), groups.size());
-    if (is_new) groups.push_back({entry->first});
-    groups[entry->second].cases.push_back(result);
-  }
-  return groups;
-}
-
-/// A word such as `off` is no number here: a limit that is off is not the smallest limit.
-std::optional<double> number_in(const std::string& text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  // An axis overflows long before a double does.
-  if (error != std::errc() || !std::isfinite(static_cast<float>(number))) return std::nullopt;
-  if (end == text.data() + text.size()) return number;
-  const std::optional<std::uint64_t> bytes = try_parse_size(text);
-  return bytes ? std::optional(static_cast<double>(*bytes)) : std::nullopt;
-}
+constexpr std::size_t kMaxHeatSide = 32;
 
 void keep_highest(std::vector<Group>& groups, std::size_t count, const char* noun, Chart& chart) {
   if (groups.size() <= count) return;
@@ -89,85 +59,68 @@ void fill_bars(Chart& chart, std::vector<Group> places, const Labeller& series_o
   add_series(chart, places, series_of);
 }
 
-void fill_lines(Chart& chart, std::vector<Group> all, const Labeller& series_of) {
-  std::ranges::sort(all, {}, [](const Group& place) { return number_in(place.label); });
-  const std::size_t count = std::min(all.size(), kMaxLinePoints);
-  if (count < all.size()) {
-    chart.folded.push_back(fmt::format("Shows {} of {} values, evenly picked.", count, all.size()));
-  }
-  std::vector<Group> places;
-  for (std::size_t i = 0; i < count; ++i) {
-    places.push_back(all[i * (all.size() - 1) / (count - 1)]);
-    chart.places.push_back({places.back().label, number_in(places.back().label)});
-  }
+void fill_lines(Chart& chart, const std::vector<Group>& values, const Labeller& series_of) {
+  const std::vector<Group> places = evenly_picked(values, kMaxLinePoints, "values", chart);
+  for (const Group& place : places) chart.places.push_back({place.label, number_in(place.label)});
   add_series(chart, places, series_of);
 }
 
-/// Cases of one name with the same parameter names. Its axes are those, and then the allocator.
-class Family {
- public:
-  explicit Family(Cases cases) : cases_(std::move(cases)), name_(cases_.front()->name) {
-    for (std::size_t axis = 0; axis <= allocator_axis(); ++axis) {
-      if (group_by(cases_, setting_on({axis})).size() > 1) {
-        varied_.push_back(axis);
-      } else if (axis != allocator_axis() || cases_.front()->allocator.name != "glibc") {
-        name_ += " " + setting_on({axis})(*cases_.front());
-      }
-    }
-  }
-
-  [[nodiscard]] const std::vector<std::size_t>& varied_axes() const { return varied_; }
-
-  [[nodiscard]] Chart chart_along(std::size_t axis) const {
-    std::vector<std::size_t> others = varied_;
-    std::erase(others, axis);
-    if (axis == allocator_axis()) {
-      Chart chart{name_ + ": allocators side by side"};
-      fill_bars(chart, group_by(cases_, setting_on(others)), setting_on({axis}));
-      return chart;
-    }
-
-    const std::string& parameter = cases_.front()->params[axis].name;
-    Chart chart{fmt::format("{}: peak against {}", name_, parameter), parameter};
-    const std::vector<Group> values =
-        group_by(cases_, [axis](const CaseResult& result) { return result.params[axis].value; });
-    const auto is_number = [](const Group& value) { return number_in(value.label).has_value(); };
-    if (std::ranges::all_of(values, is_number)) {
-      fill_lines(chart, values, setting_on(others));
-    } else if (others.empty() || values.size() > kMaxSeries) {
-      fill_bars(chart, group_by(cases_, setting_on({axis})), setting_on(others));
-    } else {
-      fill_bars(chart, group_by(cases_, setting_on(others)), setting_on({axis}));
-    }
+Chart chart_along(const Family& family, std::size_t axis) {
+  const Labeller own = setting_on({axis});
+  const std::vector<std::size_t> other_axes = family.varied_axes_but({axis});
+  const Labeller others = setting_on(other_axes);
+  if (axis == family.allocator_axis()) {
+    Chart chart{family.name() + ": allocators side by side"};
+    fill_bars(chart, group_by(family.cases(), others), own);
     return chart;
   }
 
- private:
-  [[nodiscard]] std::size_t allocator_axis() const { return cases_.front()->params.size(); }
-
-  /// "size=64MiB jemalloc".
-  static Labeller setting_on(std::vector<std::size_t> axes) {
-    return [axes = std::move(axes)](const CaseResult& result) {
-      std::string label;
-      for (const std::size_t axis : axes) {
-        if (!label.empty()) label += ' ';
-        label += axis < result.params.size()
-                     ? result.params[axis].name + "=" + result.params[axis].value
-                     : result.allocator.name;
-      }
-      return label;
-    };
+  const std::string& parameter = family.parameter(axis);
+  Chart chart{fmt::format("{}: peak against {}", family.name(), parameter), parameter};
+  const std::vector<Group> values = family.values_along(axis);
+  if (are_numbers(values)) {
+    fill_lines(chart, values, others);
+  } else if (other_axes.empty() || values.size() > kMaxSeries) {
+    fill_bars(chart, group_by(family.cases(), own), others);
+  } else {
+    fill_bars(chart, group_by(family.cases(), others), own);
   }
+  return chart;
+}
 
-  Cases cases_;
-  std::string name_;  ///< With the settings that all the cases share.
-  std::vector<std::size_t> varied_;
-};
-
-std::string family_key(const CaseResult& result) {
-  std::string key = fmt::format("{} {}", result.params.size(), result.name);
-  for (const Parameter& parameter : result.params) key += '\0' + parameter.name;
-  return key;
+/// Of the two parameters that have most values.
+Chart heat_map(const Family& family, std::vector<std::size_t> axes) {
+  std::ranges::stable_sort(axes, std::greater(),
+                           [&](std::size_t axis) { return family.values_along(axis).size(); });
+  const std::string& across = family.parameter(axes[0]);
+  const std::string& down = family.parameter(axes[1]);
+  Chart chart{.title = fmt::format("{}: peak by {} and {}", family.name(), across, down),
+              .axis = across,
+              .kind = ChartKind::heat_map,
+              .series_axis = down};
+  std::map<std::string, std::size_t> columns;
+  for (const Group& value :
+       evenly_picked(family.values_along(axes[0]), kMaxHeatSide, "columns", chart)) {
+    columns[value.label] = chart.places.size();
+    chart.places.push_back({value.label});
+  }
+  for (const Group& value :
+       evenly_picked(family.values_along(axes[1]), kMaxHeatSide, "rows", chart)) {
+    ChartSeries row{value.label, Cases(columns.size())};
+    for (const CaseResult* result : value.cases) {
+      const auto column = columns.find(result->params[axes[0]].value);
+      if (column == columns.end()) continue;
+      const CaseResult*& cell = row.cases[column->second];
+      if (cell == nullptr || rank_by_interest(*result) > rank_by_interest(*cell)) cell = result;
+    }
+    chart.series.push_back(std::move(row));
+  }
+  if (family.varied_axes().size() > 2) {
+    chart.folded.emplace_back(
+        "Other settings vary too. Each cell is its worst case: one that failed, or else the one "
+        "with the highest peak heap.");
+  }
+  return chart;
 }
 
 /// Cases that have no parameter to be drawn against share one chart.
@@ -184,23 +137,22 @@ Chart overview(const Cases& cases) {
 }  // namespace
 
 Charts plan_charts(const Results& results, std::size_t max_charts) {
-  Cases cases;
-  for (const CaseResult& result : results.cases) cases.push_back(&result);
-
   Charts planned;
   const auto add = [&](const std::function<Chart()>& make) {
     if (planned.charts.size() < max_charts) return planned.charts.push_back(make());
     ++planned.folded_count;
   };
   Cases unswept;
-  for (const Group& group : group_by(cases, family_key)) {
-    const Family family(group.cases);
-    const std::vector<std::size_t>& axes = family.varied_axes();
-    if (axes.empty() || axes.front() == group.cases.front()->params.size()) {
-      unswept.insert(unswept.end(), group.cases.begin(), group.cases.end());
-      continue;
+  for (const Family& family : families_of(results)) {
+    const std::vector<std::size_t> parameters = family.varied_axes_but({family.allocator_axis()});
+    if (parameters.empty()) {
+      unswept.insert(unswept.end(), family.cases().begin(), family.cases().end());
+    } else {
+      for (const std::size_t axis : family.varied_axes())
+        add([&] { return chart_along(family, axis); });
     }
-    for (const std::size_t axis : axes) add([&] { return family.chart_along(axis); });
+    if (parameters.size() > 1) add([&] { return heat_map(family, parameters); });
+    if (const std::optional<Chart> chart = trade_off_chart(family)) add([&] { return *chart; });
   }
   if (unswept.size() > 1) add([&] { return overview(unswept); });
   return planned;
@@ -209,6 +161,12 @@ Charts plan_charts(const Results& results, std::size_t max_charts) {
 double rank_by_peak(const CaseResult& result) {
   if (const auto heap = median(values_of(result, metric::kPeakHeap))) return *heap;
   return median(values_of(result, metric::kPeakRss)).value_or(0);
+}
+
+double rank_by_interest(const CaseResult& result) {
+  const Status status = result.outcome.status;
+  const bool has_failed = status != Status::ok && status != Status::skipped;
+  return has_failed ? std::numeric_limits<double>::max() : rank_by_peak(result);
 }
 
 std::vector<std::size_t> highest_ranks(const std::vector<double>& ranks, std::size_t count) {

@@ -9,6 +9,7 @@
 #include "model/names.hpp"
 #include "model/summary.hpp"
 #include "report/charts.hpp"
+#include "report/report_json.hpp"
 
 namespace peakmark {
 namespace {
@@ -67,13 +68,7 @@ std::string short_label(const CaseResult& result, const std::vector<PlannedCase>
 
 void write_point(JsonWriter& json, const CaseResult& result, const std::vector<double>& values) {
   json.begin_object().field("status", name_of(result.outcome.status));
-  json.key("figures").begin_object().key(metric::kPeakDevice);
-  if (values.empty()) {
-    json.null();
-  } else {
-    const auto [low, high] = std::ranges::minmax(values);
-    json.begin_object().field("median", median(values)).field("low", low).field("high", high).end();
-  }
+  write_figure(json.key("figures").begin_object().key(metric::kPeakDevice), values);
   json.end().end();
 }
 
@@ -99,7 +94,7 @@ void write_plan_chart(JsonWriter& json, const Results& results) {
 
   json.begin_object(JsonWriter::Layout::one_line);
   json.field("title", "Device memory: planned against measured").field("axis", "");
-  json.field("folded", notes).key("places").begin_array();
+  json.field("kind", "peaks").field("folded", notes).key("places").begin_array();
   for (const std::size_t index : shown) {
     json.begin_object().field("label", short_label(*cases[index].result, cases));
     json.key("number").null().end();

@@ -86,12 +86,12 @@ bool draw_with(const std::string& interpreter, const fs::path& json, const fs::p
 
 }  // namespace
 
-Page render_page(const std::vector<ReportInput>& inputs) {
+Page render_page(const Report& report) {
   require_package();
   const ScratchDirectory scratch;
   const fs::path json = scratch.path() / "report.json";
   const fs::path html = scratch.path() / "report.html";
-  write_atomically(json, [&](const TextSink& sink) { write_report_json(sink, inputs); });
+  write_atomically(json, [&](const TextSink& sink) { write_report_json(sink, report); });
 
   const std::optional<std::string> chosen = python::chosen_interpreter();
   for (const std::string& interpreter : python::interpreters(installation_prefix())) {

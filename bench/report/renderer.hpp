@@ -13,6 +13,6 @@ struct Page {
 };
 
 /// Draws with the first Python that has matplotlib and Jinja2. Throws InputError if none has.
-[[nodiscard]] Page render_page(const std::vector<ReportInput>& inputs);
+[[nodiscard]] Page render_page(const Report& report);
 
 }  // namespace peakmark

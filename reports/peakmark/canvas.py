@@ -1,13 +1,14 @@
-"""The look that all charts share, and their way into a page."""
+"""The look that all charts share."""
 
 import contextlib
-import io
+import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 
 import matplotlib.style
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -20,12 +21,14 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 HATCHES = ("", "///", "...", "xxx", "\\\\\\", "|||", "ooo", "+++")
 GREY = "#888888"
-WIDTH_INCHES = 5.6
+WIDTH_INCHES = 5.2
 
 STYLE = {
     "svg.fonttype": "none",  # Text stays text, which the page colours for light or dark.
     "svg.hashsalt": "peakmark",
-    "font.size": 9,
+    "font.size": 10,
+    "xtick.labelcolor": "black",
+    "ytick.labelcolor": "black",
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -48,11 +51,33 @@ def styled() -> Iterator[None]:
         yield
 
 
+def new_figure(height_inches: float, width_inches: float = WIDTH_INCHES) -> Figure:
+    return Figure(figsize=(width_inches, height_inches), layout="constrained")
+
+
+def or_gap(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def plain(text: str) -> str:
+    """A text that matplotlib will not read as mathematics."""
+    return printable(text).replace("$", r"\$")
+
+
+def literal_line(text: str, length: int) -> str:
+    return plain(shorten(" ".join(text.split()), length))
+
+
 def literal(text: str, line_length: int) -> str:
     """A user's text on at most two lines, which matplotlib will not read as mathematics."""
     line = shorten(printable(" ".join(text.split())), 2 * line_length)
     lines = textwrap.wrap(line, line_length, break_on_hyphens=False)
-    return "\n".join([*lines[:1], " ".join(lines[1:])]).strip().replace("$", r"\$")
+    return plain("\n".join([*lines[:1], " ".join(lines[1:])]).strip())
+
+
+def label_in_colour(axes: Axes, place: tuple[float, float], text: str, colour: str) -> None:
+    """A label on a coloured mark, which the page must not turn light or dark."""
+    axes.text(*place, text, color=colour, ha="center", va="center_baseline", size=9, gid="coloured")
 
 
 def tick_in_bytes(axis: Axis, highest: float) -> None:
@@ -61,6 +86,28 @@ def tick_in_bytes(axis: Axis, highest: float) -> None:
     locator = MaxNLocator(5, steps=[1, 2, 4, 5, 8, 10], integer=unit == 1)
     axis.set_ticks([tick * unit for tick in locator.tick_values(0, max(highest / unit, 1))])
     axis.set_major_formatter(FuncFormatter(lambda size, _: f"{size / unit:g} {name}"))
+
+
+def tick_in_seconds(axis: Axis, highest: float) -> None:
+    unit, name = next(
+        (unit, name)
+        for unit, name, least in ((3600, "h", 3), (60, "min", 5), (1, "s", 1), (1e-3, "ms", -1))
+        if highest >= unit * least
+    )
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, highest / unit or 1)
+    axis.set_ticks([tick * unit for tick in ticks])
+    axis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds / unit:g} {name}"))
+
+
+def tick_for(metric: str, axis: Axis, highest: float) -> None:
+    """Tick from zero in the unit that the metric's name ends in."""
+    if metric.endswith("_bytes"):
+        tick_in_bytes(axis, highest)
+    elif metric.endswith("_seconds"):
+        tick_in_seconds(axis, highest)
+    else:
+        axis.set_ticks(MaxNLocator(4, integer=True).tick_values(0, max(highest, 1)))
+        axis.set_major_formatter(FuncFormatter(lambda count, _: f"{count:,.0f}"))
 
 
 def tick_in_powers_of_two(axis: Axis) -> None:
@@ -78,7 +125,7 @@ def add_legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str])
     if not any(labels):
         return
     longest = max(map(len, labels))
-    columns = 4 if longest <= 12 else 2 if longest <= 32 else 1
+    columns = max(1, int(figure.get_figwidth() * 13 / (longest + 7)))
     # matplotlib drops a label that starts with an underscore, so the real ones come afterwards.
     blanks = ["-"] * len(handles)
     legend = figure.legend(
@@ -86,13 +133,3 @@ def add_legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str])
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(literal(label, 64))
-
-
-def inline_svg(figure: Figure) -> str:
-    buffer = io.StringIO()
-    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(
-        buffer, format="svg", transparent=True, bbox_inches="tight", metadata=no_metadata
-    )
-    svg = buffer.getvalue()
-    return svg[svg.index("<svg") :]

@@ -1,55 +1,19 @@
 """Turns the report JSON into one HTML page that needs no other file."""
 
+import base64
+import hashlib
 import json
-from collections import Counter
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from peakmark import canvas, report, sweep_charts, text
+from peakmark import comparison_chart, history_chart, sweep_page, text, timeline_chart
+from peakmark.gallery import Gallery
 
-METRIC_TITLES = {
-    "peak_heap_bytes": "Peak heap",
-    "heap_growth_bytes": "Heap growth",
-    "peak_rss_bytes": "Peak RSS",
-    "peak_mapped_bytes": "Peak mapped",
-    "peak_device_bytes": "Peak device",
-    "allocations": "Allocations",
-    "leaked_bytes": "Leaked",
-    "read_bytes": "Read",
-    "wall_seconds": "Time",
-}
-
-
-@dataclass(frozen=True)
-class Panel:
-    title: str
-    svg: Markup | None
-    gaps: Counter[str]  # How many cases are not drawn, by reason.
-
-
-def panel(chart: report.Chart, metric: str) -> Panel:
-    with canvas.styled():
-        figure = sweep_charts.draw(chart, metric)
-        # matplotlib escapes every text that it writes.
-        svg = Markup(canvas.inline_svg(figure)) if figure else None
-    return Panel(METRIC_TITLES[metric], svg, Counter(sweep_charts.gaps(chart, metric)))
-
-
-def panels(chart: report.Chart) -> list[Panel]:
-    memory = [panel(chart, "peak_heap_bytes"), panel(chart, "peak_rss_bytes")]
-    # By memory alone, having no cache would always look best.
-    return [*memory, panel(chart, "read_bytes")] if sweep_charts.heap_buys_reads(chart) else memory
-
-
-def columns(cases: list[dict[str, Any]]) -> dict[str, str]:
-    """The metrics that apply to some case or phase."""
-    rows = [*cases, *(phase for case in cases for phase in case["phases"])]
-    present = {metric for row in rows for metric in row["figures"]}
-    return {metric: title for metric, title in METRIC_TITLES.items() if metric in present}
+TEMPLATES = Path(__file__).parent / "templates"
+SCRIPTS = ("table.js", "flame.js")
 
 
 def visible(value: object) -> object:
@@ -59,19 +23,41 @@ def visible(value: object) -> object:
     return value
 
 
+def embedded(value: object) -> Markup:
+    """JSON for a script element, which only a "<" could end."""
+    compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return Markup(compact.replace("<", r"\u003c"))
+
+
 def write_page(json_path: str, html_path: str) -> None:
+    content = json.loads(Path(json_path).read_bytes())
+    gallery = Gallery(content["chart_folder"], content["chart_format"])
+    script = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in SCRIPTS)
+
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=visible,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(panel=panel, panels=panels, columns=columns)
+    environment.globals.update(
+        script=Markup(script),
+        # The page lets no other script run.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        show=gallery.show,
+        panel=partial(sweep_page.panel, gallery),
+        panels=partial(sweep_page.panels, gallery),
+        columns=sweep_page.columns,
+        case_columns=sweep_page.case_columns,
+        timeline_chart=timeline_chart,
+        comparison_chart=comparison_chart,
+        history_chart=history_chart,
+    )
     environment.filters.update(bytes=text.format_bytes, metric=text.format_metric)
     environment.filters.update(counter=text.format_counter, shorten=text.shorten)
+    environment.filters.update(embedded=embedded)
 
-    content = json.loads(Path(json_path).read_bytes())
     page = environment.get_template("page.html").render(content)
     Path(html_path).write_text(page, encoding="utf-8")

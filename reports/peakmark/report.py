@@ -32,3 +32,52 @@ class Chart(TypedDict):
     places: list[Place]
     series: list[Series]
     folded: list[str]
+    kind: str
+    series_axis: str
+
+
+class Span(TypedDict):
+    name: str
+    start: float
+    end: float
+
+
+class Profile(TypedDict):
+    timeline: list[dict[str, float | None]]
+    phases: list[Span]
+    metrics: dict[str, float | None]
+    limits: dict[str, float | None]
+    process_count: int
+
+
+class ComparedRow(TypedDict):
+    figure: str
+    metric: str
+    base: Figure | None
+    new: Figure | None
+    base_repeats: list[float]
+    new_repeats: list[float]
+
+
+class Night(TypedDict):
+    date: str
+    commit: str
+
+
+class Change(TypedDict):
+    """Its positions count nights from the start of the history."""
+
+    last_before: int
+    first_after: int
+    before: float
+    after: float
+    growth: str
+    commits: str
+    is_open_rise: bool
+
+
+class NightlySeries(TypedDict):
+    metric: str
+    values: list[float | None]
+    baseline: float | None
+    changes: list[Change]

@@ -12,7 +12,7 @@ from peakmark import canvas, report
 from peakmark.text import format_bytes
 
 LOG_SCALE_RANGE = 30  # From this ratio on, a linear axis would crowd the small values together.
-TICK_GAP = 0.12  # Of the axis's length: the room that a label needs.
+TICK_GAP = 0.135  # Of the axis's length: the room that a label needs.
 BAR_INCHES = 0.19
 TELLING_BYTES = 1 << 20
 
@@ -126,7 +126,7 @@ def draw_bars(axes: Axes, chart: report.Chart, metric: str) -> list[Artist]:
                 axes.barh(*bar, color=colour, hatch=hatch, edgecolor="white", linewidth=0)
                 if figure["low"] < figure["high"]:
                     axes.plot([figure["low"], end], [y, y], "|-", color=canvas.GREY, markersize=5)
-            axes.annotate(label, (end, y), (4, 0), textcoords="offset points", va="center", size=8)
+            axes.annotate(label, (end, y), (4, 0), textcoords="offset points", va="center", size=9)
 
     labels = [canvas.literal(place["label"], 28) for place in chart["places"]]
     axes.set_yticks(range(len(labels)), labels)
@@ -145,8 +145,7 @@ def draw(chart: report.Chart, metric: str) -> Figure | None:
         return None
     is_lines = chart["places"][0]["number"] is not None
     bars_inches = 0.6 + len(chart["places"]) * (len(chart["series"]) + 0.8) * BAR_INCHES
-    size = (canvas.WIDTH_INCHES, 3 if is_lines else bars_inches)
-    figure = Figure(figsize=size, layout="constrained")
+    figure = canvas.new_figure(3 if is_lines else bars_inches)
     handles = (draw_lines if is_lines else draw_bars)(figure.add_subplot(), chart, metric)
     canvas.add_legend(figure, handles, [series["label"] for series in chart["series"]])
     return figure

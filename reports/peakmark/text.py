@@ -2,6 +2,19 @@
 
 import re
 
+METRIC_TITLES = {
+    "peak_heap_bytes": "Peak heap",
+    "heap_growth_bytes": "Heap growth",
+    "peak_rss_bytes": "Peak RSS",
+    "peak_mapped_bytes": "Peak mapped",
+    "peak_device_bytes": "Peak device",
+    "peak_pinned_bytes": "Peak pinned",
+    "peak_managed_bytes": "Peak managed",
+    "allocations": "Allocations",
+    "leaked_bytes": "Leaked",
+    "read_bytes": "Read",
+    "wall_seconds": "Time",
+}
 BYTE_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 # Control characters but tab and line feed, and those that reorder the text around them.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")

@@ -2,9 +2,11 @@
 
 import os
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from made_up_results import MIB, case, save
+from matplotlib.image import imread
 
 
 @pytest.fixture
@@ -67,6 +69,14 @@ def test_the_users_files_and_settings_do_not_reach_the_renderer(report, tmp_path
         (["in.json", "/bin/sh", "-o", "out.html"], "not a peakmark results file"),
         (["in.json", "-o", "no/folder.html"], "Cannot write no/folder.html"),
         (["in.json", "-o", "./in.json"], "would replace in.json"),
+        (["--baseline", "in.json", "scratch", "-o", "out.html"], "scratch is a folder"),
+        (["scratch", "-o", "out.html"], "scratch has no nights"),
+        (["in.json", "--case", "n=3", "-o", "out.html"], "No case matches 'n=3'"),
+        (["in.json", "--tolerance", "heap=5%", "-o", "out.html"], "Add --baseline"),
+        (["in.json", "--machine", "lab", "-o", "out.html"], "choose from a history"),
+        (["in.json", "-o", "chart.png"], "--charts DIR --chart-format png"),
+        (["in.json", "--charts", "in.json", "-o", "out.html"], "Cannot make the folder in.json"),
+        (["in.json", "--charts", "c", "--chart-format", "gif"], "gif"),
     ],
 )
 def test_bad_input_is_named(report, args, message):
@@ -74,3 +84,21 @@ def test_bad_input_is_named(report, args, message):
 
     assert ran.returncode == 2
     assert message in ran.stderr
+
+
+def test_charts_are_saved_as_pictures_under_plain_names(report, tmp_path):
+    name = "../</b> $x^2$"
+    save(tmp_path / "odd.json", [case(name, [n * MIB], {"n": n}) for n in (1, 2)])
+
+    for kind in ("png", "SVG"):
+        ran = report("odd.json", "-o", "out.html", "--charts", "new/c", "--chart-format", kind)
+        assert "Saved 3 charts in new/c." in ran.stderr
+
+    stems = ["memory-against-time-peak-heap", "peak-against-n-peak-heap", "peak-against-n-peak-rss"]
+    files = sorted((tmp_path / "new/c").iterdir())
+    assert [file.name for file in files] == [
+        f"b-x-2-{s}.{e}" for s in stems for e in ("png", "svg")
+    ]
+    assert imread(files[2]).std() > 0.01
+    texts = set(ElementTree.parse(files[3]).getroot().itertext())
+    assert {f"{name}: peak against n (Peak heap)", "2 MiB"} <= texts

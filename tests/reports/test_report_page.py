@@ -11,8 +11,9 @@ def text_of(element):
 
 
 def rows_of(page):
-    titles = [text_of(cell) for cell in page.find(".//thead/tr")]
-    return [dict(zip(titles, map(text_of, row), strict=True)) for row in page.find(".//tbody")]
+    table = page.find(".//table[@class='cases sorts']")
+    titles = [text_of(cell) for cell in table.find("thead/tr")]
+    return [dict(zip(titles, map(text_of, row), strict=True)) for row in table.findall("tbody/tr")]
 
 
 def charts_of(page):
@@ -37,7 +38,7 @@ def test_table_gives_the_median_and_range_and_the_machine(page_of):
         "Repeats": "3",
     }
     assert (phase["Case"], phase["Peak heap"]) == ("phase load", "1.0 MiB")
-    assert "Its peak heap is 70.0 MiB, in job n=1e6." in text_of(page)
+    assert "The peak heap is 70.0 MiB, in job n=1e6." in text_of(page)
     for fact in ("Example 9000", "64.0 GiB", "madvise", "glibc 1.0", "abc123, with changes"):
         assert fact in text_of(page.find(".//dl"))
 
@@ -48,7 +49,7 @@ def test_bytes_read_are_drawn_where_memory_saves_them(page_of, read_mib, is_draw
     for one, read in zip(cases, (100, read_mib), strict=True):
         one["samples"][0]["metrics"]["read_bytes"] = read * MIB
 
-    (chart,) = charts_of(page_of(cases)).values()
+    chart = charts_of(page_of(cases))["job: peak against cache"]
     captions = [text_of(caption) for caption in chart.iter("figcaption")]
     assert captions == ["Peak heap", "Peak RSS", *["Read"] * is_drawn]
 
@@ -71,8 +72,10 @@ def test_each_parameter_that_varies_gets_a_chart_and_so_do_allocators(page_of):
         "copy threads=2: peak against size",
         "copy threads=2: peak against limit",
         "copy threads=2: allocators side by side",
+        "copy threads=2: peak by size and limit",
+        "copy threads=2: memory against time",
     ]
-    by_size, by_limit, by_allocator = map(words_in, charts.values())
+    by_size, by_limit, by_allocator, *_ = map(words_in, charts.values())
     assert by_size[:3] == ["64MiB", "256MiB", "size"]
     assert "limit=off jemalloc" in by_size
     assert {"limit=off", "limit=16MiB", "size=64MiB glibc"} <= set(by_limit)
@@ -117,9 +120,11 @@ def test_users_text_stays_text(page_of, name):
 
     page = page_of([*numbers, failure], machine=MACHINE | {"hostname": name})
 
-    assert not [element for element in page.iter() if element.tag in ("script", "b")]
+    assert len(page.findall(".//script")) == 1
+    assert all(text_of(bold) for bold in page.iter("b"))
     assert rows_of(page)[0]["Case"] == f"{name} {name}=1 kind={name}"
-    lines, bars = map(words_in, charts_of(page).values())
+    lines, bars, heat_map, _ = map(words_in, charts_of(page).values())
+    assert heat_map.count(name) == 2
     assert {name, f"kind={name}"} <= set(lines)
     assert {f"{name}=1", f"kind={name}"} <= set(bars)
 
@@ -193,3 +198,66 @@ def test_each_file_keeps_its_own_machine(page_of_files, tmp_path):
     assert "bench-7" in first
     assert "interrupted" not in first
     assert all(said in second for said in ("other", "interrupted", "No case finished."))
+
+
+def timed(params, heap_mib, seconds, **fields):
+    made = case("job", [round(heap_mib * MIB)], params, **fields)
+    made["samples"][0]["metrics"]["wall_seconds"] = seconds
+    return made
+
+
+def best_trade_offs(page):
+    return [text_of(row[0]) for row in page.findall(".//table[@class='trade-offs']/tbody/tr")]
+
+
+def test_the_best_trade_offs_are_those_that_nothing_beats(page_of):
+    figures = {"fast": (100, 1), "beaten": (100, 3), "middle": (50, 2), "lean": (10, 5)}
+    figures["a-hair-leaner"] = (9.99, 9)
+    cases = [timed({"mode": mode}, *figure) for mode, figure in figures.items()]
+    cases.append(timed({"mode": "crashed"}, 1, 0.1, status="failed"))
+
+    assert best_trade_offs(page_of(cases)) == ["1 mode=lean", "2 mode=middle", "3 mode=fast"]
+
+
+def test_trade_offs_are_among_cases_that_do_the_same_work(page_of):
+    cases = [
+        timed({"rows": rows, "cache": cache}, rows + cache, rows / cache)
+        for rows in (10, 100)
+        for cache in (1, 50)
+    ]
+
+    page = page_of(cases)
+
+    assert best_trade_offs(page) == ["1 cache=1", "2 cache=50"]
+    assert "Only the largest rows is drawn" in text_of(
+        charts_of(page)["job rows=100: memory against time"]
+    )
+
+
+def test_a_heat_map_has_each_cell_in_its_place(page_of):
+    cases = [case("job", [a * b * MIB], {"a": a, "b": b}) for a in (3, 1, 2) for b in (50, 10)]
+    cases[0] = case("job", [MIB], {"a": 3, "b": 50}, status="timeout")
+
+    words = words_in(charts_of(page_of(cases))["job: peak by a and b"])
+
+    assert words[:7] == ["1", "2", "3", "a", "10", "50", "b"]
+    assert words[7:] == [*(f"{size}.0 MiB" for size in (10, 20, 30, 50, 100)), "timeout"]
+
+
+@pytest.mark.parametrize(
+    ("devices", "cells"),
+    [
+        ([0, 0], [None, None]),
+        ([0, 8 * MIB], ["0 B", "8.0 MiB"]),
+        ([0, None], ["0 B", "not measured"]),
+    ],
+)
+def test_device_memory_gets_a_column_and_a_chart_where_there_is_some(page_of, devices, cells):
+    cases = [case("job", [MIB], {"n": n}) for n in (1, 2)]
+    for one, device in zip(cases, devices, strict=True):
+        one["samples"][0]["metrics"]["peak_device_bytes"] = device
+
+    page = page_of(cases)
+
+    assert [row.get("Peak device") for row in rows_of(page)] == cells
+    assert ("Peak device" in map(text_of, page.iter("figcaption"))) == any(devices)

@@ -1,0 +1,7 @@
+target_sources(peakmark PRIVATE
+  checks_json.cpp
+  comparison_article.cpp
+  flame_json.cpp
+  history_article.cpp
+  profile_json.cpp
+  run_article.cpp)

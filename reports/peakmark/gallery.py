@@ -1,0 +1,56 @@
+"""Puts charts into the page and, if asked, into files of their own."""
+
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from peakmark import canvas
+
+PICTURE_DPI = 160
+
+
+class Gallery:
+    def __init__(self, folder: str, picture_format: str) -> None:
+        """With no folder, no file is saved."""
+        self.folder = Path(folder) if folder else None
+        self.picture_format = picture_format
+
+    def show(self, title: str, draw: Callable[..., Figure | None], *arguments: object) -> Markup:
+        """What `draw(*arguments)` draws, for the page. With no title, it is not saved."""
+        with canvas.styled():
+            figure = draw(*arguments)
+            if figure is None:
+                return Markup()
+            svg = inline_svg(figure)
+            if self.folder and title:
+                self.save(figure, title, self.folder)
+        return Markup(svg)  # matplotlib escapes every text that it writes.
+
+    def save(self, figure: Figure, title: str, folder: Path) -> None:
+        heading = canvas.literal(title, int(figure.get_figwidth() * 11))
+        figure.text(0.5, 1.01, heading, ha="center", va="bottom", weight="bold")
+        path = free_path(folder, title, self.picture_format)
+        figure.savefig(path, dpi=PICTURE_DPI, facecolor="white", bbox_inches="tight")
+
+
+def free_path(folder: Path, title: str, extension: str) -> Path:
+    stem = re.sub("[^a-z0-9]+", "-", title.lower())[:120].strip("-") or "chart"
+    path, number = folder / f"{stem}.{extension}", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}-{number}.{extension}"
+    return path
+
+
+def inline_svg(figure: Figure) -> str:
+    buffer = io.StringIO()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(
+        buffer, format="svg", transparent=True, bbox_inches="tight", metadata=no_metadata
+    )
+    svg = buffer.getvalue()
+    return svg[svg.index("<svg") :]

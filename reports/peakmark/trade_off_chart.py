@@ -1,0 +1,43 @@
+"""Memory against time. The best trade-offs are numbered as in the table beside the chart."""
+
+from matplotlib.figure import Figure
+
+from peakmark import canvas, report
+from peakmark.sweep_charts import figure_of
+
+MOST_NUMBERED = 20
+
+
+def draw(chart: report.Chart, metric: str) -> Figure:
+    best, others = (
+        [
+            (time, memory)
+            for point in series["points"]
+            if (time := figure_of(point, "wall_seconds")) and (memory := figure_of(point, metric))
+        ]
+        for series in chart["series"]
+    )
+    figure = canvas.new_figure(3.2)
+    axes = figure.add_subplot()
+    handles = []
+    for pairs, colour, style in ((others, canvas.GREY, "x"), (best, canvas.COLOURS[0], "o--")):
+        xs, ys = [time["median"] for time, _ in pairs], [memory["median"] for _, memory in pairs]
+        whisker = {"color": colour, "alpha": 0.4, "linewidth": 1}
+        axes.hlines(ys, [t["low"] for t, _ in pairs], [t["high"] for t, _ in pairs], **whisker)
+        axes.vlines(xs, [m["low"] for _, m in pairs], [m["high"] for _, m in pairs], **whisker)
+        handles += axes.plot(xs, ys, style, color=colour, markersize=5, linewidth=1)
+    for number, (time, memory) in enumerate(best[:MOST_NUMBERED], start=1):
+        place = (time["median"], memory["median"])
+        axes.plot(*place, "o", color=canvas.COLOURS[0], markersize=13, clip_on=False)
+        canvas.label_in_colour(axes, place, str(number), "white")
+
+    everything = best + others
+    canvas.tick_in_bytes(axes.yaxis, max(memory["high"] for _, memory in everything) * 1.06)
+    canvas.tick_in_seconds(axes.xaxis, max(time["high"] for time, _ in everything))
+    axes.set_xlim(0, max(time["high"] for time, _ in everything) * 1.06 or 1)
+    axes.set_ylim(bottom=0)
+    axes.set_xlabel("time")
+    axes.grid()
+    shown = 2 if others else 1
+    canvas.add_legend(figure, handles[::-1][:shown], [s["label"] for s in chart["series"]][:shown])
+    return figure

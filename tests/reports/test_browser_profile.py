@@ -1,0 +1,175 @@
+"""A profile's page in a real browser."""
+
+import json
+import random
+import re
+from collections import Counter
+
+import pytest
+from reading import ODD_NAMES, assert_suits_every_screen, box, boxes_in, chart_words, text_of
+
+from tests.formats.made_up_profiles import case, frame, save, site
+
+MIB = 1 << 20
+
+
+def embedded_graph(page):
+    return json.loads(page.locator(".flame script").text_content())
+
+
+def search(page, words):
+    page.get_by_label("Search functions and files").fill(words)
+    return text_of(page.locator(".flame output"))
+
+
+def test_a_real_profile_says_who_held_the_peak(peakmark, open_report, visit, pipeline):
+    assert peakmark("profile", "-o", "p.json", "--", pipeline, 40, "child").returncode == 0
+
+    page = open_report("p.json")
+
+    assert re.fullmatch(
+        r"pipeline peaked at 64\.1 MiB of heap and .* of RSS\. The largest holder was "
+        r"encode \(pipeline\.cpp:\d+\), with 62\.4% of the heap peak\.",
+        text_of(page.locator(".headline")),
+    )
+    assert {"load", "save", "heap"} <= set(chart_words(page.locator(".timeline")))
+    assert any(word.endswith(", 64.1 MiB") for word in chart_words(page.locator(".timeline")))
+    first = page.locator(".site").first
+    assert "const std::vector<char> copy(mib * kMib, 'c');" in text_of(first)
+    first.locator("summary").click()
+    assert "void encode(std::size_t mib) {" in text_of(first.locator(".source"))
+    assert "copy(mib" in text_of(first.locator(".blamed"))
+    assert "heap live blocks" in text_of(page.locator(".rss"))
+    commands = page.locator(".processes tbody th").all_inner_texts()
+    assert [command.strip() for command in commands] == [f"{pipeline} 40 child", "└ sleep 0.01"]
+
+    assert search(page, "ENCODE") == "1 match: 40.0 MiB, 62.4%"
+    assert text_of(page.locator(".box.match")).startswith("encode · 40.0 MiB")
+    assert search(page, "vector") == "No match"
+    page.get_by_label("Runtime frames").check()
+    assert text_of(page.locator(".flame output")).endswith("64.0 MiB, 99.9%")
+    page.get_by_label("Runtime frames").uncheck()
+    page.get_by_role("button", name="Leaks").click()
+    assert "1 match: 1.0 MiB" in search(page, "forget")
+    page.get_by_role("button", name="Allocations").click()
+    assert "1 match: 1,000," in search(page, "churn")
+    assert_suits_every_screen(visit)
+
+
+def test_a_failed_allocation_leads_the_page(peakmark, open_report, pipeline):
+    peakmark("profile", "--limit-heap", "40MiB", "-o", "p.json", "--", pipeline, 24)
+
+    page = open_report("p.json")
+
+    headline = text_of(page.locator(".headline"))
+    assert "after an allocation was refused. encode (pipeline.cpp:" in headline
+    assert "asked for 24.0 MiB. It needs at least 48.1 MiB." in headline
+    assert page.locator("h2").first.inner_text() == "Failed allocations"
+    request, holder, *_ = map(text_of, page.locator(".problem .site").all())
+    assert re.match(r"24.0 MiB refused encode", request)
+    assert re.match(r"24.0 MiB live load_table", holder)
+    assert "heap limit, 40.0 MiB" in chart_words(page.locator(".timeline"))
+    assert page.get_by_role("button", name="Live at death").is_visible()
+
+
+def test_the_flame_graph_zooms_and_has_a_view_of_the_device(open_report, tmp_path):
+    main, load, upload = frame("main", 1), frame("load", 2), frame("upload", 3)
+    sites = [
+        site([main, load, frame("parse", 4)], 6 * MIB),
+        site([main, load, frame("tiny", 5)], 8192),
+        site([main, load], 2 * MIB - 8192),
+        site([main, frame("index", 6)], 24 * MIB),
+        site([main, upload], 5 * MIB, memory="device"),
+    ]
+    made = case(
+        "job", {7: sites}, timeline=[[0.5, MIB, 0, 1, 1, 5 * MIB], [1, 32 * MIB, 0, 1, 1, 0]]
+    )
+    for metrics in (made["profile"]["processes"][0]["metrics"], made["samples"][0]["metrics"]):
+        metrics["peak_device_bytes"] = 5 * MIB
+    page = open_report(save(tmp_path / "p.json", made))
+
+    assert boxes_in(page)["load · 8.0 MiB · job.cpp:2"] == pytest.approx(0.25, abs=0.01)
+    box(page, "load").click()
+    zoomed = boxes_in(page)
+    assert zoomed["load · 8.0 MiB · job.cpp:2"] == pytest.approx(1, abs=0.01)
+    assert zoomed["parse · 6.0 MiB · job.cpp:4"] == pytest.approx(0.75, abs=0.01)
+    assert "index · 24.0 MiB · job.cpp:6" not in zoomed
+    box(page, "parse").hover()
+    assert text_of(page.locator(".about")) == "parse 6.0 MiB, 18.8% of the total · job.cpp:4"
+    page.keyboard.press("Escape")
+    assert "index · 24.0 MiB · job.cpp:6" in boxes_in(page)
+    assert search(page, "tiny") == "1 match: 8.0 KiB, under 0.1%"
+
+    page.get_by_role("button", name="Peak device").first.click()
+    assert "upload · 5.0 MiB · job.cpp:3" in boxes_in(page)
+    assert {"peak heap, 32.0 MiB", "peak device, 5.0 MiB"} <= set(chart_words(page))
+    assert "Peak device 5.0 MiB" in text_of(page.locator(".tiles"))
+
+
+def test_functions_files_and_phases_stay_text(open_report, tmp_path):
+    sites = [site([frame(name, 1, file=f"{name.replace('/', '')}.c")], MIB) for name in ODD_NAMES]
+    spans = [
+        {"name": name, "pid": 7, "start_seconds": i / 2, "end_seconds": (i + 1) / 2}
+        | {"allocator_at_start": {}, "allocator_at_end": {}}
+        for i, name in enumerate(ODD_NAMES)
+    ]
+
+    page = open_report(save(tmp_path / "p.json", case(ODD_NAMES[0], {7: sites}, phase_spans=spans)))
+
+    assert text_of(page.locator(".headline")).startswith(f"{ODD_NAMES[0]} peaked at 3.0 MiB")
+    assert set(ODD_NAMES) <= set(chart_words(page))
+    for name in ODD_NAMES:
+        assert search(page, name) == "1 match: 1.0 MiB, 33.3%"
+        page.locator(".box.match").hover()
+        assert page.locator(".about b").inner_text() == name
+        assert name in page.locator(".site code").all_text_contents()
+
+
+def test_every_box_is_the_sum_of_its_stacks(open_report, tmp_path):
+    rng = random.Random(9)
+    stacks = [rng.choices("abcd", k=rng.randint(1, 7)) for _ in range(500)]
+    sizes = [rng.randint(1, MIB) for _ in stacks]
+
+    def frame_of(name):  # "d" is of the runtime.
+        return (*frame(name, 1)[:-1], name == "d")
+
+    sites = [site(map(frame_of, stack), size) for stack, size in zip(stacks, sizes, strict=True)]
+
+    graph = embedded_graph(open_report(save(tmp_path / "p.json", case("job", {7: sites}))))
+
+    for tree, hidden in (("all", ""), ("own", "d")):
+        expected = Counter()
+        for stack, size in zip(stacks, sizes, strict=True):
+            path = "".join(name for name in stack if name != hidden) or "d"
+            expected.update({path[:depth]: size for depth in range(len(path) + 1)})
+        paths, drawn = [], {}
+        for parent, number, size in graph["views"][0][tree]["boxes"]:
+            paths.append(paths[parent] + graph["frames"][number][0] if paths else "")
+            drawn[paths[-1]] = size
+        assert drawn == expected
+
+
+def test_100_000_stacks_make_a_small_page_that_keeps_its_totals(open_report, tmp_path):
+    long = "<" * 300
+
+    def stack(number):
+        digits = f"{number:05d}"
+        return [frame(f"f{digits[:depth]}_{long * (depth == 5)}", depth) for depth in range(6)]
+
+    sites = [site(stack(n), 1000 + n % 7, leaked=n % 3) for n in range(100_000)]
+    sites.append(site([frame("f_", 0), frame("needle", 9)], MIB))
+    total = sum(row[1] for _, row in sites)
+
+    page = open_report(save(tmp_path / "p.json", case("job", {7: sites})))
+
+    assert (tmp_path / "report.html").stat().st_size < 10_000_000
+    assert "of 111,113 boxes. The rest are folded" in text_of(page.locator(".flame"))
+    assert "Shows 200 of 100001 lines" in text_of(page.locator(".folded"))
+    boxes = embedded_graph(page)["views"][0]["own"]["boxes"]
+    parents = {parent for parent, _, _ in boxes}
+    assert sum(row[2] for i, row in enumerate(boxes) if i not in parents) == boxes[0][2] == total
+    # What keeps it responsive: only boxes that are wide enough to see are in the document.
+    assert page.locator(".box").count() < 2000
+    assert search(page, "needle") == "1 match: 1.0 MiB, 1.0%"
+    box(page, "f3_").click()
+    assert any(label.startswith("f37_ ·") for label in boxes_in(page))

@@ -1,6 +1,7 @@
 """The second pytest, which runs one marked test under the probe and writes down its reports."""
 
 import json
+import os
 import time
 import warnings
 from collections.abc import Generator
@@ -13,8 +14,8 @@ from peakmark.phases import phase
 
 PLUGIN_NAME = "peakmark-child"
 
-# The timeline has a point every 0.1 s at worst. Idle margins around the test keep the points that
-# overlap it clear of what set-up and teardown allocate.
+# A point of the timeline has the most since the one before. Idle margins around the test keep the
+# points that overlap it clear of what set-up and teardown allocate.
 MARGINS_PHASE = "pytest: test and margins"
 START_PHASE = "pytest: start of test"
 TEST_PHASE = "pytest: test"
@@ -29,7 +30,7 @@ _OVERRIDDEN_OPTIONS: dict[str, object] = {
     "failedfirst": False,
     "htmlpath": None,
     "lf": False,
-    "log_file_mode": "a",
+    "log_file": os.devnull,
     "looponfail": False,
     "numprocesses": None,
     "pastebin": None,

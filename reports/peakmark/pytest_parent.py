@@ -22,6 +22,9 @@ from peakmark.result_types import Case
 _Stage = Literal["setup", "call", "teardown"]
 _Reports = list[pytest.TestReport]
 
+# Python keeps small objects in arenas of 1 MiB, which is too coarse for a limit below this.
+# Recording a stack for each object instead takes several times as long.
+_LEAST_LIMIT_WITH_ARENAS = 8 << 20
 _SHOWN_SITES = 5
 _SHOWN_LOG_LINES = 40
 _START_CHILD = (
@@ -80,7 +83,7 @@ def _measure(item: pytest.Item, limit_bytes: int) -> _Reports:
     factory: pytest.TempPathFactory = vars(item.config)["_tmp_path_factory"]
     folder = factory.mktemp("peakmark")
     profile = folder / "profile.json"
-    _run_child(item, folder, profile)
+    _run_child(item, folder, profile, counts_objects=0 < limit_bytes < _LEAST_LIMIT_WITH_ARENAS)
     if not profile.exists():
         raise PeakmarkError(f"The test could not be measured:\n{_log_tail(folder)}")
     [case] = load(profile, top=1).cases
@@ -95,11 +98,11 @@ def _measure(item: pytest.Item, limit_bytes: int) -> _Reports:
     return reports
 
 
-def _run_child(item: pytest.Item, folder: Path, profile: Path) -> None:
+def _run_child(item: pytest.Item, folder: Path, profile: Path, *, counts_objects: bool) -> None:
     config = item.config
     extra = ["--capture=fd"]
     if config.pluginmanager.has_plugin("pytest_cov"):
-        # It would take the first pytest's data file, and its tracing would count as the test's.
+        # It would take the first pytest's data file.
         extra.append("--no-cov")
     arguments = list(config.invocation_params.args)
     end_of_options = arguments.index("--") if "--" in arguments else len(arguments)
@@ -114,14 +117,14 @@ def _run_child(item: pytest.Item, folder: Path, profile: Path) -> None:
     (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
     (folder / "events").touch()
 
-    peakmark = [find_binary(), "profile", f"--name={item.name}", "-o", str(profile), "--"]
+    # Under an RSS limit the tree is sampled every 5 ms, not every 100, so brief children overlap.
+    flags = ["--limit-rss=1PiB", f"--name={item.name}", "-o", str(profile)]
     python = [sys.executable, "-c", _START_CHILD, str(folder / "job.json"), *map(str, sys.path)]
     with (folder / "log").open("wb") as log:
         child = subprocess.Popen(
-            peakmark + python,
+            [find_binary(), "profile", *flags, "--", *python],
             cwd=config.invocation_params.dir,
-            # Python's arenas would hide small objects, or count them by the mebibyte.
-            env={"PYTHONMALLOC": "malloc"} | os.environ,
+            env=({"PYTHONMALLOC": "malloc"} if counts_objects else {}) | os.environ,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -223,7 +226,8 @@ def _explain(usage: Usage, limit: int, profile: Path) -> str:
     lines = [f"The test took {size(usage.bytes)}, which is {over} over its limit of {size(limit)}."]
     if usage.mapped_bytes:
         lines.append(
-            f"That is {size(usage.heap_bytes)} of heap and {size(usage.mapped_bytes)} mapped."
+            f"Its heap peaked at {size(usage.heap_bytes)}. Its mappings, which hold Python's "
+            f"small objects, peaked at {size(usage.mapped_bytes)}."
         )
     return "\n".join(
         [

@@ -4,46 +4,58 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from peakmark.pytest_child import MARGINS_PHASE, START_PHASE, TEST_PHASE
-from peakmark.result_types import Case, PhaseSpan, Process
+from peakmark.result_types import Case, PhaseSpan, Process, TimelinePoint
 
 
 @dataclass(frozen=True)
 class Usage:
-    heap_bytes: int
+    bytes: int
+    heap_bytes: int  # This and `mapped_bytes` may have peaked at different times.
     mapped_bytes: int
     held_before_bytes: int
     unseen_children: list[Process]  # Each is charged its RSS, as heap.
 
-    @property
-    def bytes(self) -> int:
-        return self.heap_bytes + self.mapped_bytes
 
-
-def _tree_growth(case: Case, series: str, test: PhaseSpan, margins: PhaseSpan) -> float:
+def _tree_growth(
+    case: Case, series: str, own_before: float, test: PhaseSpan, margins: PhaseSpan
+) -> float:
     """A lower bound on how far all the processes together rose during the test."""
-    before = [getattr(p, series) for p in case.timeline if p.seconds <= test.start_seconds]
-    during = [
-        getattr(point, series) or 0
-        for previous, point in pairwise(case.timeline)
-        if margins.start_seconds <= previous.seconds
-        and test.start_seconds < point.seconds <= margins.end_seconds
+    before, during = [], []
+    for previous, point in pairwise(case.timeline):
+        held = getattr(point, series) or 0
+        if margins.start_seconds <= point.seconds <= test.start_seconds:
+            before.append(held)
+        elif margins.start_seconds <= previous.seconds and point.seconds <= margins.end_seconds:
+            during.append(held)
+    # The timeline has what the fixtures' children held too.
+    return float(max(during, default=0) - max(own_before, min(before, default=0)))
+
+
+def _most_at_once(timeline: list[TimelinePoint], test: PhaseSpan, margins: PhaseSpan) -> float:
+    """Heap and mappings together. Each point has both maxima, so a coarse one errs high."""
+    held = [
+        float("inf")
+        if point.heap_bytes is None or point.mapped_bytes is None
+        else point.heap_bytes + point.mapped_bytes
+        for previous, point in pairwise(timeline)
+        if previous.seconds <= test.end_seconds and margins.start_seconds <= point.seconds
     ]
-    if not during or not before or before[-1] is None:
-        return 0
-    return float(max(during) - before[-1])
+    return max(held, default=float("inf"))
 
 
 def usage_of(case: Case) -> Usage | None:
     """None if the test's own process was not measured."""
-    spans = {span.name: span for span in reversed(case.phase_spans)}
+    spans = {span.name: span for span in case.phase_spans}
     if not {TEST_PHASE, MARGINS_PHASE} <= spans.keys():
         return None
     test, margins = spans[TEST_PHASE], spans[MARGINS_PHASE]
-    during, at_start = case.phases[TEST_PHASE], case.phases[START_PHASE]
-    heap, own_heap = during["peak_heap_bytes"], during["heap_growth_bytes"]
-    mapped, mapped_before = during["peak_mapped_bytes"], at_start["peak_mapped_bytes"]
-    if heap is None or own_heap is None or mapped is None or mapped_before is None:
+    own = case.phases[TEST_PHASE]
+    own_heap, own_heap_growth = own["peak_heap_bytes"], own["heap_growth_bytes"]
+    own_mapped = own["peak_mapped_bytes"]
+    mapped_before = case.phases[START_PHASE]["peak_mapped_bytes"]
+    if own_heap is None or own_heap_growth is None or own_mapped is None or mapped_before is None:
         return None
+    heap_before = own_heap - own_heap_growth
 
     children = [
         process
@@ -57,16 +69,18 @@ def usage_of(case: Case) -> Usage | None:
         return max((process.metrics.get(metric) or 0 for process in processes), default=0)
 
     # Each is a lower bound on the true peak, and one of them is exact unless processes overlap.
-    heap_bounds = (
-        own_heap,
+    heap = max(
+        own_heap_growth,
         highest(children, "peak_heap_bytes"),
         highest(unseen, "peak_rss_bytes"),
-        _tree_growth(case, "heap_bytes", test, margins),
+        _tree_growth(case, "heap_bytes", heap_before, test, margins),
     )
-    mapped_bounds = (
-        mapped - mapped_before,
+    mapped = max(
+        own_mapped - mapped_before,
         highest(children, "peak_mapped_bytes"),
-        _tree_growth(case, "mapped_bytes", test, margins),
+        _tree_growth(case, "mapped_bytes", mapped_before, test, margins),
     )
-    held_before = heap - own_heap + mapped_before
-    return Usage(int(max(heap_bounds)), int(max(mapped_bounds)), int(held_before), unseen)
+    before = heap_before + mapped_before
+    at_once = _most_at_once(case.timeline, test, margins) - before
+    total = min(heap + mapped, max(heap, mapped, at_once))
+    return Usage(int(total), int(heap), int(mapped), int(before), unseen)

@@ -28,7 +28,8 @@ def pip_install(environment, *arguments, **options):
 def wheel(peakmark_binary, build_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     with copy_of_build(build_dir) as copy:
-        env = os.environ | {"SKBUILD_BUILD_DIR": str(copy)}
+        generator = "Ninja" if (copy / "build.ninja").exists() else "Unix Makefiles"
+        env = os.environ | {"SKBUILD_BUILD_DIR": str(copy), "CMAKE_GENERATOR": generator}
         call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, SOURCE_DIR, env=env)
     [wheel] = folder.glob("*.whl")
     return wheel

@@ -12,8 +12,6 @@ import pytest
 
 MIB = 1 << 20
 SUITES = Path(__file__).parent / "suites"
-# With this, the probe records no stack for each object that pytest makes as it starts.
-QUICK = {"PYTHONMALLOC": "pymalloc"}
 
 
 @dataclass
@@ -44,7 +42,7 @@ def verdict_of(case):
 def run_pytest(peakmark_binary, build_dir, tmp_path_factory):
     """Runs a copy of a file of suites/, where the project's own settings do not reach."""
 
-    def run(name, *arguments, **variables):
+    def run(name, *arguments):
         folder = tmp_path_factory.mktemp("a project")
         (folder / "test_it.py").write_text((SUITES / name).read_text())
         (folder / "conftest.py").write_text((SUITES / "user_conftest.py").read_text())
@@ -54,9 +52,7 @@ def run_pytest(peakmark_binary, build_dir, tmp_path_factory):
         }
         flags = ["-p", "peakmark", "--strict-markers", "--junitxml=out.xml", "--basetemp=base"]
         command = [sys.executable, "-B", "-m", "pytest", *flags, *arguments]
-        done = subprocess.run(
-            command, cwd=folder, env=env | variables, capture_output=True, text=True
-        )
+        done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
         assert done.returncode in (0, 1), done.stdout + done.stderr
         cases = ElementTree.parse(folder / "out.xml").iter("testcase")
         return Session(done.stdout, {case.get("name"): verdict_of(case) for case in cases}, folder)
@@ -66,7 +62,7 @@ def run_pytest(peakmark_binary, build_dir, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def charges(run_pytest):
-    return run_pytest("charges.py", "-k", "not small_objects", **QUICK)
+    return run_pytest("charges.py")
 
 
 @pytest.mark.parametrize(
@@ -74,7 +70,8 @@ def charges(run_pytest):
     [
         ("test_beside_large_imports_and_fixtures", "passed", 4),
         ("test_native_block", "failure", 80),
-        ("test_mapping", "failure", 70),
+        ("test_mapping_and_heap_in_turn", "passed", 50),
+        ("test_mapping_and_heap_together", "failure", 90),
         ("test_children_in_turn", "passed", 40),
         ("test_parent_and_child_together", "failure", 80),
         ("test_static_child", "failure", 80),
@@ -87,10 +84,10 @@ def test_a_test_is_charged_what_it_took(charges, name, outcome, mebibytes):
     assert verdict.mebibytes == pytest.approx(mebibytes, abs=1.5)
 
 
-def test_small_objects_count_to_the_byte(run_pytest):
-    verdict = run_pytest("charges.py", "-k", "small_objects").tests["test_small_objects"]
+def test_under_a_small_limit_each_object_counts(charges):
+    verdict = charges.tests["test_small_objects"]
 
-    assert verdict.mebibytes == pytest.approx(300_000 * 32 / MIB, abs=0.02)
+    assert verdict.mebibytes == pytest.approx(100_000 * 32 / MIB, abs=0.02)
 
 
 def test_a_failure_names_the_top_site_and_keeps_the_profile(charges):
@@ -107,7 +104,7 @@ def test_a_child_whose_heap_is_unknown_is_warned_of(charges):
 
 @pytest.fixture(scope="module")
 def outcomes(run_pytest):
-    return run_pytest("outcomes.py", "--flavour=lemon", "-s", "--", "test_it.py", **QUICK)
+    return run_pytest("outcomes.py", "--flavour=lemon", "-s", "--", "test_it.py")
 
 
 @pytest.mark.parametrize(

@@ -62,14 +62,22 @@ def test_native_block(library):
     library.hold_buffer(80)
 
 
+@pytest.mark.peakmark(limit="4MiB")
 def test_small_objects():
-    numbers = [0.5] * 300_000
+    numbers = [0.5] * 100_000
     for index in range(len(numbers)):
         numbers[index] += index  # 24 bytes, and 8 in the list.
 
 
-def test_mapping():
-    mmap.mmap(-1, 70 * MIB).close()
+def test_mapping_and_heap_in_turn():
+    mmap.mmap(-1, 50 * MIB).close()
+    time.sleep(2)
+    bytes(40 * MIB)
+
+
+def test_mapping_and_heap_together():
+    with mmap.mmap(-1, 50 * MIB):
+        bytes(40 * MIB)
 
 
 def test_children_in_turn(program):

@@ -47,6 +47,9 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--rounds, --peer-rounds, --scale and --timeout must be above 0")
     if not options.peakmark.is_file():
         parser.error(f"{options.peakmark} is not built. Run scripts/build.")
+    if "overhead" not in options.sections:
+        used = [*tools.OURS, "heaptrack"] if "fixed" in options.sections else tools.OURS
+        options.tools = [tool for tool in options.tools if tool in used]
     if missing := [tool for tool in options.tools if not tools.is_installed(tool)]:
         parser.error(f"{', '.join(missing)} is not installed. Run scripts/setup benchmark.")
     return options

@@ -13,9 +13,10 @@ from zarr.api.asynchronous import open_array
 from zarr.experimental.cache_store import CacheStore
 from zarr.storage import LocalStore, MemoryStore
 
-from peakmark.driver import Case
+from peakmark.driver import Case, skip
 
 from .library_copy import Box, copy_and_check
+from .library_limit import bytes_of_chunk
 
 
 class Array:
@@ -54,9 +55,11 @@ async def open_arrays(case: Case, cache_bytes: int, threads: int) -> tuple[Array
     store: Store = LocalStore(case.path("source"), read_only=True)
     if cache_bytes:
         store = CacheStore(store, cache_store=MemoryStore(), max_size=cache_bytes)
-    source = await open_array(store=store, zarr_format=3, mode="r")
+    source = Array(await open_array(store=store, zarr_format=3, mode="r"))
+    if 0 < cache_bytes < bytes_of_chunk(source):
+        skip("Not applicable: zarr ignores the size of a cache that is smaller than one chunk.")
     dest = await open_array(store=LocalStore(case.path("dest")), zarr_format=3, mode="r+")
-    return Array(source), Array(dest)
+    return source, Array(dest)
 
 
 def run(case: Case) -> None:

@@ -112,6 +112,14 @@ def test_missing_chunks_stay_missing_under_a_limit(copy, tmp_path, library, fill
 
 
 @needs_zarr
+def test_a_cache_whose_size_zarr_would_ignore_is_not_applicable(copy):
+    done = copy.attempt(library="zarr", size="2MiB", cache="100KiB")
+
+    assert done.returncode == 77
+    assert done.stdout.splitlines()[-1].startswith("Not applicable")
+
+
+@needs_zarr
 def test_a_type_that_tensorstore_lacks_is_not_applicable(copy, tmp_path):
     import zarr
 

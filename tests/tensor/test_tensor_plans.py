@@ -14,7 +14,9 @@ def test_every_shape_stays_within_its_plan(
     peakmark, show_cases, build_dir, skip_backend, backend, op, precision
 ):
     program = build_dir / "tests/tensor/tensor_shapes"
-    done = peakmark("profile", "-o", "out.json", "--", program, backend, op, SHAPES, precision)
+    command = [program, backend, op, SHAPES, precision]
+    # With a cold cache on a busy machine, compiling CLBlast's kernels takes minutes.
+    done = peakmark("profile", "-o", "out.json", "--", *command, timeout=1800)
     if done.returncode == 77:
         skip_backend(backend, done.stderr.splitlines()[0])
     assert done.returncode == 0, done.stderr

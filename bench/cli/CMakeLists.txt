@@ -22,6 +22,9 @@ add_executable(peakmark
   nightly_command.cpp
   output_file.cpp
   plan_command.cpp
+  predict_command.cpp
+  predict_runs.cpp
+  predict_summary.cpp
   profile_command.cpp
   profile_summary.cpp
   profile_wording.cpp
@@ -37,7 +40,7 @@ add_executable(peakmark
   terminal.cpp
   wording.cpp)
 add_subdirectory(pages)
-target_link_libraries(peakmark PRIVATE peakmark_analysis peakmark_formats peakmark_history peakmark_cluster peakmark_report CLI11::CLI11)
+target_link_libraries(peakmark PRIVATE peakmark_analysis peakmark_formats peakmark_history peakmark_cluster peakmark_predict peakmark_report CLI11::CLI11)
 target_link_libraries(peakmark PRIVATE peakmark_doctor)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 set_target_properties(peakmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PEAKMARK_BIN_DIR}")

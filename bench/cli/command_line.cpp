@@ -14,6 +14,7 @@
 #include "cli/doctor_command.hpp"
 #include "cli/examples.hpp"
 #include "cli/history_commands.hpp"
+#include "cli/predict_command.hpp"
 #include "formats/format_table.hpp"
 #include "suite/complaints.hpp"
 
@@ -370,6 +371,41 @@ void add_repeatable_target(Invocation& invocation, CLI::App& command, Request& r
   add_case_flags(command, request);
 }
 
+void add_predict(Invocation& invocation) {
+  const auto [command, options] =
+      invocation.add("predict", "Predict the peak of a large job from small runs", predict_command);
+  command->add_option("--at", options->at, "The size to predict; give it for each parameter")
+      ->type_name("NAME=V")
+      ->allow_extra_args(false)
+      ->required();
+  CLI::Option* const budget =
+      command->add_option("--budget", options->budget, "Decide whether the job fits in this");
+  budget->type_name("SIZE");
+  command
+      ->add_option("--budget-for", options->budget_for,
+                   "host (the default), heap, mapped, device or rss")
+      ->type_name("MEMORY")
+      ->needs(budget);
+  command->add_option("--time-allowance", options->time_allowance, "For sizes that it picks [2m]")
+      ->type_name("TIME");
+  command
+      ->add_option("--memory-allowance", options->memory_allowance,
+                   "For sizes that it picks [1GiB]")
+      ->type_name("SIZE");
+  command->add_flag("--no-extra-runs", options->skips_extra_runs,
+                    "Do not look for steps between the given sizes");
+  command->add_flag("--json", options->as_json, "Print JSON for scripts, and nothing else");
+  command
+      ->add_option("-o,--output", options->output,
+                   "Save the runs and the prediction here [peakmark-NAME-prediction.json]")
+      ->type_name("FILE");
+  command
+      ->add_option("--case", options->request.case_words, "A case's name, NAME=VALUE or allocator")
+      ->type_name("WORDS");
+  add_repeatable_target(invocation, *command, options->request);
+  command->footer(kPredictExamples);
+}
+
 void add_nightly(Invocation& invocation) {
   const auto [command, options] = invocation.add(
       "nightly", "Measure, store, and compare with last night and a baseline", nightly_command);
@@ -527,6 +563,7 @@ int run_command_line(std::vector<std::string> arguments) {
   add_plan(invocation);
   add_show(invocation);
   add_compare(invocation);
+  add_predict(invocation);
   add_report(invocation);
   add_export(invocation);
   add_import(invocation);

@@ -1,0 +1,155 @@
+#include "cli/predict_command.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <peakmark/size.hpp>
+
+#include "capture/interrupts.hpp"
+#include "cli/commands.hpp"
+#include "cli/output_file.hpp"
+#include "cli/predict_runs.hpp"
+#include "cli/predict_summary.hpp"
+#include "cli/wording.hpp"
+#include "model/files.hpp"
+#include "model/names.hpp"
+#include "model/results_file.hpp"
+#include "predict/predict.hpp"
+#include "predict/prediction_file.hpp"
+#include "runner/run_case.hpp"
+#include "runner/run_facts.hpp"
+#include "suite/complaints.hpp"
+#include "suite/values.hpp"
+
+namespace peakmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kExitUnknown = 3;
+
+std::int64_t parse_amount(const char* flag, const std::string& text) {
+  const std::uint64_t bytes = at_place(flag, [&] { return parse_size(text); });
+  if (bytes == 0) reject(flag, "Give a size above 0, as in 16GiB.");
+  return static_cast<std::int64_t>(bytes);
+}
+
+std::optional<Budget> parse_budget(const PredictOptions& options) {
+  const std::vector<std::string> memories(kBudgetMemories.begin(), kBudgetMemories.end());
+  if (std::ranges::count(memories, options.budget_for) == 0) {
+    reject("--budget-for", unknown_name("memory", options.budget_for, memories));
+  }
+  if (!options.budget || try_parse_size(*options.budget) == 0) return std::nullopt;
+  return Budget{parse_amount("--budget", *options.budget), options.budget_for};
+}
+
+Allowance parse_allowance(const PredictOptions& options) {
+  const char* const flag = "--time-allowance";
+  const double seconds = at_place(flag, [&] { return parse_seconds(options.time_allowance); });
+  if (seconds == 0) reject(flag, "Give a time above 0, as in 90 or 10m.");
+  return {seconds, parse_amount("--memory-allowance", options.memory_allowance)};
+}
+
+/// No suite or program starts with a brace. A pipe is not looked into, since that would eat it.
+bool is_results_file(const std::string& target) {
+  if (target.ends_with(".json")) return true;
+  std::error_code ignored;
+  char first = 0;
+  return fs::is_regular_file(target, ignored) && std::ifstream(target) >> first && first == '{';
+}
+
+Results read_runs(const Request& request) {
+  const SettingFlags& flags = request.settings;
+  const bool measures = !request.params.empty() || !request.command.empty() ||
+                        !request.gbench.empty() || !request.setup.empty() ||
+                        !flags.allocators.empty() || flags.repeats || flags.timeout ||
+                        flags.limit_heap || flags.limit_rss || flags.limit_device;
+  if (measures) {
+    throw InputError(fmt::format(
+        "{} is a results file, so nothing runs. Leave out -p, the command and the flags that "
+        "measure; --case chooses among its runs.",
+        request.target));
+  }
+  Results results = read_results(request.target);
+  if (request.case_words.empty()) return results;
+  std::erase_if(results.cases, [&](const CaseResult& result) {
+    return !matches_words(result, request.case_words);
+  });
+  if (results.cases.empty()) {
+    reject("--case",
+           fmt::format("No case of {} matches '{}'.", request.target, request.case_words));
+  }
+  return results;
+}
+
+/// Saves the runs as soon as they are made, so that nothing after can lose them.
+Results measure(const PredictOptions& options, const Targets& targets, fs::path& output) {
+  const Request& request = options.request;
+  if (request.target.empty() && request.command.empty() && request.gbench.empty()) {
+    throw InputError(
+        "Name what to predict: a scenario, a suite, a results file, or a command after --.");
+  }
+  PredictionRuns runs(request, targets, parse_allowance(options));
+  if (output.empty()) output = default_output(runs.plan().name + "-prediction");
+  output = choose_output(output, runs.plan());
+  Results results = start_results();
+  survive_closed_pipes();
+  const InterruptWatch watch;
+  try {
+    runs.run_ladder(results);
+    if (!options.skips_extra_runs) runs.run_sizes_between(results);
+  } catch (const std::exception&) {
+    results.is_interrupted = true;
+    if (!results.cases.empty()) save_results(output, results);
+    throw;
+  }
+  save_results(output, results);
+  return results;
+}
+
+void report_faults(const Results& results) {
+  const Terminal log(stderr);
+  for (const CaseResult& result : results.cases) {
+    if (result.outcome.status == Status::ok) continue;
+    const std::string& words = result.reason.empty() ? result.output_tail : result.reason;
+    const std::string what = fmt::format("{} {}.", case_label(result), describe_outcome(result));
+    if (has_bad_parameters(result)) throw InputError(fmt::format("{} {}", what, words));
+    log.line(what, Style::fault);
+    if (!words.empty()) log.lines("  ", words, Style::dim);
+  }
+}
+
+}  // namespace
+
+int predict_command(const PredictOptions& options) {
+  const Targets targets = parse_targets(options.at);
+  const std::optional<Budget> budget = parse_budget(options);
+  fs::path output = options.output;
+  const bool has_runs = is_results_file(options.request.target);
+  if (has_runs && !output.empty()) check_output(output, options.request.target);
+  const Results runs = has_runs ? read_runs(options.request) : measure(options, targets, output);
+  report_faults(runs);
+
+  const std::vector<Prediction> predictions = predict(runs.cases, targets, budget);
+
+  std::error_code ignored;
+  // A pipe has had the runs already.
+  if (!output.empty() && (has_runs || fs::is_regular_file(output, ignored))) {
+    write_atomically(output,
+                     [&](const TextSink& sink) { write_prediction_file(sink, runs, predictions); });
+  }
+  const Terminal out(options.as_json ? stderr : stdout);
+  if (options.as_json) {
+    JsonWriter json(
+        [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+    write_forecast(json, predictions);
+  } else {
+    if (!has_runs && !Terminal(stderr).is_interactive()) Terminal(stderr).line();
+    print_predictions(out, predictions);
+  }
+  print_saved(out, output);
+  constexpr std::array kExitCodes = {kExitFine, kExitFailed, kExitUnknown};
+  return kExitCodes.at(static_cast<std::size_t>(overall_fit(predictions)));
+}
+
+}  // namespace peakmark

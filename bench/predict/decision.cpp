@@ -1,0 +1,189 @@
+#include "predict/decision.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/summary.hpp"
+#include "predict/explanation.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr double kSchedulerHeadroom = 1.1;
+/// What still fits at this multiple of the target is taken not to grow.
+constexpr double kAnySizeReach = 1 << 20;
+
+using Rivals = std::map<std::pair<std::string, Parameters>, std::vector<std::size_t>>;
+
+Rivals settings_by_case(const std::vector<Prediction>& predictions) {
+  Rivals rivals;
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
+    rivals[{predictions[i].name, predictions[i].at}].push_back(i);
+  }
+  return rivals;
+}
+
+/// The most that a run no larger than the target was measured to need.
+double measured_need(const Estimators& estimators, std::string_view memory, const Point& target) {
+  double most = 0;
+  const auto take = [&](std::string_view name, const Estimator& estimator) {
+    if (memory != name && (memory != "host" || name == "device")) return;
+    for (const auto& [at, bytes] : estimator.measured) {
+      if (reach_beyond(target, at) == 1) most = std::max(most, bytes);
+    }
+  };
+  take("heap", estimators.heap);
+  take("mapped", estimators.mapped);
+  take("device", estimators.device);
+  take("rss", estimators.rss);
+  return most;
+}
+
+void find_largest_fit(const Estimators& estimators, const Series& series, const Path& path,
+                      Decision& decision) {
+  const auto fits = [&](double size) {
+    Point point = path.target;
+    point[path.axis] = size;
+    const std::optional<Band> needed = estimators.needed(decision.memory, point);
+    return needed && needed->high <= static_cast<double>(decision.budget_bytes);
+  };
+  const double target = path.target[path.axis];
+  double size = fits(target) ? target : sizes_of(series, path.axis).front();
+  if (!fits(size)) return;
+  for (; fits(2 * size); size *= 2) {
+    decision.fits_at_any_size = size >= kAnySizeReach * std::max(target, path.top[path.axis]);
+    if (decision.fits_at_any_size) return;
+  }
+  decision.largest_fitting_size = last_size_where(size, 2 * size, fits);
+}
+
+std::string next_step(const Decision& decision, const Series& series, const Path& path,
+                      const std::string& axis) {
+  const auto lacks_lifetimes = [](const Series::Run& run) {
+    return std::ranges::none_of(run.result->profile.processes, [](const Process& process) {
+      return std::ranges::any_of(process.sites,
+                                 [](const Site& site) { return site.lifetime.has_value(); });
+    });
+  };
+  if (decision.needed_bytes && std::ranges::any_of(series.runs, lacks_lifetimes) &&
+      !values_of(*series.runs[0].result, metric::kPeakHeap).empty()) {
+    return "Measure again with `peakmark predict` or `peakmark run --stacks`, which record each "
+           "site's lifetime.";
+  }
+  const double top = path.top[path.axis];
+  const double target = path.target[path.axis];
+  double size = 4 * top;
+  if (const std::optional<Band>& band = decision.needed_bytes) {
+    // The doubt shrinks with the distance that is left, until the budget is outside it.
+    const auto budget = static_cast<double>(decision.budget_bytes);
+    const double end = budget >= band->estimate ? band->high : band->low;
+    const double share =
+        end == band->estimate ? 0 : (budget - band->estimate) / (end - band->estimate);
+    size = std::max(2 * top, target / std::pow(target / top, share / 2));
+  }
+  if (size >= 0.9 * target) {
+    return fmt::format("Only the job itself can tell: run {}={:.15g}.", axis, target);
+  }
+  return fmt::format("Add a run at {}={:.15g}.", axis, size >= 100 ? std::round(size) : size);
+}
+
+}  // namespace
+
+Estimators::Estimators(const Series& series, const SiteNames& names, const Path& path)
+    : heap(estimate_peak(series, Memory::heap, names, path)),
+      mapped(estimate_peak(series, Memory::mapped, names, path)),
+      device(estimate_peak(series, Memory::device, names, path)),
+      rss(estimate_rss(series, heap, mapped, path)) {
+  const auto tree = median(values_of(*series.runs.back().result, metric::kPeakTreeHeap));
+  if (tree && !heap.measured.empty() && heap.measured.back().bytes > 0) {
+    tree_factor = std::max(1.0, *tree / heap.measured.back().bytes);
+  }
+}
+
+std::optional<Band> Estimators::needed(std::string_view memory, const Point& point) const {
+  if (memory == "heap") return heap.at(point);
+  if (memory == "mapped") return mapped.at(point);
+  if (memory == "device") return device.at(point);
+  if (memory == "rss" || heap.measured.empty()) return rss.at(point);
+  std::optional<Band> host = heap.at(point);
+  const std::optional<Band> mappings = mapped.at(point);
+  if (!host || !mappings) return std::nullopt;
+  // The two need not peak together.
+  const double low = std::max(host->low, mappings->low);
+  *host += *mappings;
+  host->low = low;
+  if (const std::optional<Band> resident = rss.at(point)) {
+    host->raise_to(*resident);
+  } else if (!rss.measured.empty()) {
+    // Code and stacks are resident too, and the smallest run shows them best.
+    host->high += rss.measured.front().bytes;
+    const bool is_lawless = rss.model != nullptr;
+    if (is_lawless) return std::nullopt;
+  }
+  return Band{host->estimate * tree_factor, host->low, host->high * tree_factor};
+}
+
+Decision decide(const Budget& budget, const Estimators& estimators, const Series& series,
+                const Path& path, const Prediction& prediction) {
+  Decision decision{.budget_bytes = budget.bytes,
+                    .memory = budget.memory,
+                    .needed_bytes = estimators.needed(budget.memory, path.target)};
+  const auto limit = static_cast<double>(budget.bytes);
+  const std::optional<Band>& band = decision.needed_bytes;
+  if (band ? band->low > limit : measured_need(estimators, budget.memory, path.target) > limit) {
+    decision.verdict = Fit::exceeds;
+  } else if (band && band->high <= limit) {
+    decision.verdict = Fit::fits;
+  } else {
+    decision.next_step = next_step(decision, series, path, prediction.axis);
+  }
+  find_largest_fit(estimators, series, path, decision);
+  return decision;
+}
+
+std::optional<std::string> scheduler_memory(const Estimators& estimators, const Point& target) {
+  const std::optional<Band> host = estimators.needed("host", target);
+  if (!host) return std::nullopt;
+  const double mebibytes = std::ceil(host->high * kSchedulerHeadroom / 0x1p20);
+  if (mebibytes < 10 * 1024) return fmt::format("{:.0f}M", mebibytes);
+  return fmt::format("{:.0f}G", std::ceil(mebibytes / 1024));
+}
+
+Fit overall_fit(const std::vector<Prediction>& predictions) {
+  Fit overall = Fit::fits;
+  for (const auto& [which, settings] : settings_by_case(predictions)) {
+    const auto has = [&](Fit verdict) {
+      return [&predictions, verdict](std::size_t i) {
+        return predictions[i].decision->verdict == verdict;
+      };
+    };
+    const auto has_figure = [&](std::size_t i) {
+      return predictions[i].scheduler_memory.has_value();
+    };
+    if (!predictions[settings[0]].decision) {
+      if (!std::ranges::all_of(settings, has_figure)) overall = Fit::unknown;
+    } else if (std::ranges::all_of(settings, has(Fit::exceeds))) {
+      return Fit::exceeds;
+    } else if (std::ranges::none_of(settings, has(Fit::fits))) {
+      overall = Fit::unknown;
+    }
+  }
+  return overall;
+}
+
+void mark_fastest(std::vector<Prediction>& predictions) {
+  for (const auto& [which, settings] : settings_by_case(predictions)) {
+    Prediction* fastest = nullptr;
+    for (const std::size_t i : settings) {
+      Prediction& one = predictions[i];
+      if (!one.decision || one.decision->verdict != Fit::fits || !one.wall_seconds) continue;
+      if (fastest == nullptr || one.wall_seconds < fastest->wall_seconds) fastest = &one;
+    }
+    if (fastest != nullptr && settings.size() > 1) fastest->decision->is_fastest = true;
+  }
+}
+
+}  // namespace peakmark

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "predict/estimator.hpp"
+#include "predict/prediction.hpp"
+
+namespace peakmark {
+
+inline constexpr std::array<std::string_view, 5> kBudgetMemories = {"host", "heap", "mapped",
+                                                                    "device", "rss"};
+
+struct Budget {
+  std::int64_t bytes = 0;
+  std::string memory = "host";  ///< One of kBudgetMemories.
+};
+
+/// Each metric of one series. It cannot be copied, since `rss` refers to the others.
+struct Estimators {
+  Estimator heap;
+  Estimator mapped;
+  Estimator device;
+  Estimator rss;
+  /// How many times its largest process the whole tree held, in the largest run.
+  double tree_factor = 1;
+
+  Estimators(const Series& series, const SiteNames& names, const Path& path);
+  Estimators(const Estimators&) = delete;
+  Estimators& operator=(const Estimators&) = delete;
+
+  /// What a budget for that memory is held against.
+  [[nodiscard]] std::optional<Band> needed(std::string_view memory, const Point& point) const;
+};
+
+/// `prediction` has its axis and its metrics.
+[[nodiscard]] Decision decide(const Budget& budget, const Estimators& estimators,
+                              const Series& series, const Path& path, const Prediction& prediction);
+
+/// For Slurm's `--mem`: the high end of the host memory and a tenth more, in binary units.
+[[nodiscard]] std::optional<std::string> scheduler_memory(const Estimators& estimators,
+                                                          const Point& target);
+
+/// Whether a setting of each case fits at each target; if not, whether some case has only
+/// settings that exceed. Without a budget, whether every prediction has a host figure.
+[[nodiscard]] Fit overall_fit(const std::vector<Prediction>& predictions);
+
+/// Among each case's settings for a target, marks the fastest that fits.
+void mark_fastest(std::vector<Prediction>& predictions);
+
+}  // namespace peakmark

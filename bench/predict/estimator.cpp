@@ -1,0 +1,190 @@
+#include "predict/estimator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/summary.hpp"
+
+namespace peakmark {
+namespace {
+
+/// Even an exact law leaves out such things as the length of an argument.
+constexpr double kLeastDoubt = 0.005;
+constexpr double kLeastRssDoubt = 0.03;
+constexpr double kRssJitterBytes = 1 << 20;
+/// For each octave, where there are too few runs to hold one out.
+constexpr double kUncheckedMiss = 0.05;
+
+/// The metric in each run, and the noise between the repeats of the larger ones.
+Estimator start(const Series& series, const char* metric_name) {
+  Estimator estimator{.name = metric_name};
+  for (std::size_t i = 0; i < series.runs.size(); ++i) {
+    const std::vector<double> values = values_of(*series.runs[i].result, metric_name);
+    if (values.empty()) return {.name = metric_name, .unknown_reason = "It was not measured."};
+    const double middle = std::max(*median(values), 0.0);
+    estimator.measured.push_back({series.runs[i].at, middle});
+    if (i < series.runs.size() / 2 || middle == 0) continue;
+    const auto [least, most] = std::ranges::minmax(values);
+    estimator.noise = std::max(estimator.noise, (most - least) / middle);
+  }
+  return estimator;
+}
+
+/// By what share of the nearer end the bytes are outside the band.
+double miss_of(const Band& band, double bytes) {
+  if (bytes > band.high) return bytes / std::max(band.high, 1.0) - 1;
+  return bytes < band.low ? band.low / std::max(bytes, 1.0) - 1 : 0;
+}
+
+/// The places of the runs that the largest is predicted from: those an octave below it if there
+/// are enough. Empty if there are too few in any case.
+std::vector<std::size_t> runs_before_holdout(const Series& series, std::size_t axis) {
+  const std::vector<double> sizes = sizes_of(series, axis);
+  const bool is_grid = series.runs.size() >= 2 * sizes.size();
+  if (sizes.size() < 4 && !is_grid) return {};
+  const double limit = sizes.size() < 4 ? kUnbounded : std::max(sizes.back() / 2, sizes[2]);
+  std::vector<std::size_t> kept;
+  for (std::size_t i = 0; i + 1 < series.runs.size(); ++i) {
+    if (series.runs[i].at[axis] <= limit) kept.push_back(i);
+  }
+  return kept;
+}
+
+/// Makes `model` the estimator's, widened by the noise, by its miss of any run near the point, and
+/// by the holdout's miss once for each octave beyond the runs.
+void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
+           Estimator& estimator) {
+  Observations misses = estimator.measured;
+  for (Observation& run : misses) run.bytes = std::max(0.0, miss_of(model(run.at), run.bytes));
+  const Point top = largest_point(misses);
+  const double doubt = least_doubt + estimator.noise;
+  const double holdout_miss = estimator.holdout_miss.value_or(kUncheckedMiss);
+  const bool is_nothing = most_bytes(estimator.measured) == 0;
+  estimator.model = [=](const Point& point) {
+    Point nearest = point;
+    for (std::size_t i = 0; i < kMaxDimensions; ++i) nearest[i] = std::min(point[i], top[i]);
+    double miss = 0;
+    for (const auto& [at, share] : misses) {
+      if (reach_beyond(at, nearest) * reach_beyond(nearest, at) <= 2) miss = std::max(miss, share);
+    }
+    const double octaves = std::log2(reach_beyond(top, point));
+    return is_nothing
+               ? Band{}
+               : model(point).widened((1 + doubt + miss) * std::pow(1 + holdout_miss, octaves));
+  };
+}
+
+void fit_peak(const std::vector<RunSites>& all, const SiteNames& names, const Series& series,
+              const Path& path, double least_doubt, Estimator& estimator) {
+  Runs runs;
+  for (const RunSites& run : all) runs.push_back(&run);
+  const auto peak = std::make_shared<const PeakModel>(runs, names, path.target);
+  Runs earlier;
+  for (const std::size_t i : runs_before_holdout(series, path.axis)) earlier.push_back(runs[i]);
+  if (!earlier.empty()) {
+    const RunSites& last = all.back();
+    const Band band = PeakModel(earlier, names, last.at).at(last.at);
+    estimator.holdout_miss = std::max(0.0, miss_of(band, last.peak_bytes));
+  }
+  estimator.peak = peak;
+  estimator.formula = [peak](const ParameterNames& parameters, const Point& point) {
+    return peak->formula(parameters, point);
+  };
+  adopt([peak](const Point& point) { return peak->at(point); }, least_doubt, estimator);
+}
+
+/// For a program that the probe cannot see into.
+Estimator rss_alone(const Series& series, const Path& path, Estimator rss) {
+  std::vector<RunSites> runs;
+  for (const auto& [at, bytes] : rss.measured) runs.push_back({at, bytes});
+  fit_peak(runs, SiteNames({}), series, path, kLeastRssDoubt, rss);
+  return rss;
+}
+
+/// The RSS beyond what was requested falls only if the program leaves its requests untouched.
+bool falls(const Observations& excess, double tolerance) {
+  return excess.back().bytes < excess.front().bytes - tolerance;
+}
+
+}  // namespace
+
+std::optional<Band> Estimator::at(const Point& point) const {
+  if (!model) return std::nullopt;
+  const Band band = model(point);
+  return std::isfinite(band.high) ? std::optional(band) : std::nullopt;
+}
+
+Estimator estimate_peak(const Series& series, Memory memory, const SiteNames& names,
+                        const Path& path) {
+  Estimator estimator = start(series, peak_metric(memory));
+  if (estimator.measured.empty()) return estimator;
+  std::vector<RunSites> runs;
+  for (std::size_t i = 0; i < series.runs.size(); ++i) {
+    RunSites& run = runs.emplace_back(sites_of_run(*series.runs[i].result, memory, names, i));
+    run.at = estimator.measured[i].at;
+    run.peak_bytes = estimator.measured[i].bytes;
+  }
+  fit_peak(runs, names, series, path, kLeastDoubt, estimator);
+  return estimator;
+}
+
+Estimator estimate_rss(const Series& series, const Estimator& heap, const Estimator& mapped,
+                       const Path& path) {
+  Estimator rss = start(series, metric::kPeakRss);
+  if (rss.measured.empty()) return rss;
+  if (heap.measured.empty() || mapped.measured.empty()) return rss_alone(series, path, rss);
+
+  Observations excess = rss.measured;
+  std::vector<double> requested;
+  for (std::size_t i = 0; i < excess.size(); ++i) {
+    excess[i].bytes -= requested.emplace_back(heap.measured[i].bytes + mapped.measured[i].bytes);
+  }
+  const double most = most_bytes(rss.measured);
+  const double tolerance = kRssJitterBytes + (kLeastRssDoubt + rss.noise) * most;
+  if (falls(excess, tolerance)) {
+    rss.unknown_reason = std::string(
+        "The program does not touch all that it requests, so its RSS does not follow its heap.");
+    return rss;
+  }
+  // Raised, so that its errors are weighed against the whole RSS.
+  const double lift = most / 2 - std::ranges::min(excess, {}, &Observation::bytes).bytes;
+  for (Observation& run : excess) run.bytes += lift;
+
+  Observations earlier;
+  for (const std::size_t i : runs_before_holdout(series, path.axis)) earlier.push_back(excess[i]);
+  if (!earlier.empty()) {
+    Band band = find_law(earlier).at(excess.back().at);
+    band += Band::exactly(requested.back() - lift);
+    rss.holdout_miss = std::max(0.0, miss_of(band, rss.measured.back().bytes));
+  }
+
+  const Law law = find_law(excess);
+  // Until the requests have grown by more than the noise, it is open whether they are touched.
+  const double low_limit =
+      requested.back() - requested.front() > 4 * tolerance ? kUnbounded : requested.back();
+  const auto model = [law, lift, low_limit, &heap, &mapped](const Point& point) {
+    Band band = heap.model(point);
+    band += mapped.model(point);
+    band.low = std::min(band.low, low_limit);
+    band += law.at(point);
+    band += Band::exactly(-lift);
+    return Band{std::max(band.estimate, 0.0), std::max(band.low, 0.0), std::max(band.high, 0.0)};
+  };
+  rss.formula = [law, lift](const ParameterNames& names, const Point& point) {
+    const double bytes = law.at(point).estimate - lift;
+    Curve rest;
+    if (law.shape == Law::Shape::curve && bytes > 0) {
+      rest = law.curve;
+      rest.add(Term{}, -lift);
+    } else {
+      rest.add(Term{}, std::abs(bytes));
+    }
+    return fmt::format("heap + mapped {} {}", bytes < 0 ? '-' : '+', rest.text(names, point));
+  };
+  adopt(model, kLeastRssDoubt, rss);
+  return rss;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,137 @@
+#include "predict/explanation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace peakmark {
+namespace {
+
+constexpr int kCurvePoints = 48;
+constexpr std::size_t kMostSites = 8;
+/// A site is listed if it is this much of the peak anywhere on the curve.
+constexpr double kLeastShare = 0.01;
+
+std::vector<double> curve_sizes(const Observations& measured, const Path& path) {
+  std::set<double> sizes = {path.target[path.axis]};
+  for (const Observation& run : measured) sizes.insert(run.at[path.axis]);
+  const double first = *sizes.begin();
+  const double span = *sizes.rbegin() / first;
+  for (int i = 1; i < kCurvePoints; ++i) {
+    const double size = first * std::pow(span, static_cast<double>(i) / kCurvePoints);
+    sizes.insert(size >= 100 ? std::round(size) : size);
+  }
+  return {sizes.begin(), sizes.end()};
+}
+
+std::size_t largest_of(const std::vector<double>& shares) {
+  return static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
+}
+
+std::optional<double> takeover(const PeakModel& peak, std::size_t site, const Path& path,
+                               const std::vector<CurvePoint>& curve) {
+  const auto leads = [&](double size) { return largest_of(peak.shares_at(path.at(size))) == site; };
+  const double target = path.target[path.axis];
+  for (std::size_t i = curve.size(); i-- > 0;) {
+    if (curve[i].size >= target || leads(curve[i].size)) continue;
+    const double before = curve[i].size >= 100 ? std::floor(curve[i].size) : curve[i].size;
+    // It draws level at the last size at which it does not lead by a byte.
+    return last_size_where(before, curve[i + 1].size,
+                           [&](double size) { return !leads(size * (1 - 1e-6)); });
+  }
+  return std::nullopt;
+}
+
+std::vector<SiteShare> site_shares(const PeakModel& peak, const Path& path,
+                                   const std::vector<CurvePoint>& curve,
+                                   const ParameterNames& parameters, const SiteNames& names) {
+  const std::vector<double> at_target = peak.shares_at(path.target);
+  std::vector<std::vector<double>> along;
+  std::vector<double> best_share(at_target.size());
+  for (const CurvePoint& point : curve) {
+    const std::vector<double>& shares = along.emplace_back(peak.shares_at(path.at(point.size)));
+    for (std::size_t site = 0; site < shares.size(); ++site) {
+      best_share[site] =
+          std::max(best_share[site], shares[site] / std::max(point.bytes.estimate, 1.0));
+    }
+  }
+  std::vector<std::size_t> listed(at_target.size());
+  std::iota(listed.begin(), listed.end(), 0);
+  std::erase_if(listed, [&](std::size_t site) { return best_share[site] < kLeastShare; });
+  const double total = std::max(1.0, std::reduce(at_target.begin(), at_target.end()));
+  std::ranges::stable_sort(listed, std::greater(), [&](std::size_t site) {
+    return 2 * at_target[site] / total + best_share[site] / 4;
+  });
+  listed.resize(std::min(listed.size(), kMostSites));
+  std::ranges::stable_sort(listed, std::greater(),
+                           [&](std::size_t site) { return at_target[site]; });
+
+  std::vector<SiteShare> sites;
+  for (const std::size_t site : listed) {
+    const SiteLaw& own = peak.sites()[site];
+    auto [blame, owner] = names.name_of(own.key);
+    SiteShare share{std::move(owner), std::move(blame), own.law.text(parameters, path.target),
+                    at_target[site]};
+    share.grows =
+        own.law.shape == Law::Shape::steps || (own.law.is_found() && own.law.curve.cost() > 0);
+    if (sites.empty()) share.takes_over_at = takeover(peak, site, path, curve);
+    for (const std::vector<double>& shares : along) share.curve.push_back(shares[site]);
+    sites.push_back(std::move(share));
+  }
+  return sites;
+}
+
+std::string lawless_reason(const Estimator& estimator, const Point& target,
+                           const SiteNames& names) {
+  if (estimator.peak == nullptr) return "It, or the heap that it follows, fits no law.";
+  for (const SiteLaw& site : estimator.peak->sites()) {
+    if (std::isfinite(site.at(target).high)) continue;
+    const Frame blame = names.name_of(site.key).blame;
+    if (blame.function.empty()) break;
+    return fmt::format("No law fits what {}{} holds.", blame.function,
+                       blame.line == 0 ? "" : fmt::format(" at {}:{}", blame.file, blame.line));
+  }
+  return "No law fits the runs.";
+}
+
+}  // namespace
+
+double last_size_where(double holds_at, double fails_at, const std::function<bool(double)>& holds) {
+  const bool is_whole = holds_at == std::floor(holds_at) && fails_at == std::floor(fails_at);
+  for (int round = 0; round < 64; ++round) {
+    const double middle = std::midpoint(holds_at, fails_at);
+    const double size = is_whole ? std::floor(middle) : middle;
+    if (size == holds_at || size == fails_at) break;
+    (holds(size) ? holds_at : fails_at) = size;
+  }
+  return holds_at;
+}
+
+MetricPrediction explain(const Estimator& estimator, const Path& path,
+                         const ParameterNames& parameters, const SiteNames& names) {
+  MetricPrediction metric{.name = estimator.name,
+                          .bytes = estimator.at(path.target),
+                          .unknown_reason = estimator.unknown_reason,
+                          .holdout_miss = estimator.holdout_miss,
+                          .noise = estimator.noise};
+  for (const auto& [at, bytes] : estimator.measured) {
+    metric.points.push_back({at[path.axis], bytes, at == path.at(at[path.axis])});
+  }
+  if (!metric.bytes) {
+    if (estimator.model) metric.unknown_reason = lawless_reason(estimator, path.target, names);
+    return metric;
+  }
+  metric.formula = estimator.formula(parameters, path.target);
+  for (const double size : curve_sizes(estimator.measured, path)) {
+    if (const auto bytes = estimator.at(path.at(size))) metric.curve.push_back({size, *bytes});
+  }
+  if (estimator.peak != nullptr) {
+    metric.sites = site_shares(*estimator.peak, path, metric.curve, parameters, names);
+  }
+  return metric;
+}
+
+}  // namespace peakmark

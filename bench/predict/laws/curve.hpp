@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "predict/laws/term.hpp"
+
+namespace peakmark {
+
+/// A misfit this small is the arithmetic's own.
+inline constexpr double kExactMisfit = 1e-9;
+
+/// A sum of terms.
+struct Curve {
+  struct Part {
+    Term term;
+    double factor = 0;
+  };
+
+  std::vector<Part> parts;
+  /// The typical relative error of an observation, allowing for the factors that were fitted.
+  double misfit = 0;
+  int spare_observations = 0;  ///< Beyond those that the factors used up.
+
+  [[nodiscard]] bool is_exact() const { return misfit <= kExactMisfit; }
+  [[nodiscard]] double at(const Point& point) const;
+  [[nodiscard]] double order() const;
+  [[nodiscard]] double cost() const;
+  [[nodiscard]] std::vector<Term> terms() const;
+  void add(const Term& term, double factor);
+  /// "4 n^2 + 8,192 n + 48.0 MiB", without the parts that are negligible at `point`.
+  [[nodiscard]] std::string text(const ParameterNames& names, const Point& point) const;
+};
+
+/// Least squares of the relative errors. Empty if the observations cannot tell the terms apart or
+/// leave none to spare, or if a factor is negative where no program would have one.
+[[nodiscard]] std::optional<Curve> fit_curve(const Observations& observations,
+                                             const std::vector<Term>& terms);
+
+}  // namespace peakmark

@@ -1,0 +1,57 @@
+#include "predict/laws/law.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace peakmark {
+namespace {
+
+/// Between two observations, nothing is known but their bytes.
+Band interpolate(const Observations& head, const Point& point) {
+  const auto after = std::ranges::lower_bound(head, point, {}, &Observation::at);
+  Band band = Band::exactly(after->bytes);
+  if (after->at == point) return band;
+  if (after == head.begin()) return {after->bytes, 0, after->bytes};
+  const Observation& before = *std::prev(after);
+  const double share =
+      (reach_beyond(before.at, point) - 1) / (reach_beyond(before.at, after->at) - 1);
+  band.estimate = std::lerp(before.bytes, after->bytes, std::min(share, 1.0));
+  band.include(before.bytes);
+  return band;
+}
+
+}  // namespace
+
+Band Law::at(const Point& point) const {
+  switch (shape) {
+    case Shape::none: return {most_bytes, 0, kUnbounded};
+    case Shape::erratic: return {curve.at(point), 0, most_bytes * over};
+    case Shape::steps: return steps.at(point);
+    case Shape::curve: break;
+  }
+  if (!head.empty() && point < head.back().at) return interpolate(head, point);
+  Band band = Band::exactly(curve.at(point));
+  for (const Curve& rival : rivals) band.include(rival.at(point));
+  band.low = std::min(band.low * under, possible_cap.value_or(kUnbounded));
+  band.high *= over;
+  return band;
+}
+
+double Law::noise_bytes() const {
+  if (shape == Shape::curve) return curve.is_exact() ? 0 : 3 * curve.misfit * most_bytes;
+  return shape == Shape::steps ? 0.02 * most_bytes : most_bytes;
+}
+
+std::string Law::text(const ParameterNames& names, const Point& point) const {
+  if (shape == Shape::none) return "no law";
+  if (shape != Shape::steps) {
+    return fmt::format("{}{}", shape == Shape::erratic ? "about " : "", curve.text(names, point));
+  }
+  return fmt::format("steps of x{:.3g} between {} and {} {}", steps.ratio,
+                     number_text(steps.least_rate), number_text(steps.most_rate),
+                     steps.term.text(names));
+}
+
+}  // namespace peakmark

@@ -1,0 +1,99 @@
+#include "predict/predict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/names.hpp"
+#include "model/summary.hpp"
+#include "predict/assumptions.hpp"
+#include "predict/explanation.hpp"
+
+namespace peakmark {
+namespace {
+
+const CaseResult* failed_run(const Series& series) {
+  for (const Series::Run& run : series.runs) {
+    if (run.result->outcome.status != Status::ok) return run.result;
+  }
+  return nullptr;
+}
+
+/// A size that fails may be just where the memory runs out, so the others cannot speak for it.
+void give_up(const CaseResult& failed, const std::optional<Budget>& budget,
+             Prediction& prediction) {
+  const std::string reason = fmt::format("The run of {} ended as '{}'.", case_label(failed),
+                                         name_of(failed.outcome.status));
+  for (const char* name :
+       {metric::kPeakHeap, metric::kPeakMapped, metric::kPeakDevice, metric::kPeakRss}) {
+    prediction.metrics.push_back({.name = name, .unknown_reason = reason});
+  }
+  prediction.assumptions = {fmt::format("{} Nothing is predicted from a failed run.", reason)};
+  if (!budget) return;
+  prediction.decision = {.budget_bytes = budget->bytes,
+                         .memory = budget->memory,
+                         .next_step = "Make that run succeed, or leave its size out."};
+}
+
+/// At the largest point at which every setting of the case that went well was measured.
+std::optional<double> comparable_time(const Series& series, const std::vector<Series>& all) {
+  for (std::size_t i = series.runs.size(); i-- > 0;) {
+    const auto has_point = [&](const Series& other) {
+      return other.name != series.name || failed_run(other) != nullptr ||
+             std::ranges::count(other.runs, series.runs[i].at, &Series::Run::at) != 0;
+    };
+    if (std::ranges::all_of(all, has_point)) {
+      return median(values_of(*series.runs[i].result, metric::kWall));
+    }
+  }
+  return std::nullopt;
+}
+
+Prediction predict_one(const Series& series, const SiteNames& names, const Target& target,
+                       const ParameterNames& parameters, const std::optional<Budget>& budget) {
+  const Path path(series, target.point);
+  Prediction prediction{.name = series.name,
+                        .allocator = series.allocator,
+                        .params = series.setting,
+                        .at = target.at,
+                        .axis = parameters[path.axis],
+                        .is_axis_in_bytes = is_in_bytes(series, target.at[path.axis]),
+                        .target_size = target.point[path.axis],
+                        .largest_measured_size = series.top[path.axis]};
+  if (const CaseResult* const failed = failed_run(series)) {
+    give_up(*failed, budget, prediction);
+    return prediction;
+  }
+  const Estimators estimators(series, names, path);
+  for (const Estimator* estimator :
+       {&estimators.heap, &estimators.mapped, &estimators.device, &estimators.rss}) {
+    prediction.metrics.push_back(explain(*estimator, path, parameters, names));
+  }
+  if (budget) prediction.decision = decide(*budget, estimators, series, path, prediction);
+  prediction.scheduler_memory = scheduler_memory(estimators, target.point);
+  prediction.assumptions = assumptions_of(series, target, estimators);
+  return prediction;
+}
+
+}  // namespace
+
+std::vector<Prediction> predict(const std::vector<CaseResult>& runs, const Targets& targets,
+                                const std::optional<Budget>& budget) {
+  const std::vector<Series> all = split_into_series(runs, targets);
+  std::vector<Prediction> predictions;
+  for (const Series& series : all) {
+    std::vector<const StackTable*> tables;
+    for (const Series::Run& run : series.runs) tables.push_back(&run.result->profile.stacks);
+    const SiteNames names(tables);
+    for (const Target& target : targets.all) {
+      predictions.push_back(predict_one(series, names, target, targets.names, budget));
+      if (failed_run(series) == nullptr) {
+        predictions.back().wall_seconds = comparable_time(series, all);
+      }
+    }
+  }
+  mark_fastest(predictions);
+  return predictions;
+}
+
+}  // namespace peakmark

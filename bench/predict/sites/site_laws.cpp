@@ -1,0 +1,136 @@
+#include "predict/sites/site_laws.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace peakmark {
+namespace {
+
+/// Shares of the largest peak. Below the first, a site that rises and falls is not worth a fit.
+constexpr double kTinyShare = 0.001;
+constexpr double kMinorShare = 0.02;
+/// A site that is noisier than this may follow a law better along with its like.
+constexpr double kMostMisfitAlone = 0.03;
+
+/// For each run, the sites that are taken as one.
+using Members = std::vector<std::vector<const RunSite*>>;
+
+bool never_falls(const Observations& observations) {
+  for (const Observation& smaller : observations) {
+    for (const Observation& larger : observations) {
+      const bool is_below = reach_beyond(larger.at, smaller.at) == 1;
+      if (is_below && smaller.bytes > larger.bytes) return false;
+    }
+  }
+  return true;
+}
+
+/// Faster than cubic in every run, so that it must not be lost among larger sites.
+bool runs_away(const Observations& observations) {
+  const Observation& last = observations.back();
+  int steep_runs = 0;
+  for (const auto& [at, bytes] : observations) {
+    if (bytes == 0 || at == last.at) continue;
+    if (last.bytes > bytes * std::pow(reach_beyond(at, last.at), 3.5)) ++steep_runs;
+  }
+  return steep_runs >= 3 && never_falls(observations);
+}
+
+/// A growing vector makes one more allocation for each doubling, and lets go of the old blocks.
+bool regrows(const Holding& small, const Holding& large) {
+  if (small.bytes <= 0 || large.bytes < 2 * small.bytes) return false;
+  const bool allocates_seldom =
+      large.allocations > small.allocations &&
+      large.allocations < small.allocations * large.bytes / small.bytes / 2;
+  return allocates_seldom && large.allocated_bytes > 1.1 * large.bytes;
+}
+
+class LawFinder {
+ public:
+  explicit LawFinder(const Runs& runs) : runs_(runs) {
+    for (const RunSites* run : runs) peak_bytes_ = std::max(peak_bytes_, run->peak_bytes);
+  }
+
+  /// Adds the members' law, unless it is poor and they may yet join others.
+  bool settle(const Members& members, bool is_last_try) {
+    SiteLaw site;
+    Observations observations;
+    double largest_member = 0;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      observations.push_back(
+          {runs_[i]->at, site.holdings.emplace_back(hold_together(members[i])).bytes});
+      for (const RunSite* member : members[i]) {
+        if (member->holding.bytes <= largest_member) continue;
+        largest_member = member->holding.bytes;
+        site.key = member->key;
+      }
+    }
+    const double share = most_bytes(observations) / peak_bytes_;
+    const bool is_rising = never_falls(observations);
+    if (!is_last_try && share < kTinyShare && !is_rising) return false;
+
+    site.law = law_of(observations);
+    const bool is_runaway = !site.law.is_found() && runs_away(observations);
+    const bool is_good =
+        site.law.is_found() && (is_rising || site.law.curve.misfit <= kMostMisfitAlone);
+    if (!is_good && !is_runaway && !is_last_try) return false;
+    site.is_minor = site.law.shape == Law::Shape::none && !is_runaway && share < kMinorShare;
+    site.may_hide_steps = site.law.shape == Law::Shape::curve && are_octaves_apart(observations) &&
+                          regrows(site.holdings.front(), site.holdings.back());
+    if (is_last_try && largest_member < site.law.most_bytes / 2) site.key = SiteNames::kUnknown;
+    laws_.push_back(std::move(site));
+    return true;
+  }
+
+  std::vector<SiteLaw> take_laws() { return std::move(laws_); }
+
+ private:
+  /// Many sites hold the same bytes.
+  const Law& law_of(const Observations& observations) {
+    const auto [known, is_new] = known_.try_emplace(observations);
+    if (is_new) known->second = find_law(observations);
+    return known->second;
+  }
+
+  const Runs& runs_;
+  double peak_bytes_ = 1;
+  std::map<Observations, Law> known_;
+  std::vector<SiteLaw> laws_;
+};
+
+void join(const Members& members, Members& into) {
+  into.resize(members.size());
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    into[i].insert(into[i].end(), members[i].begin(), members[i].end());
+  }
+}
+
+}  // namespace
+
+Band SiteLaw::at(const Point& point) const {
+  if (is_minor) return {law.most_bytes, 0, 2 * law.most_bytes * reach_beyond(law.top, point)};
+  return may_hide_steps ? law.at(point).widened(2) : law.at(point);
+}
+
+std::vector<SiteLaw> find_site_laws(const Runs& runs, const SiteNames& names) {
+  std::map<SiteKey, Members> by_stack;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (const RunSite& site : runs[i]->sites) {
+      by_stack.try_emplace(site.key, runs.size()).first->second[i].push_back(&site);
+    }
+  }
+  LawFinder finder(runs);
+  std::map<std::uint32_t, Members> by_line;
+  for (const auto& [key, members] : by_stack) {
+    if (!finder.settle(members, false)) join(members, by_line[names.line_key_of(key)]);
+  }
+  Members rest;
+  for (const auto& [line, members] : by_line) {
+    if (!finder.settle(members, false)) join(members, rest);
+  }
+  if (!rest.empty()) finder.settle(rest, true);
+  return finder.take_laws();
+}
+
+}  // namespace peakmark

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "predict/laws/law.hpp"
+#include "predict/sites/holdings.hpp"
+
+namespace peakmark {
+
+using Runs = std::vector<const RunSites*>;
+
+/// A site, or several that only follow a law together.
+struct SiteLaw {
+  SiteKey key = SiteNames::kUnknown;  ///< Of its largest member.
+  std::vector<Holding> holdings;      ///< One for each run.
+  Law law;
+  /// It grows by moving to a larger block, and the runs were octaves apart, so they may all have
+  /// stood on the same part of a step.
+  bool may_hide_steps = false;
+  /// It follows no law, but is so small that it is taken to grow at most with the parameters.
+  bool is_minor = false;
+
+  [[nodiscard]] Band at(const Point& point) const;
+};
+
+/// A law for each site. Those that have none, as when threads share work by chance, are tried
+/// together: first by the line that they are blamed on, and then all as one.
+[[nodiscard]] std::vector<SiteLaw> find_site_laws(const Runs& runs, const SiteNames& names);
+
+}  // namespace peakmark

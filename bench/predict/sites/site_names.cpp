@@ -1,0 +1,103 @@
+#include "predict/sites/site_names.hpp"
+
+namespace peakmark {
+namespace {
+
+template <class Map>
+std::uint32_t number_for(Map& numbers, const typename Map::key_type& key) {
+  return numbers.try_emplace(key, static_cast<std::uint32_t>(numbers.size() + 1)).first->second;
+}
+
+bool stands_for_omitted_frames(const Frame& frame) {
+  return frame.module.empty() && frame.is_runtime;
+}
+
+}  // namespace
+
+SiteNames::SiteNames(const std::vector<const StackTable*>& tables) {
+  for (const StackTable* table : tables) find_recursion(*table);
+  for (const StackTable* table : tables) add_table(*table);
+}
+
+std::vector<std::uint32_t> SiteNames::functions_of(const StackTable& table) {
+  std::vector<std::uint32_t> numbers;
+  numbers.reserve(table.frames.size());
+  for (const Frame& frame : table.frames) {
+    // In stripped code, only a call that comes again shows recursion.
+    const std::uint64_t offset = frame.function.empty() ? frame.offset : 0;
+    numbers.push_back(number_for(functions_, {frame.module, frame.function, offset}));
+  }
+  return numbers;
+}
+
+void SiteNames::find_recursion(const StackTable& table) {
+  const std::vector<std::uint32_t> functions = functions_of(table);
+  for (const StackNode& node : table.nodes) {
+    const std::uint32_t function = functions[node.frame];
+    if (recursive_functions_.contains(function)) continue;
+    for (StackId outer = node.caller; outer != kNoStack; outer = table.nodes[outer].caller) {
+      if (functions[table.nodes[outer].frame] == function) recursive_functions_.insert(function);
+    }
+  }
+}
+
+SiteKey SiteNames::caller_without_recursion(SiteKey caller, std::uint32_t function) {
+  if (!recursive_functions_.contains(function)) return caller;
+  for (SiteKey outer = caller; outer != kUnknown; outer = calls_[outer].caller) {
+    if (calls_[outer].function == function) return calls_[outer].caller;
+  }
+  // A stack that lost its outer frames gets those with which the recursion was first entered.
+  const SiteKey first_caller = first_callers_.try_emplace(function, caller).first->second;
+  return calls_[caller].is_cut_off ? first_caller : caller;
+}
+
+void SiteNames::add_table(const StackTable& table) {
+  const std::vector<std::uint32_t> functions = functions_of(table);
+  // A compiler inlines a recursive function into itself, so one line there has several addresses.
+  std::set<std::pair<std::string_view, std::uint64_t>> copied_addresses;
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const Frame& frame = table.frames[i];
+    if (recursive_functions_.contains(functions[i])) {
+      copied_addresses.emplace(frame.module, frame.offset);
+    }
+  }
+
+  std::vector<SiteKey>& keys = keys_.emplace_back();
+  for (const StackNode& node : table.nodes) {
+    const Frame& frame = table.frames[node.frame];
+    const std::uint32_t function = functions[node.frame];
+    const std::uint32_t line_key =
+        number_for(places_, {function, frame.line, frame.line == 0 ? frame.offset : 0});
+    const std::uint32_t place = copied_addresses.contains({frame.module, frame.offset})
+                                    ? line_key
+                                    : number_for(places_, {function, frame.line, frame.offset});
+    const SiteKey caller =
+        caller_without_recursion(node.caller == kNoStack ? kUnknown : keys[node.caller], function);
+    const auto [child, is_new] =
+        children_.try_emplace({caller, place}, static_cast<SiteKey>(calls_.size()));
+    if (is_new) {
+      const bool is_cut_off = calls_[caller].is_cut_off || stands_for_omitted_frames(frame);
+      calls_.push_back({&frame, function, line_key, caller, is_cut_off});
+    }
+    keys.push_back(child->second);
+  }
+}
+
+SiteKey SiteNames::innermost_own(SiteKey key, bool may_be_inlined) const {
+  for (SiteKey call = key; call != kUnknown; call = calls_[call].caller) {
+    const Frame& frame = *calls_[call].frame;
+    if (!frame.is_runtime && (may_be_inlined || !frame.is_inlined)) return call;
+  }
+  return may_be_inlined ? key : innermost_own(key, true);
+}
+
+SiteNames::Name SiteNames::name_of(SiteKey key) const {
+  if (key == kUnknown) return {};
+  return {*calls_[innermost_own(key, true)].frame, *calls_[innermost_own(key, false)].frame};
+}
+
+std::uint32_t SiteNames::line_key_of(SiteKey key) const {
+  return calls_[innermost_own(key, true)].line_key;
+}
+
+}  // namespace peakmark

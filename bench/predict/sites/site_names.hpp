@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "capture/profile.hpp"
+
+namespace peakmark {
+
+using SiteKey = std::uint32_t;
+
+/// Gives a call stack the same key in every run. Recursion is cut out of it, so that stacks that
+/// differ only in their depth are one site.
+class SiteNames {
+ public:
+  /// The key of bytes that have no stack.
+  static constexpr SiteKey kUnknown = 0;
+
+  struct Name {
+    Frame blame;
+    Frame owner;  ///< As `blame`, but never inlined.
+  };
+
+  /// Takes the tables of all the runs, smallest run first. They must outlive it.
+  explicit SiteNames(const std::vector<const StackTable*>& tables);
+
+  [[nodiscard]] SiteKey key_of(std::size_t table, StackId stack) const {
+    return stack == kNoStack ? kUnknown : keys_[table][stack];
+  }
+  [[nodiscard]] Name name_of(SiteKey key) const;
+  /// The same for all stacks that are blamed on one line.
+  [[nodiscard]] std::uint32_t line_key_of(SiteKey key) const;
+
+ private:
+  struct Call {
+    const Frame* frame = nullptr;
+    std::uint32_t function = 0;
+    std::uint32_t line_key = 0;
+    SiteKey caller = kUnknown;
+    bool is_cut_off = false;  ///< The stack was too deep, and its outer frames are missing.
+  };
+
+  std::vector<std::uint32_t> functions_of(const StackTable& table);
+  void find_recursion(const StackTable& table);
+  void add_table(const StackTable& table);
+  SiteKey caller_without_recursion(SiteKey caller, std::uint32_t function);
+  [[nodiscard]] SiteKey innermost_own(SiteKey key, bool may_be_inlined) const;
+
+  std::map<std::tuple<std::string_view, std::string_view, std::uint64_t>, std::uint32_t> functions_;
+  std::map<std::tuple<std::uint32_t, int, std::uint64_t>, std::uint32_t> places_;
+  std::set<std::uint32_t> recursive_functions_;
+  std::map<std::uint32_t, SiteKey> first_callers_;
+  std::map<std::pair<SiteKey, std::uint32_t>, SiteKey> children_;
+  std::vector<Call> calls_{1};
+  std::vector<std::vector<SiteKey>> keys_;
+};
+
+}  // namespace peakmark

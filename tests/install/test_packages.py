@@ -7,14 +7,10 @@ import zipfile
 import pytest
 from products import SOURCE_DIR, Product, build, call, copy_of_build
 
-MARKED_TESTS = """
-import pytest
 
-@pytest.mark.peakmark(limit="8MiB")
-@pytest.mark.parametrize("mebibytes", [1, 20])
-def test_buffer(mebibytes):
-    bytearray(mebibytes << 20)
-"""
+def documented(language):
+    page = (SOURCE_DIR / "docs/python.md").read_text()
+    return [block.split("```")[0] for block in page.split(f"```{language}\n")[1:]]
 
 
 def pip_install(environment, *arguments, **options):
@@ -30,6 +26,7 @@ def wheel(peakmark_binary, build_dir, tmp_path_factory):
     with copy_of_build(build_dir) as copy:
         generator = "Ninja" if (copy / "build.ninja").exists() else "Unix Makefiles"
         env = os.environ | {"SKBUILD_BUILD_DIR": str(copy), "CMAKE_GENERATOR": generator}
+        env["SKBUILD_CMAKE_DEFINE"] = "PEAKMARK_TENSOR_CUDA=OFF"  # nvcc would run again.
         call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, SOURCE_DIR, env=env)
     [wheel] = folder.glob("*.whl")
     return wheel
@@ -76,14 +73,22 @@ print(pandas.DataFrame(results.rows()).peak_heap_bytes.dtype)
     assert from_wheel.call(python, "-c", analysis) == "{'4': 4.0, '8': 8.0}\nint64\n"
 
 
+def test_the_documented_analysis_runs(from_wheel, environment):
+    from_wheel(*documented("sh")[0].split()[1:])
+
+    printed = from_wheel.call(environment / "bin/python", "-c", documented("python")[0])
+
+    size, buffer, stream = map(int, printed.splitlines()[-1].split())
+    assert (size, round(buffer / size), round(stream / size)) == (32 << 20, 2, 1)
+
+
 def test_the_wheels_plugin_needs_no_setting_and_works_under_xdist(from_wheel, environment):
-    (from_wheel.folder / "test_job.py").write_text(MARKED_TESTS)
+    (from_wheel.folder / "test_job.py").write_text(documented("python")[1])
 
     printed = from_wheel.call(environment / "bin/pytest", "-n", "1", exit_code=1)
 
-    assert "FAILED test_job.py::test_buffer[20]" in printed
-    assert "The test took 20.0 MiB" in printed
-    assert "1 failed, 1 passed" in printed
+    assert "FAILED test_job.py::test_one_buffer_is_enough" in printed
+    assert float(printed.split("The test took ")[1].split()[0]) == pytest.approx(80, abs=1.5)
 
 
 def test_the_wheel_holds_the_cmake_package(from_wheel, environment):

@@ -1,0 +1,2 @@
+job: job.c
+	cc -g -O0 -o job job.c

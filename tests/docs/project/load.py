@@ -1,0 +1,6 @@
+import numpy
+
+import peakmark
+
+with peakmark.phase("read"):
+    images = numpy.load("images.npy")

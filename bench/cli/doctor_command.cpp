@@ -25,13 +25,22 @@ struct Topic {
   Findings findings;
 };
 
+bool has_broken(const Topic& topic) {
+  return std::ranges::count(topic.findings, State::broken, &Finding::state) != 0;
+}
+
 std::vector<Topic> examine_machine() {
+  const Topic installation{"installation",
+                           "peakmark " PEAKMARK_VERSION " in " + installation_prefix().string(),
+                           doctor::check_installation()};
+  // The other trials would fail for the same cause, and advise the wrong remedies.
+  if (has_broken(installation)) return {installation};
+
   const doctor::PythonFindings python = doctor::check_pythons();
   Findings libraries = doctor::check_native_libraries();
   libraries.insert(libraries.end(), python.libraries.begin(), python.libraries.end());
   return {
-      {"installation", "peakmark " PEAKMARK_VERSION " in " + installation_prefix().string(),
-       doctor::check_installation()},
+      installation,
       {"allocators", "Allocators", doctor::check_allocators()},
       {"devices", "Devices", doctor::check_devices()},
       {"debug_information", "Debug information", doctor::check_debug_information()},
@@ -91,9 +100,6 @@ int doctor_command(const DoctorOptions& options) {
       print_topic(out, topic);
     }
   }
-  const auto has_broken = [](const Topic& topic) {
-    return std::ranges::count(topic.findings, State::broken, &Finding::state) != 0;
-  };
   return std::ranges::any_of(topics, has_broken) ? kExitFailed : kExitFine;
 }
 

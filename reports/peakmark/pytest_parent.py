@@ -3,7 +3,6 @@
 import builtins
 import json
 import os
-import shlex
 import subprocess
 import sys
 import warnings
@@ -13,10 +12,11 @@ from typing import Any, Literal
 
 import pytest
 
-from peakmark.binary import PeakmarkError, ask, find_binary, parse_size
+from peakmark.binary import PeakmarkError, find_binary, parse_size
 from peakmark.loading import load
 from peakmark.pytest_child import TEST_PHASE, names_within_file
-from peakmark.pytest_usage import Usage, usage_of
+from peakmark.pytest_message import explain
+from peakmark.pytest_usage import usage_of
 from peakmark.result_types import Case
 
 _Stage = Literal["setup", "call", "teardown"]
@@ -25,7 +25,7 @@ _Reports = list[pytest.TestReport]
 # Python keeps small objects in arenas of 1 MiB, which is too coarse for a limit below this.
 # Recording a stack for each object instead takes several times as long.
 _LEAST_LIMIT_WITH_ARENAS = 8 << 20
-_SHOWN_SITES = 5
+_READ_SITES = 200
 _SHOWN_LOG_LINES = 40
 _START_CHILD = (
     "import sys; job, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -56,7 +56,7 @@ def run_marked_test(item: pytest.Item, marker: pytest.Mark, nextitem: pytest.Ite
 
 def _report(item: pytest.Item, stage: _Stage, failure: str | None = None) -> pytest.TestReport:
     outcome: Literal["passed", "failed"] = "passed" if failure is None else "failed"
-    keywords = dict.fromkeys(item.keywords, 1)
+    keywords: dict[str, Literal[1]] = dict.fromkeys(item.keywords, 1)
     return pytest.TestReport(item.nodeid, item.location, keywords, outcome, failure, stage)
 
 
@@ -196,14 +196,16 @@ def _judge(item: pytest.Item, reports: _Reports, case: Case, limit: int, profile
     for report in (call, reports[-1]):
         report.user_properties.append(("peakmark_bytes", usage.bytes))
     file, line, _ = item.location
-    for child in usage.unseen_children:
+    for child in usage.children:
+        if not child.unmeasured_reason:
+            continue
         program = child.command[0] if child.command else "a child"
         has_rss = child.metrics.get("peak_rss_bytes") is not None
         charge = "Its RSS is charged instead" if has_rss else "It is not charged"
         text = f"The heap of {program} was not measured: {child.unmeasured_reason}. {charge}."
         _warn(item, "PeakmarkWarning", text, file, (line or 0) + 1)
     if limit != 0 and usage.bytes > limit:
-        _fail(call, _explain(usage, limit, profile))
+        _fail(call, explain(load(profile, top=_READ_SITES).cases[0], usage, limit, profile))
     return None
 
 
@@ -216,26 +218,3 @@ def _fail(call: pytest.TestReport, failure: str) -> None:
         call.outcome, call.longrepr = "failed", failure
     else:
         call.sections.append(("peakmark", failure))
-
-
-def _explain(usage: Usage, limit: int, profile: Path) -> str:
-    def size(count: int) -> str:
-        return f"{count / 2**20:,.1f} MiB" if count >= 2**20 else f"{count:,} B"
-
-    over = size(usage.bytes - limit)
-    lines = [f"The test took {size(usage.bytes)}, which is {over} over its limit of {size(limit)}."]
-    if usage.mapped_bytes:
-        lines.append(
-            f"Its heap peaked at {size(usage.heap_bytes)}. Its mappings, which hold Python's "
-            f"small objects, peaked at {size(usage.mapped_bytes)}."
-        )
-    return "\n".join(
-        [
-            *lines,
-            f"Python, imports and fixtures already held {size(usage.held_before_bytes)}. "
-            "That is not charged, but the profile includes it:",
-            "",
-            ask("show", str(profile), f"--top={_SHOWN_SITES}"),
-            f"Draw it with: peakmark report {shlex.quote(str(profile))}",
-        ]
-    )

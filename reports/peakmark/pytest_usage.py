@@ -13,7 +13,7 @@ class Usage:
     heap_bytes: int  # This and `mapped_bytes` may have peaked at different times.
     mapped_bytes: int
     held_before_bytes: int
-    unseen_children: list[Process]  # Each is charged its RSS, as heap.
+    children: list[Process]  # One whose heap is unknown is charged its RSS.
 
 
 def _tree_growth(
@@ -83,4 +83,4 @@ def usage_of(case: Case) -> Usage | None:
     before = heap_before + mapped_before
     at_once = _most_at_once(case.timeline, test, margins) - before
     total = min(heap + mapped, max(heap, mapped, at_once))
-    return Usage(int(total), int(heap), int(mapped), int(before), unseen)
+    return Usage(int(total), int(heap), int(mapped), int(before), children)

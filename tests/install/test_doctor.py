@@ -113,6 +113,7 @@ def test_without_its_probe_it_exits_with_1(prefix, tmp_path):
 
     [line] = [line for line in printed.splitlines() if line.startswith("  broken")]
     assert "libpeakmark-probe.so is missing" in line
+    assert "jemalloc" not in printed
 
 
 @pytest.mark.parametrize(

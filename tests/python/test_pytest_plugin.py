@@ -94,8 +94,14 @@ def test_a_failure_names_the_top_site_and_keeps_the_profile(charges):
     text = charges.tests["test_native_block"].text
 
     assert "The test took 80.0 MiB, which is 16.0 MiB over its limit of 64.0 MiB" in text
-    assert re.search(r"heap +80\.0 MiB +[\d.]+% +hold_buffer +native\.c:2", text)
+    assert re.search(r"process:\n +heap +80\.0 MiB +hold_buffer +native\.c:2\n", text)
     assert Path(re.search("peakmark report '?([^'\n]*)", text)[1]).is_file()
+
+
+def test_a_failure_names_the_largest_child(charges):
+    text = charges.tests["test_parent_and_child_together"].text
+
+    assert re.search(r"child processes:\n +heap +40\.0 MiB +pid \d+ +/", text)
 
 
 def test_a_child_whose_heap_is_unknown_is_warned_of(charges):

@@ -18,6 +18,8 @@ int main(int argc, char** argv) {
 }
 """
 
+MAPPED_AT_IMPORT = mmap.mmap(-1, 200 * MIB)
+
 pytestmark = pytest.mark.peakmark(limit="64MiB")
 
 

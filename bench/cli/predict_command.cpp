@@ -22,6 +22,9 @@
 #include "suite/values.hpp"
 
 namespace peakmark {
+
+using namespace forecast;
+
 namespace {
 
 namespace fs = std::filesystem;

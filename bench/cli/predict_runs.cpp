@@ -20,6 +20,9 @@
 #include "suite/values.hpp"
 
 namespace peakmark {
+
+using namespace forecast;
+
 namespace {
 
 /// A ladder and the sizes between its rungs take about this many times one pass of the top rung.

@@ -17,7 +17,7 @@ struct Allowance {
 class PredictionRuns {
  public:
   /// Checks all that can be known before anything runs.
-  PredictionRuns(Request request, Targets targets, Allowance allowance);
+  PredictionRuns(Request request, forecast::Targets targets, Allowance allowance);
 
   /// With stand-ins for the sizes that are yet to be picked.
   [[nodiscard]] const Plan& plan() const { return plan_; }
@@ -35,7 +35,7 @@ class PredictionRuns {
   [[nodiscard]] bool is_out_of_time() const;
 
   Request request_;
-  Targets targets_;
+  forecast::Targets targets_;
   Allowance allowance_;
   std::vector<std::size_t> picked_;  ///< The places in the targets' names that -p does not give.
   Plan plan_;

@@ -12,6 +12,9 @@
 #include "predict/assumptions.hpp"
 
 namespace peakmark {
+
+using namespace forecast;
+
 namespace {
 
 constexpr std::size_t kShownSites = 5;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <peakmark/size.hpp>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 std::string reach_text(const Series& series, const Target& target) {
@@ -93,4 +93,4 @@ std::vector<std::string> assumptions_of(const Series& series, const Target& targ
   return said;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

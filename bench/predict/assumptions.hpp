@@ -5,7 +5,7 @@
 
 #include "predict/decision.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// "n = 12,288", or "size = 1.5 GiB" for a parameter that is in bytes.
 [[nodiscard]] std::string size_text(const std::string& name, double size, bool is_in_bytes);
@@ -17,4 +17,4 @@ namespace peakmark {
 [[nodiscard]] std::vector<std::string> assumptions_of(const Series& series, const Target& target,
                                                       const Estimators& estimators);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -9,7 +9,7 @@
 #include "model/summary.hpp"
 #include "predict/explanation.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr double kSchedulerHeadroom = 1.1;
@@ -186,4 +186,4 @@ void mark_fastest(std::vector<Prediction>& predictions) {
   }
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

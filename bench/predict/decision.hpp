@@ -7,7 +7,7 @@
 #include "predict/estimator.hpp"
 #include "predict/prediction.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 inline constexpr std::array<std::string_view, 5> kBudgetMemories = {"host", "heap", "mapped",
                                                                     "device", "rss"};
@@ -49,4 +49,4 @@ struct Estimators {
 /// Among each case's settings for a target, marks the fastest that fits.
 void mark_fastest(std::vector<Prediction>& predictions);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -7,7 +7,7 @@
 
 #include "model/summary.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 /// Even an exact law leaves out such things as the length of an argument.
@@ -148,6 +148,12 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
         "The program does not touch all that it requests, so its RSS does not follow its heap.");
     return rss;
   }
+  const bool shows_growth = requested.back() - requested.front() > 4 * tolerance;
+  const double later = heap.model(path.target).estimate + mapped.model(path.target).estimate;
+  if (!shows_growth && later > requested.back() + 4 * tolerance) {
+    rss.unknown_reason = std::string("The runs are too small to show how it follows the heap.");
+    return rss;
+  }
   // Raised, so that its errors are weighed against the whole RSS.
   const double lift = most / 2 - std::ranges::min(excess, {}, &Observation::bytes).bytes;
   for (Observation& run : excess) run.bytes += lift;
@@ -160,14 +166,15 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
     rss.holdout_miss = std::max(0.0, miss_of(band, rss.measured.back().bytes));
   }
 
-  const Law law = find_law(excess);
-  // Until the requests have grown by more than the noise, it is open whether they are touched.
-  const double low_limit =
-      requested.back() - requested.front() > 4 * tolerance ? kUnbounded : requested.back();
-  const auto model = [law, lift, low_limit, &heap, &mapped](const Point& point) {
+  Law law = find_law(excess);
+  const auto [least_excess, most_excess] = std::ranges::minmax(excess, {}, &Observation::bytes);
+  // The kernel's count wavers by this much, which is no trend unless the requests have one.
+  if (!shows_growth && most_excess.bytes - least_excess.bytes <= kRssJitterBytes)
+    law.rivals.clear();
+  const auto model = [law, lift, &heap, &mapped](const Point& point) {
     Band band = heap.model(point);
     band += mapped.model(point);
-    band.low = std::min(band.low, low_limit);
+
     band += law.at(point);
     band += Band::exactly(-lift);
     return Band{std::max(band.estimate, 0.0), std::max(band.low, 0.0), std::max(band.high, 0.0)};
@@ -187,4 +194,4 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
   return rss;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

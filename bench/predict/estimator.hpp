@@ -8,7 +8,7 @@
 #include "predict/series.hpp"
 #include "predict/sites/peak_model.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// One metric at any point, widened by what its checks against the runs found.
 struct Estimator {
@@ -33,4 +33,4 @@ struct Estimator {
 [[nodiscard]] Estimator estimate_rss(const Series& series, const Estimator& heap,
                                      const Estimator& mapped, const Path& path);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

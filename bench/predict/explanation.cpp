@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr int kCurvePoints = 48;
@@ -134,4 +134,4 @@ MetricPrediction explain(const Estimator& estimator, const Path& path,
   return metric;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -3,7 +3,7 @@
 #include "predict/estimator.hpp"
 #include "predict/prediction.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// A metric at the target, with its formula, its curve and the sites that own it.
 [[nodiscard]] MetricPrediction explain(const Estimator& estimator, const Path& path,
@@ -14,4 +14,4 @@ namespace peakmark {
 [[nodiscard]] double last_size_where(double holds_at, double fails_at,
                                      const std::function<bool(double)>& holds);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

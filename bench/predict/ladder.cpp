@@ -8,7 +8,7 @@
 
 #include "suite/values.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 /// Multiples of half the largest size. They are spaced unevenly, so that smooth growth cannot pass
@@ -85,4 +85,4 @@ std::string spell_size(double size, bool is_in_bytes) {
   return fmt::format("{:.0f}B", size);
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -6,7 +6,7 @@
 
 #include "predict/series.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// Points between the series' own, in the top octave of each parameter, where steps would show.
 /// Each has all its parameters, spelled in the units of the series' runs.
@@ -26,4 +26,4 @@ inline constexpr int kHighestScoutLevel = 4;
 /// A size as a parameter's value: in binary units if `is_in_bytes`.
 [[nodiscard]] std::string spell_size(double size, bool is_in_bytes);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

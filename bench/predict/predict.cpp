@@ -9,7 +9,7 @@
 #include "predict/assumptions.hpp"
 #include "predict/explanation.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 const CaseResult* failed_run(const Series& series) {
@@ -96,4 +96,4 @@ std::vector<Prediction> predict(const std::vector<CaseResult>& runs, const Targe
   return predictions;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

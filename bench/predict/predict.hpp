@@ -6,7 +6,7 @@
 #include "predict/decision.hpp"
 #include "predict/targets.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// One prediction for each case, setting and target. Throws InputError if the runs lack the
 /// targets' parameters, or have too few sizes.
@@ -14,4 +14,4 @@ namespace peakmark {
                                               const Targets& targets,
                                               const std::optional<Budget>& budget);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

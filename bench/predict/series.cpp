@@ -10,7 +10,7 @@
 #include "model/names.hpp"
 #include "suite/complaints.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr std::size_t kLeastSizes = 3;
@@ -106,4 +106,4 @@ Point Path::at(double size) const {
   return point;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -5,7 +5,7 @@
 
 #include "predict/targets.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// The runs of one case in one setting, which differ only in the parameters to predict over.
 struct Series {
@@ -40,4 +40,4 @@ struct Path {
   [[nodiscard]] Point at(double size) const;
 };
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

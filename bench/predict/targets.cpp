@@ -8,7 +8,7 @@
 #include "suite/complaints.hpp"
 #include "suite/values.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr std::size_t kMostTargets = 100;
@@ -89,4 +89,4 @@ Parameters setting_of(const Parameters& params, const ParameterNames& names) {
   return setting;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -8,7 +8,7 @@
 #include "model/results.hpp"
 #include "predict/laws/term.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// A point to predict.
 struct Target {
@@ -34,4 +34,4 @@ struct Targets {
 /// The parameters that are not among `names`.
 [[nodiscard]] Parameters setting_of(const Parameters& params, const ParameterNames& names);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -6,7 +6,7 @@
 
 #include "predict/laws/law.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 using Bytes = std::function<double(double)>;
@@ -106,4 +106,4 @@ TEST(Laws, NoisyBytesAreHeldNineteenTimesInTwenty) {
 }
 
 }  // namespace
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <peakmark/size.hpp>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 using Column = std::vector<double>;
@@ -47,6 +47,17 @@ std::optional<Column> least_squares(std::vector<Column> columns, Column& target)
     factors[j] /= triangle[j * count + j];
   }
   return factors;
+}
+
+/// The size of the units that the bytes come in, such as whole blocks or pages.
+double unit_of(const Observations& observations) {
+  std::int64_t unit = 0;
+  for (const Observation& one : observations) {
+    const double difference = std::abs(one.bytes - observations[0].bytes);
+    if (difference > 0x1p53 || difference != std::floor(difference)) return 0;
+    unit = std::gcd(unit, static_cast<std::int64_t>(difference));
+  }
+  return static_cast<double>(unit);
 }
 
 /// Programs do compute n (n - 1) / 2, but with noise a negative part only bends a wrong law to fit.
@@ -120,10 +131,12 @@ std::optional<Curve> fit_curve(const Observations& observations, const std::vect
   const double floor = most > 0 ? kErrorFloorShare * most : 1;
   std::vector<Column> columns(terms.size(), Column(observations.size()));
   Column target(observations.size());
+  double mean_square_weight = 0;
   for (std::size_t row = 0; row < observations.size(); ++row) {
     const auto& [at, bytes] = observations[row];
     const double weight = 1 / (std::abs(bytes) + floor);
     target[row] = weight * bytes;
+    mean_square_weight += weight * weight / static_cast<double>(observations.size());
     for (std::size_t j = 0; j < terms.size(); ++j) columns[j][row] = weight * terms[j].at(at);
   }
   const std::optional<Column> factors = least_squares(std::move(columns), target);
@@ -133,7 +146,12 @@ std::optional<Curve> fit_curve(const Observations& observations, const std::vect
   for (std::size_t j = 0; j < terms.size(); ++j) curve.parts.push_back({terms[j], (*factors)[j]});
   curve.spare_observations = static_cast<int>(observations.size() - terms.size());
   curve.misfit = std::max(kExactMisfit, std::sqrt(dot(target, target) / curve.spare_observations));
+  // Unless it is exact, a fit that is closer than rounding to whole units allows is only luck.
+  if (!curve.is_exact()) {
+    curve.misfit =
+        std::max(curve.misfit, unit_of(observations) * std::sqrt(mean_square_weight / 12));
+  }
   return has_plausible_signs(curve, most) ? std::optional(curve) : std::nullopt;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

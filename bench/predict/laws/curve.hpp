@@ -6,7 +6,7 @@
 
 #include "predict/laws/term.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// A misfit this small is the arithmetic's own.
 inline constexpr double kExactMisfit = 1e-9;
@@ -38,4 +38,4 @@ struct Curve {
 [[nodiscard]] std::optional<Curve> fit_curve(const Observations& observations,
                                              const std::vector<Term>& terms);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

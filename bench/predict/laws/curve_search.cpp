@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr std::size_t kMostTerms = 4;
@@ -150,4 +150,4 @@ CurveChoice choose_curve(const Observations& observations) {
   return {std::move(best), std::move(rivals)};
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

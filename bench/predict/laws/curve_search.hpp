@@ -4,7 +4,7 @@
 
 #include "predict/laws/curve.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 struct CurveChoice {
   Curve best;                 ///< The simplest that no longer one beats by more than chance would.
@@ -17,4 +17,4 @@ struct CurveChoice {
 /// Whether `longer` fits so much better than `shorter` that luck would do it with this chance.
 [[nodiscard]] bool beats(const Curve& longer, const Curve& shorter, double chance);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -6,10 +6,11 @@
 #include "predict/laws/curve_search.hpp"
 #include "predict/laws/law.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr double kMostMisfit = 0.12;
+constexpr double kCloseMisfit = 0.025;
 /// A few observations do not reach the ends of their scatter.
 constexpr double kScatterMargin = 1.5;
 constexpr double kErraticMargin = 2;
@@ -66,7 +67,7 @@ std::size_t prefer_tail(const Observations& observations, CurveChoice& choice) {
     CurveChoice tail = choose_curve(
         {observations.begin() + static_cast<std::ptrdiff_t>(first), observations.end()});
     // A short stretch of noisy bytes fits any growth.
-    const bool is_telling = span >= 4 || tail.best.is_exact() || tail.best.order() == 0;
+    const bool is_telling = span >= 4 || tail.best.misfit <= kCloseMisfit || tail.best.order() == 0;
     const bool is_better =
         beats(tail.best, choice.best, 0.01) && 2 * tail.best.misfit < choice.best.misfit;
     if (!is_telling || !is_better || tail.best.spare_observations < 2) continue;
@@ -81,6 +82,22 @@ bool ends_level(const Observations& observations) {
   return std::ranges::any_of(observations, [&](const Observation& one) {
     return one.bytes >= last.bytes && reach_beyond(one.at, last.at) >= 1.15;
   });
+}
+
+/// A clean rise and then a level stretch of less than an octave: a cap, or else a step.
+bool follow_late_cap(const Observations& observations, Law& law) {
+  const auto level = std::ranges::find(observations, law.most_bytes, &Observation::bytes);
+  const auto is_level = [&](const Observation& one) { return one.bytes == law.most_bytes; };
+  if (level - observations.begin() < 2 || observations.end() - level < 3 ||
+      !std::all_of(level, observations.end(), is_level)) {
+    return false;
+  }
+  Curve rise = choose_curve({observations.begin(), level}).best;
+  if (rise.misfit > kCloseMisfit || rise.order() == 0) return false;
+  for (Curve::Part& part : rise.parts) part.factor *= 2;
+  follow({choose_curve({level, observations.end()}).best, {rise}}, {}, law);
+  law.head.assign(observations.begin(), level + 1);
+  return true;
 }
 
 /// Whether the runs in the top octave of some parameter hold clearly more than all the others.
@@ -125,6 +142,8 @@ Law find_law(Observations observations) {
   const bool has_one_parameter = varying_dimensions(observations).size() == 1;
   const auto first =
       static_cast<std::ptrdiff_t>(has_one_parameter ? prefer_tail(observations, choice) : 0);
+  if (has_one_parameter && !choice.best.is_exact() && follow_late_cap(observations, law))
+    return law;
   const bool is_runaway =
       has_one_parameter && choice.best.order() > 3.2 && choice.best.misfit > 1e-3;
   if (choice.best.misfit <= kMostMisfit && !is_runaway) {
@@ -143,4 +162,4 @@ Law find_law(Observations observations) {
   return law;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 /// Between two observations, nothing is known but their bytes.
@@ -54,4 +54,4 @@ std::string Law::text(const ParameterNames& names, const Point& point) const {
                      steps.term.text(names));
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

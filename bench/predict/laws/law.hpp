@@ -9,7 +9,7 @@
 #include "predict/laws/curve.hpp"
 #include "predict/laws/steps.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 inline constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
@@ -49,4 +49,4 @@ struct Law {
 /// Whether every parameter's values are a power of two apart, so that steps would not show.
 [[nodiscard]] bool are_octaves_apart(const Observations& observations);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr double kLeastRatio = 1.2;
@@ -151,4 +151,4 @@ std::optional<Steps> find_steps(const Observations& observations) {
   return std::nullopt;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -5,7 +5,7 @@
 #include "predict/band.hpp"
 #include "predict/laws/term.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// A staircase whose every level is a multiple of the last, as a growing vector or hash table has.
 struct Steps {
@@ -26,4 +26,4 @@ struct Steps {
 /// Empty unless the observations show both a flat stretch and jumps.
 [[nodiscard]] std::optional<Steps> find_steps(const Observations& observations);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

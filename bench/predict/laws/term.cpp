@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 constexpr auto kGrowths = std::to_array<Growth>(
@@ -168,4 +168,4 @@ std::string number_text(double number) {
   return digits;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

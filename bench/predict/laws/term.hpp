@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 inline constexpr std::size_t kMaxDimensions = 3;
 
@@ -71,4 +71,4 @@ struct Term {
 /// "8,192", "0.125", "3e-05".
 [[nodiscard]] std::string number_text(double number);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 void shift(Lifetime& life, std::int64_t ticks) {
@@ -142,4 +142,4 @@ Holding hold_together(std::span<const RunSite* const> members) {
   return joint;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

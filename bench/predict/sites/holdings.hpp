@@ -9,7 +9,7 @@
 #include "predict/laws/term.hpp"
 #include "predict/sites/site_names.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// The use that one site, or several taken as one, made of one kind of memory in one run.
 struct Holding {
@@ -71,4 +71,4 @@ class Coverage {
   std::vector<std::pair<std::int64_t, double>> sums_;
 };
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 using Sites = std::vector<SiteLaw>;
@@ -108,7 +108,8 @@ Moment peak_of_site(const Runs& runs, const Sites& sites, std::size_t leader,
 
   for (const std::size_t site : moment.partial) {
     const bool is_lost = sites[site].law.most_bytes <= moment.rest.noise_bytes();
-    if (is_lost && sites[site].law.curve.order() > moment.rest.curve.order()) {
+    const double order = sites[site].minor_power.value_or(sites[site].law.curve.order());
+    if (is_lost && order > std::max(moment.rest.curve.order(), 0.1)) {
       moment.unseen.push_back(site);
     }
   }
@@ -208,4 +209,4 @@ std::vector<Moment> find_moments(const Runs& runs, const Sites& sites, const Poi
   return moments;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -6,7 +6,7 @@
 
 #include "predict/sites/site_laws.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// A point in the program at which the peak may come: the same one in every run. Sites are
 /// indices into the list of their laws, and one that is not listed holds nothing then.
@@ -28,4 +28,4 @@ struct Moment {
 [[nodiscard]] std::vector<Moment> find_moments(const Runs& runs, const std::vector<SiteLaw>& sites,
                                                const Point& target);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

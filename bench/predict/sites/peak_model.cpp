@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 PeakModel::PeakModel(const Runs& runs, const SiteNames& names, const Point& target)
     : has_lifetimes_(std::ranges::all_of(runs, &RunSites::has_lifetimes)) {
@@ -86,4 +86,4 @@ std::string PeakModel::formula(const ParameterNames& names, const Point& point) 
   return sum.text(names, point) + others;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

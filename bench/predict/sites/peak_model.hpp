@@ -5,7 +5,7 @@
 
 #include "predict/sites/moments.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 /// The peak of one kind of memory at any point: the highest of its moments.
 class PeakModel {
@@ -33,4 +33,4 @@ class PeakModel {
   Law total_;                    ///< Only without stacks.
 };
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 /// Shares of the largest peak. Below the first, a site that rises and falls is not worth a fit.
@@ -12,6 +13,7 @@ constexpr double kTinyShare = 0.001;
 constexpr double kMinorShare = 0.02;
 /// A site that is noisier than this may follow a law better along with its like.
 constexpr double kMostMisfitAlone = 0.03;
+constexpr double kSteepPower = 1.5;
 
 /// For each run, the sites that are taken as one.
 using Members = std::vector<std::vector<const RunSite*>>;
@@ -35,6 +37,21 @@ bool runs_away(const Observations& observations) {
     if (last.bytes > bytes * std::pow(reach_beyond(at, last.at), 3.5)) ++steep_runs;
   }
   return steep_runs >= 3 && never_falls(observations);
+}
+
+/// The steepest power with which the bytes rose to the largest run, over an octave or more. It is
+/// 0 unless they rose in many runs: one jump is no trend.
+double steady_power(const Observations& observations) {
+  std::set<double> levels;
+  double power = 0;
+  const Observation& last = observations.back();
+  for (const auto& [at, bytes] : observations) {
+    levels.insert(bytes);
+    const double reach = reach_beyond(at, last.at);
+    if (reach < 1.9 || bytes == 0) continue;
+    power = std::max(power, std::log(last.bytes / bytes) / std::log(reach));
+  }
+  return levels.size() >= 4 && never_falls(observations) ? power : 0;
 }
 
 /// A growing vector makes one more allocation for each doubling, and lets go of the old blocks.
@@ -74,8 +91,12 @@ class LawFinder {
     const bool is_runaway = !site.law.is_found() && runs_away(observations);
     const bool is_good =
         site.law.is_found() && (is_rising || site.law.curve.misfit <= kMostMisfitAlone);
-    if (!is_good && !is_runaway && !is_last_try) return false;
-    site.is_minor = site.law.shape == Law::Shape::none && !is_runaway && share < kMinorShare;
+    // Among others, a small site that rises steeply would be lost.
+    const double power = steady_power(observations);
+    if (!is_good && !is_runaway && power < kSteepPower && !is_last_try) return false;
+    if (site.law.shape == Law::Shape::none && !is_runaway && share < kMinorShare) {
+      site.minor_power = std::clamp(std::ceil(power - 0.2), 1.0, 3.0);
+    }
     site.may_hide_steps = site.law.shape == Law::Shape::curve && are_octaves_apart(observations) &&
                           regrows(site.holdings.front(), site.holdings.back());
     if (is_last_try && largest_member < site.law.most_bytes / 2) site.key = SiteNames::kUnknown;
@@ -109,7 +130,10 @@ void join(const Members& members, Members& into) {
 }  // namespace
 
 Band SiteLaw::at(const Point& point) const {
-  if (is_minor) return {law.most_bytes, 0, 2 * law.most_bytes * reach_beyond(law.top, point)};
+  if (minor_power) {
+    const double reach = reach_beyond(law.top, point);
+    return {law.most_bytes, 0, 2 * law.most_bytes * std::pow(reach, *minor_power)};
+  }
   return may_hide_steps ? law.at(point).widened(2) : law.at(point);
 }
 
@@ -133,4 +157,4 @@ std::vector<SiteLaw> find_site_laws(const Runs& runs, const SiteNames& names) {
   return finder.take_laws();
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -5,7 +5,7 @@
 #include "predict/laws/law.hpp"
 #include "predict/sites/holdings.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 using Runs = std::vector<const RunSites*>;
 
@@ -17,8 +17,9 @@ struct SiteLaw {
   /// It grows by moving to a larger block, and the runs were octaves apart, so they may all have
   /// stood on the same part of a step.
   bool may_hide_steps = false;
-  /// It follows no law, but is so small that it is taken to grow at most with the parameters.
-  bool is_minor = false;
+  /// Set if it follows no law but is small: it is taken to grow at most with this power of the
+  /// reach.
+  std::optional<double> minor_power;
 
   [[nodiscard]] Band at(const Point& point) const;
 };
@@ -27,4 +28,4 @@ struct SiteLaw {
 /// together: first by the line that they are blamed on, and then all as one.
 [[nodiscard]] std::vector<SiteLaw> find_site_laws(const Runs& runs, const SiteNames& names);
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -1,6 +1,6 @@
 #include "predict/sites/site_names.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 namespace {
 
 template <class Map>
@@ -100,4 +100,4 @@ std::uint32_t SiteNames::line_key_of(SiteKey key) const {
   return calls_[innermost_own(key, true)].line_key;
 }
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

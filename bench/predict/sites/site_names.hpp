@@ -9,7 +9,7 @@
 
 #include "capture/profile.hpp"
 
-namespace peakmark {
+namespace peakmark::forecast {
 
 using SiteKey = std::uint32_t;
 
@@ -59,4 +59,4 @@ class SiteNames {
   std::vector<std::vector<SiteKey>> keys_;
 };
 
-}  // namespace peakmark
+}  // namespace peakmark::forecast

@@ -1,0 +1,261 @@
+"""What `predict` decides, says, saves and refuses."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+LADDER = ("-p", "n=48,96,192,384,768")
+ONCE = ("--repeats=1", "--single-pass")
+SCHEMA = Path(__file__).parents[2] / "bench/model/results.schema.json"
+MIB = 1 << 20
+
+
+def heap_of(answer):
+    return answer["metrics"]["peak_heap_bytes"]
+
+
+@pytest.fixture
+def hidden(peakmark, shapes):
+    """Saved runs of 8192 n bytes and then 4 n^2, which is 576 MiB at n = 12288."""
+    command = ("--", shapes, "hidden_quadratic", "{n}")
+    done = peakmark("predict", *LADDER, "--at", "n=12288", *ONCE, "-o", "runs.json", *command)
+    assert done.returncode == 0, done.stderr
+    return "runs.json"
+
+
+def test_it_names_the_site_that_takes_over_and_what_it_assumes(peakmark, hidden):
+    text = peakmark("predict", hidden, "--at", "n=12288").stdout
+
+    assert re.search(
+        r"`\S*distances` \(shapes.cpp:\d+\).* grows as 4 n\^2 and takes over at n = 2,048", text
+    )
+    assert re.search(r"heap +576\.\d MiB .* 4 n\^2 \+ ", text)
+    assert "16 times beyond n = 768" in text
+    assert "No cap, new site or change of algorithm" in text
+    assert 634 <= int(re.search(r"--mem=(\d+)M", text)[1]) <= 700
+
+
+@pytest.mark.parametrize(
+    ("budget", "verdict", "code"), [(700, "fits", 0), (256, "exceeds", 1), (577, "unknown", 3)]
+)
+def test_a_budget_gives_a_verdict_and_the_largest_size(budget, verdict, code, predict, hidden):
+    flags = ("--at", "n=12288", "--budget", f"{budget}MiB", "--budget-for", "heap")
+
+    [answer] = predict(hidden, *flags, codes=(code,))
+
+    assert answer["verdict"] == verdict
+    truly_largest = (budget * MIB / 4) ** 0.5
+    assert 0.99 * truly_largest < answer["budget"]["largest_fitting_size"] < truly_largest
+    assert ("n=" in answer["budget"]["next_step"]) == (verdict == "unknown")
+
+
+def test_the_saved_file_holds_the_runs_and_all_that_a_page_draws(
+    predict, hidden, show_cases, tmp_path
+):
+    saved = json.loads((tmp_path / hidden).read_text())
+
+    jsonschema.validate(saved, json.loads(SCHEMA.read_text()))
+    assert predict(hidden, "--at", "n=12288") == saved["forecast"]["predictions"]
+    heap = heap_of(saved["forecast"]["predictions"][0])
+    sizes = [size for size, _, _ in heap["points"]]
+    assert sorted(int(case["params"]["n"]) for case in show_cases(hidden)) == sizes
+    assert (sizes[0], sizes[-1], len(sizes)) == (48, 768, 9)
+    band = {size: (low, high) for size, _, low, high in heap["curve"]}
+    assert all(band[size][0] <= held <= band[size][1] for size, held, _ in heap["points"])
+    assert heap["curve"][-1] == [12288, heap["estimate"], heap["low"], heap["high"]]
+    for place, (_, estimate, _, _) in enumerate(heap["curve"]):
+        stacked = sum(site["curve"][place] for site in heap["sites"])
+        assert stacked == pytest.approx(estimate, rel=0.01)
+
+
+def test_several_targets_each_get_an_answer(predict, hidden):
+    small, large = predict(hidden, "--at", "n=1000,1e5")
+
+    assert (small["at"], large["at"]) == ({"n": "1000"}, {"n": "1e5"})
+    assert heap_of(small)["estimate"] == pytest.approx(8192e3, rel=0.02)
+    assert heap_of(large)["estimate"] == pytest.approx(4e10, rel=0.001)
+    assert small["verdict"] is None
+
+
+@pytest.mark.parametrize("evidence", ["totals", "stacks", "lifetimes"])
+def test_less_evidence_gives_a_wider_interval_that_still_holds(
+    evidence, peakmark, predict, scripted, tmp_path
+):
+    steps = ["block:0:8192:n", "free:0", "block:1:4:n2", "free:1", "block:2:3:n2"]
+    stacks = [] if evidence == "totals" else ["--stacks"]
+    peakmark("run", *LADDER, *ONCE, *stacks, "-o", "r.json", "--", scripted, "{n}", 1, *steps)
+    if evidence == "stacks":
+        results = json.loads((tmp_path / "r.json").read_text())
+        for case in results["cases"]:
+            for site in case["profile"]["processes"][0]["sites"]:
+                del site[8:]
+        (tmp_path / "r.json").write_text(json.dumps(results))
+
+    [answer] = predict("r.json", "--at", "n=12288")
+
+    heap, truth = heap_of(answer), 4 * 12288**2
+    assert heap["low"] <= truth <= heap["high"]
+    assert (heap["high"] < 1.01 * truth) == (evidence == "lifetimes")
+    words = {"totals": "no stacks", "stacks": "no lifetimes", "lifetimes": "alive together"}
+    assert words[evidence] in " ".join(answer["assumptions"])
+
+
+def test_doubling_sizes_from_a_file_allow_for_steps(peakmark, predict, shapes):
+    ladder = ("-p", "n=4096,8192,16384,32768,65536")
+    peakmark("run", *ladder, *ONCE, "--stacks", "-o", "r.json", "--", shapes, "push_back", "{n}")
+
+    [answer] = predict("r.json", "--at", "n=16777217")
+
+    assert heap_of(answer)["low"] <= 402_726_719 <= heap_of(answer)["high"]
+
+
+def test_profile_does_not_pay_for_lifetimes(peakmark, shapes, tmp_path):
+    peakmark("profile", "-o", "p.json", "--", shapes, "phases", 10)
+    peakmark("run", "--stacks", *ONCE, "-o", "r.json", "--", shapes, "phases", 10)
+
+    plain, timed = (
+        json.loads((tmp_path / name).read_text())["cases"][0]["profile"]["processes"][0]["sites"]
+        for name in ("p.json", "r.json")
+    )
+    assert {len(site) for site in plain} == {8}
+    lives = {site[3]: site[8] for site in timed}
+    dictionary, rows, index = (lives[size] for size in (48 * MIB, 81920, 61440))
+    assert dictionary[3] < rows[0] < rows[3] < index[0]
+    assert dictionary[4] - rows[4] == 48 * MIB - 81920
+
+
+def test_it_names_the_fastest_setting_that_fits(peakmark, predict, scripted, tmp_path):
+    grid = ("-p", "n=64,128,256,512", "-p", "knob=1,2,4")
+    command = ("--", scripted, "{n}", "{knob}", "block:0:1024:nm")
+    peakmark("run", *grid, *ONCE, "--stacks", "-o", "r.json", *command)
+    results = json.loads((tmp_path / "r.json").read_text())
+    for case in results["cases"]:  # Real times would depend on the machine's load.
+        case["samples"][0]["metrics"]["wall_seconds"] = 8 / int(case["params"][1]["value"])
+    (tmp_path / "r.json").write_text(json.dumps(results))
+    flags = ("r.json", "--at", "n=1048576", "--budget")
+
+    answers = predict(*flags, "3GiB")
+
+    assert [one["verdict"] for one in answers] == ["fits", "fits", "exceeds"]
+    assert [one["budget"]["fastest"] for one in answers] == [False, True, False]
+    assert "knob=2: 4.00 s" in peakmark("predict", *flags, "3GiB").stdout
+    assert peakmark("predict", *flags, "512MiB").returncode == 1
+
+
+def test_given_only_a_target_it_picks_sizes_within_the_allowance(peakmark, shapes, show_cases):
+    flags = ("--at", "n=1e6", "--memory-allowance=64MiB", "--time-allowance=1h", "-o", "r.json")
+
+    done = peakmark("predict", *flags, "--json", "--", shapes, "hidden_quadratic", "{n}")
+
+    assert "64.0 MiB and 1 h" in done.stderr
+    heap = heap_of(json.loads(done.stdout)["predictions"][0])
+    assert 0.98 * 4e12 < heap["low"] < 4e12 < heap["high"] < 1.02 * 4e12
+    peaks = [case["metrics"]["peak_heap_bytes"] for case in show_cases("r.json")]
+    assert MIB < max(peaks) <= 64 * MIB
+
+
+def test_no_size_within_the_allowance_is_an_error(peakmark, shapes):
+    done = peakmark(
+        "predict", "--at", "n=1e6", "--memory-allowance=8MiB", "--", shapes, "linear", "{n}"
+    )
+
+    assert done.returncode == 2
+    assert "--memory-allowance" in done.stderr
+
+
+def test_a_flat_peak_fits_at_any_size(predict, shapes):
+    [answer] = predict(
+        *LADDER, "--at", "n=1e6", "--budget=64MiB", *ONCE, "--", shapes, "streaming", "{n}"
+    )
+
+    assert answer["verdict"] == "fits"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "step"),
+    [("64,128,256,512,1024", "block:0:64:chaos"), ("2,4,8,16,24", "block:0:1:exp")],
+)
+def test_bytes_that_follow_no_law_are_unknown(sizes, step, predict, scripted):
+    flags = ("-p", f"n={sizes}", "--at", "n=1e5", "--budget=1000TiB", *ONCE)
+
+    [answer] = predict(*flags, "--", scripted, "{n}", 1, step, codes=(3,))
+
+    assert answer["verdict"] == "unknown"
+    assert (heap_of(answer)["estimate"], answer["scheduler_mem"]) == (None, None)
+    assert "No law fits" in heap_of(answer)["unknown_reason"]
+    assert "Add a run at n=" in answer["budget"]["next_step"]
+
+
+def test_a_failed_run_is_unknown_and_the_others_are_kept(peakmark, shapes, show_cases):
+    flags = (*LADDER, "--at", "n=1e5", *ONCE, "--json", "-o", "r.json")
+
+    done = peakmark(
+        "predict", *flags, "--", shapes, "linear", "{n}", env=os.environ | {"SHAPES_MAX_1": "400"}
+    )
+
+    assert done.returncode == 3
+    assert "n=768 exited with 3" in done.stderr
+    assert heap_of(json.loads(done.stdout)["predictions"][0])["high"] is None
+    assert [case["status"] for case in show_cases("r.json")] == ["ok"] * 4 + ["failed"]
+
+
+def test_sizes_in_between_that_the_program_refuses_are_left_out(peakmark, shapes):
+    line = f"[ $(( {{n}} % 48 )) = 0 ] && exec '{shapes}' linear {{n}}"
+
+    done = peakmark("predict", *LADDER, "--at", "n=76800", *ONCE, "--", "sh", "-c", line)
+
+    assert done.returncode == 0
+    assert "Left out sh n=385" in done.stderr
+    assert "648.1 MiB" in done.stdout
+
+
+def test_untouched_memory_gives_no_rss(predict, hidden):
+    rss = predict(hidden, "--at", "n=12288")[0]["metrics"]["peak_rss_bytes"]
+
+    assert rss["estimate"] is None
+    assert "does not touch" in rss["unknown_reason"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ("-p n=1,2,4 --at n=lots", "'lots' is not a number"),
+        ("-p n=1,2,4 --at n=nan", "'nan' is not a number"),
+        ("-p n=1,2,4 --at n=0", "above 0"),
+        ("-p n=1,2,4 --at n=-5", "above 0"),
+        ("-p n=1,2,4 --at n=1,000", "a comma separates"),
+        ("-p n=1,2,4 --at n=1,5GiB", "ambiguous"),
+        ("-p n=1,2,4 --at 100", "NAME=VALUE"),
+        ("-p n=1,2,4", "--at is required"),
+        ("-p n=1,2,4 --at n=8 --at n=9", "twice"),
+        ("-p n=1,2,4 --at m=100", "{m} is not in the command"),
+        ("-p n=1,2 --at n=100", "Too few sizes of n"),
+        ("-p n=100,101,102 --at n=1000", "Too few sizes of n"),
+        ("-p n=1024,1KiB,2048 --at n=1e6", "Too few sizes of n"),
+        ("-p n=off,2,4,8 --at n=100", "n=off"),
+        ("-p n=1,2,4 --at n=100 --budget plenty", "--budget"),
+        ("-p n=1,2,4 --at n=100 --budget 1G --budget-for hep", "Did you mean 'heap'"),
+        ("-p n=1,2,4 --at n=100 -o missing/r.json", "missing"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(flags, complaint, peakmark, tmp_path):
+    done = peakmark("predict", *flags.split(), "--", "touch", "ran-{n}")
+
+    assert done.returncode == 2
+    assert complaint in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_that_cannot_answer_says_why(peakmark, hidden):
+    for flags, complaint in [
+        (("--at", "m=5"), "Unknown parameter 'm'"),
+        (("--at", "n=1e6", "-p", "n=1,2,4"), "nothing runs"),
+        (("--at", "n=1e6", "-o", hidden), "would replace"),
+    ]:
+        done = peakmark("predict", hidden, *flags)
+
+        assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,7 +42,10 @@ def copy_of_build(build_dir):
 
         shutil.copytree(build_dir, copy, symlinks=True, ignore=without_tests, dirs_exist_ok=True)
         cache = copy / "CMakeCache.txt"
-        settings = cache.read_text().replace(str(build_dir), name)
+        settings = cache.read_text()
+        # CMake may know the folder by a path with symbolic links.
+        original = re.search("^CMAKE_CACHEFILE_DIR:INTERNAL=(.*)", settings, re.MULTILINE)[1]
+        settings = settings.replace(original, name)
         cache.write_text(settings.replace("BUILD_TESTS:BOOL=ON", "BUILD_TESTS:BOOL=OFF"))
         yield copy
 

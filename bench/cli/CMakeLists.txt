@@ -25,6 +25,7 @@ add_executable(peakmark
   predict_command.cpp
   predict_runs.cpp
   predict_summary.cpp
+  predict_wording.cpp
   profile_command.cpp
   profile_summary.cpp
   profile_wording.cpp

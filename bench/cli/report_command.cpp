@@ -16,6 +16,7 @@
 #include "model/files.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
+#include "predict/prediction_file.hpp"
 #include "report/renderer.hpp"
 #include "suite/complaints.hpp"
 
@@ -24,7 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxChartBytes = std::size_t{1} << 30;
+constexpr std::size_t kMaxFileBytes = std::size_t{2} << 30;
 
 /// Reads the inputs, and keeps them for the articles to point to.
 class Inputs {
@@ -32,7 +33,8 @@ class Inputs {
   explicit Inputs(const ReportOptions& options) : options_(options) {}
 
   std::vector<Article> articles() {
-    const Results* const base = options_.baseline.empty() ? nullptr : &read(options_.baseline);
+    if (!options_.baseline.empty()) read(options_.baseline);
+    const Results* const base = runs_.empty() ? nullptr : &runs_.front();
     for (const std::string& file : options_.files) {
       std::error_code ignored;
       if (!fs::is_directory(file, ignored)) {
@@ -49,25 +51,32 @@ class Inputs {
   }
 
  private:
-  const Results& read(const std::string& file) {
+  /// Once, since it may be a pipe. Gives the predictions that it has.
+  std::vector<Prediction> read(const std::string& file) {
     std::error_code is_new;
     if (fs::equivalent(file, options_.output, is_new)) {
       throw InputError(
           fmt::format("The report would replace {}. Choose another name with -o.", file));
     }
-    return runs_.emplace_back(read_results(file));
+    const std::string text = read_file(file, kMaxFileBytes);
+    runs_.push_back(parse_results(text, file));
+    keep_chosen_cases(runs_.back());
+    return parse_predictions(text, file);
   }
 
   void add_run(const std::string& file, const Results* base) {
-    const Results& results = read(file);
+    std::vector<Prediction> predictions = read(file);
+    const Results& results = runs_.back();
     if (base == nullptr) {
-      keep_chosen_cases(runs_.back());
+      std::erase_if(predictions, [&](const Prediction& one) {
+        return !matches_words(one.name, one.params, one.allocator, options_.case_words);
+      });
+      if (!predictions.empty())
+        articles_.push_back(prediction_article(file, std::move(predictions)));
       articles_.push_back(run_article(
           file, results, options_.skips_source ? Quoting::nothing : Quoting::source_lines));
       return;
     }
-    keep_chosen_cases(runs_.front());
-    keep_chosen_cases(runs_.back());
     const Comparison& comparison =
         comparisons_.emplace_back(compare(*base, results, parse_rules(options_.tolerances)));
     articles_.push_back(comparison_article(fmt::format("{} against {}", file, options_.baseline),
@@ -133,7 +142,7 @@ std::size_t copy_charts(const fs::path& from, const fs::path& to) {
   std::size_t count = 0;
   for (const fs::directory_entry& chart : fs::directory_iterator(from)) {
     write_atomically(to / chart.path().filename(),
-                     [&](const TextSink& sink) { sink(read_file(chart, kMaxChartBytes)); });
+                     [&](const TextSink& sink) { sink(read_file(chart, kMaxFileBytes)); });
     ++count;
   }
   return count;

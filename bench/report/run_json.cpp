@@ -230,8 +230,10 @@ std::string sweep_headline(const Results& results) {
   if (!devices.empty() && devices.back().bytes > 0) {
     text += fmt::format("Device memory peaks at {}. ", format_size(devices.back().bytes));
   }
-  text += fmt::format("{} of {} {} succeeded.", ok_count, cases.size(),
-                      cases.size() == 1 ? "case" : "cases");
+  const std::string count = fmt::format("{} of {} {} succeeded.", ok_count, cases.size(),
+                                        cases.size() == 1 ? "case" : "cases");
+  text = ok_count == std::ssize(cases) ? text + count : count + " " + text;
+  if (text.ends_with(' ')) text.pop_back();
   if (const auto unmeasured = ok_count - std::ssize(heaps); unmeasured != 0) {
     text += fmt::format(" The heap went unmeasured in {} of them.", unmeasured);
   }

@@ -21,7 +21,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 HATCHES = ("", "///", "...", "xxx", "\\\\\\", "|||", "ooo", "+++")
 GREY = "#888888"
-WIDTH_INCHES = 5.2
+WIDTH_INCHES = 4.8
 
 STYLE = {
     "svg.fonttype": "none",  # Text stays text, which the page colours for light or dark.
@@ -110,12 +110,12 @@ def tick_for(metric: str, axis: Axis, highest: float) -> None:
         axis.set_major_formatter(FuncFormatter(lambda count, _: f"{count:,.0f}"))
 
 
-def tick_in_powers_of_two(axis: Axis) -> None:
+def tick_in_powers_of_two(axis: Axis, most: int = 8) -> None:
     def label(size: float, _: int) -> str:
         unit, name = byte_unit(size)
         return f"{size / unit:g} {name}"
 
-    axis.set_major_locator(LogLocator(base=2, numticks=8))
+    axis.set_major_locator(LogLocator(base=2, numticks=most))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(label))
 
@@ -125,7 +125,7 @@ def add_legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str])
     if not any(labels):
         return
     longest = max(map(len, labels))
-    columns = max(1, int(figure.get_figwidth() * 13 / (longest + 7)))
+    columns = max(1, int(figure.get_figwidth() * 14 / (longest + 7)))
     # matplotlib drops a label that starts with an underscore, so the real ones come afterwards.
     blanks = ["-"] * len(handles)
     legend = figure.legend(

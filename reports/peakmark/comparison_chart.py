@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from peakmark import canvas, report
 from peakmark.text import format_metric
 
-MOST_METRICS = 3
+MOST_METRICS = 2
 MOST_DOTS = 100
 
 

@@ -10,7 +10,7 @@ from peakmark import canvas, report
 
 MOST_TICKS = 4
 MOST_DOTS = 90
-LABEL_GAP = 0.28  # Of the axis's length: the room that a change's label needs.
+LABEL_GAP = 0.33  # Of the axis's length: the room that a change's label needs.
 
 
 def mark_changes(axes: Axes, changes: list[report.Change], first: int, count: int) -> None:
@@ -57,8 +57,9 @@ def draw(series: report.NightlySeries, nights: list[report.Night], first: int) -
     if (baseline := series["baseline"]) is not None:
         keys["baseline"] = axes.axhline(baseline, color=canvas.GREY, linewidth=1, dashes=(5, 3))
     if gaps := [x for x, value in zip(xs, values, strict=True) if value is None]:
-        marks = axes.plot(gaps, [0] * len(gaps), "x", color=canvas.COLOURS[5], clip_on=False)
-        keys["no figure"] = marks[0]
+        # From top to bottom, so that a gap cannot be read as a value.
+        place = axes.get_xaxis_transform()
+        keys["no figure"] = axes.vlines(gaps, 0, 1, canvas.COLOURS[3], "dotted", transform=place)
 
     kept = sorted({round(i * (len(xs) - 1) / (MOST_TICKS - 1)) for i in range(MOST_TICKS)})
     labels = [canvas.plain(f"{nights[i]['date']}\n{nights[i]['commit'][:7]}".strip()) for i in kept]

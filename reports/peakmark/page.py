@@ -3,13 +3,21 @@
 import base64
 import hashlib
 import json
+import re
 from functools import partial
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from peakmark import comparison_chart, history_chart, sweep_page, text, timeline_chart
+from peakmark import (
+    comparison_chart,
+    history_chart,
+    prediction_charts,
+    sweep_page,
+    text,
+    timeline_chart,
+)
 from peakmark.gallery import Gallery
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -27,6 +35,11 @@ def embedded(value: object) -> Markup:
     """JSON for a script element, which only a "<" could end."""
     compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return Markup(compact.replace("<", r"\u003c"))
+
+
+def with_code(sentence: str) -> Markup:
+    """A sentence of the terminal's, whose backticks mark code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(visible(sentence))))
 
 
 def write_page(json_path: str, html_path: str) -> None:
@@ -54,10 +67,11 @@ def write_page(json_path: str, html_path: str) -> None:
         timeline_chart=timeline_chart,
         comparison_chart=comparison_chart,
         history_chart=history_chart,
+        prediction_charts=prediction_charts,
     )
     environment.filters.update(bytes=text.format_bytes, metric=text.format_metric)
     environment.filters.update(counter=text.format_counter, shorten=text.shorten)
-    environment.filters.update(embedded=embedded)
+    environment.filters.update(embedded=embedded, with_code=with_code)
 
     page = environment.get_template("page.html").render(content)
     Path(html_path).write_text(page, encoding="utf-8")

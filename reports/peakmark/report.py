@@ -81,3 +81,23 @@ class NightlySeries(TypedDict):
     values: list[float | None]
     baseline: float | None
     changes: list[Change]
+
+
+class PredictedSite(TypedDict):
+    name: str
+    curve: list[float]
+
+
+class PredictedMetric(TypedDict):
+    bytes: dict[str, float] | None  # Its estimate, low and high.
+    budget_bytes: float  # 0 for none.
+    points: list[dict[str, float]]
+    curve: list[dict[str, float]]
+    sites: list[PredictedSite]
+
+
+class Prediction(TypedDict):
+    axis: str
+    is_axis_in_bytes: bool
+    target_size: float
+    largest_measured_size: float

@@ -12,7 +12,7 @@ from peakmark import canvas, report
 from peakmark.text import format_bytes
 
 LOG_SCALE_RANGE = 30  # From this ratio on, a linear axis would crowd the small values together.
-TICK_GAP = 0.135  # Of the axis's length: the room that a label needs.
+TICK_GAP = 0.15  # Of the axis's length: the room that a label needs.
 BAR_INCHES = 0.19
 TELLING_BYTES = 1 << 20
 

@@ -55,7 +55,7 @@ def mark_peak(axes: Axes, profile: report.Profile, key: str, end: float, is_abov
     seconds, size = highest["seconds"] or 0, highest[key] or 0
     exact = profile["metrics"].get(f"peak_{key}_bytes")
     if profile["process_count"] > 1 or exact is None:
-        text = f"{key} in all, {format_bytes(size)}"
+        text = f"peak {key} in all, {format_bytes(size)}"
     elif size >= exact * 0.99:
         # With threads, a point can be a little too high.
         text = f"peak {key}, {format_bytes(exact)}"

@@ -29,8 +29,8 @@ def test_a_comparison_has_the_verdicts_of_compare_with_the_worst_first(
     page = open_report("--baseline", "base.json", "new.json")
 
     assert text_of(page.locator(".headline")) == (
-        f"{compared.splitlines()[0]} In {ODD_NAMES[0]}, peak_heap_bytes went from 64.0 MiB to "
-        "128.0 MiB, by +64.0 MiB (+100.0%)."
+        f"{compared.splitlines()[0]} In {ODD_NAMES[0]}, the peak heap went from 64.0 MiB to "
+        "128.0 MiB: +64.0 MiB (+100.0%)."
     )
     names = page.locator(".finding > summary b").all_inner_texts()
     assert names == [ODD_NAMES[0], "worse", ODD_NAMES[1], "better"]
@@ -83,7 +83,7 @@ def test_a_history_leads_with_its_latest_rise_until_that_is_accepted(
 
     good, bad = commit_of(3), commit_of(4)
     assert text_of(page.locator(".headline")) == (
-        f"On 2020-01-05, peak_heap_bytes of {rise} size=1MiB rose from 64.0 MiB to 80.0 MiB "
+        f"On 2020-01-05, the peak heap of {rise} size=1MiB rose from 64.0 MiB to 80.0 MiB "
         f"(+25.0%), in commits {good[:10]}..{bad[:10]}."
     )
     steps = [text_of(step) for step in page.locator(".step").all()]

@@ -3,5 +3,6 @@ target_sources(peakmark PRIVATE
   comparison_article.cpp
   flame_json.cpp
   history_article.cpp
+  prediction_article.cpp
   profile_json.cpp
   run_article.cpp)

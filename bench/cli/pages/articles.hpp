@@ -4,6 +4,7 @@
 
 #include "analysis/compare.hpp"
 #include "history/series.hpp"
+#include "predict/prediction.hpp"
 #include "report/report_json.hpp"
 
 // An article for each kind of result, in the words that the terminal uses. Each points to what it
@@ -21,5 +22,8 @@ enum class Quoting { source_lines, nothing };
 
 /// `folder` is the history's, for the commands that the page suggests.
 [[nodiscard]] Article history_article(std::string folder, const Track& track, SeriesChoice choice);
+
+/// Needs at least one.
+[[nodiscard]] Article prediction_article(std::string title, std::vector<Prediction> predictions);
 
 }  // namespace peakmark

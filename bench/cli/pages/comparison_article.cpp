@@ -7,6 +7,7 @@
 #include "cli/comparison_wording.hpp"
 #include "cli/pages/articles.hpp"
 #include "cli/pages/checks_json.hpp"
+#include "cli/pages/figure_words.hpp"
 #include "cli/pages/flame_json.hpp"
 #include "model/json_fields.hpp"
 #include "model/names.hpp"
@@ -69,8 +70,8 @@ std::string describe_finding(const CaseComparison& result) {
     return result.reason.empty() ? "" : fmt::format("{}: {}", result.label(), result.reason);
   }
   const MetricRow row = row_of(*metric);
-  std::string text = fmt::format("In {}, {} went from {} to {}, by {}.", result.label(), row.figure,
-                                 row.base, row.candidate, row.change);
+  std::string text = fmt::format("In {}, {} went from {} to {}: {}.", result.label(),
+                                 words_for(metric->figure), row.base, row.candidate, row.change);
   const std::vector<SiteRow> sites = site_rows(result);
   if (sites.empty() || sites[0].place.empty()) return text;
   return text + fmt::format(" The largest change at the peak is {} in {} ({}).", sites[0].change,
@@ -133,7 +134,10 @@ class ComparisonWriter {
     json_.field("is_drawn", flame_bytes > 0).field("is_whole", is_ok(before) && is_ok(after));
 
     std::vector<MetricRow> rows = telling_rows(result);
-    std::ranges::stable_sort(rows, std::greater(), &MetricRow::gate);
+    const MetricComparison* const deciding = deciding_metric(result);
+    std::ranges::stable_sort(rows, std::greater(), [&](const MetricRow& row) {
+      return std::pair(row.gate, deciding != nullptr && row.figure == text_of(deciding->figure));
+    });
     json_.field("rows_left_out", rows.size() - std::min(rows.size(), kMaxRows));
     rows.resize(std::min(rows.size(), kMaxRows));
     json_.key("rows").begin_array();

@@ -6,6 +6,7 @@
 
 #include "cli/history_wording.hpp"
 #include "cli/pages/articles.hpp"
+#include "cli/pages/figure_words.hpp"
 #include "model/json_fields.hpp"
 
 namespace peakmark {
@@ -22,8 +23,8 @@ constexpr std::size_t kMaxNights = 1000;
 std::string describe_rise(const ChangeRow& rise) {
   const bool has_range = rise.commits.find("..") != std::string::npos;
   return fmt::format("On {}, {} of {} rose from {} to {} ({}){}{}.", rise.night,
-                     rise.series->metric, rise.label, rise.before, rise.after, rise.growth,
-                     has_range ? ", in commits " + rise.commits : "",
+                     words_for({rise.series->metric}), rise.label, rise.before, rise.after,
+                     rise.growth, has_range ? ", in commits " + rise.commits : "",
                      rise.notes.empty() ? "" : "; " + rise.notes);
 }
 

@@ -89,7 +89,8 @@ class DetailWriter {
     json_.begin_object().field("label", case_label(result_));
     json_.field("headline", profile_headline(result_)).field("has_stacks", profile_.has_stacks);
     json_.field("totals", describe_totals(metrics_, result_.outcome));
-    json_.field("command", fmt::format("{}", fmt::join(result_.command, " ")));
+    const bool is_typed = result_.kind == CaseKind::command;
+    json_.field("command", is_typed ? fmt::format("{}", fmt::join(result_.command, " ")) : "");
     json_.object_field("metrics", metrics_);
     write_limits(json_, result_);
     write_failures();

@@ -46,8 +46,8 @@ class FlameGraph {
       { name, fullName, place, source, isPlain, searched: `${name} ${fullName} ${place}`.toLowerCase() }));
     this.buttons = new Map(data.views.map((view) => (
       [view, make("button", { onclick: () => this.choose(view) }, view.title)])));
-    this.search = make("input", { type: "search", placeholder: "Search functions and files" });
-    this.search.ariaLabel = this.search.placeholder;
+    this.search = make("input", { type: "search", placeholder: "Search" });
+    this.search.ariaLabel = "Search functions and files";
     this.search.oninput = () => this.find();
     this.runtime = make("input", { type: "checkbox", onchange: () => this.choose(this.view) });
     this.reset = make("button", { onclick: () => this.zoom(this.boxes[0]) }, "Zoom out");

@@ -20,6 +20,8 @@ COMMAND_AND_IMAGE = re.compile(
 )
 PANEL = re.compile(r"<figcaption>(.*?)</figcaption>\s*(<svg.*?</svg>)", re.DOTALL)
 PANEL_SIZE = re.compile(r'width="([\d.]+)pt" height="([\d.]+)pt"')
+USUAL_PANELS = ("Peak heap", "Peak RSS")
+MORE_PANELS = {"dataset": ("Read",)}
 MARGIN = 12
 CAPTION_HEIGHT = 28
 
@@ -39,11 +41,13 @@ def report_of(command: list[str]) -> str:
         return Path(folder, "r.html").read_text()
 
 
-def first_chart(page: str) -> str:
-    """Its panels side by side, on white so that they can be read on a dark page."""
+def first_chart(page: str, captions: tuple[str, ...]) -> str:
+    """These panels of it side by side, on white so that they can be read on a dark page."""
     section = page.split('<section class="chart">')[1].split("</section>")[0]
     parts, x, tallest = [], float(MARGIN), 0.0
     for caption, svg in PANEL.findall(section):
+        if caption not in captions:
+            continue
         width, height = map(float, PANEL_SIZE.findall(svg)[0])
         place = f'x="{x:g}" y="{CAPTION_HEIGHT}" width="{width:g}" height="{height:g}"'
         parts.append(f'<text x="{x:g}" y="20" style="font: bold 11px sans-serif">{caption}</text>')
@@ -65,7 +69,8 @@ def main() -> None:
         parser.error(f"no page shows the chart {', '.join(sorted(unknown))}")
     (ROOT / "docs/charts").mkdir(exist_ok=True)
     for name in names:
-        (ROOT / f"docs/charts/{name}.svg").write_text(first_chart(report_of(commands[name])))
+        chart = first_chart(report_of(commands[name]), USUAL_PANELS + MORE_PANELS.get(name, ()))
+        (ROOT / f"docs/charts/{name}.svg").write_text(chart)
 
 
 if __name__ == "__main__":

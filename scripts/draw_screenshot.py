@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PEAKMARK = (ROOT / os.environ.get("PEAKMARK_BUILD_DIR", "build")).resolve() / "bin/peakmark"
 PICTURE = ROOT / "docs/report.png"
 COMMANDS = (
-    "run npy -p writer=buffer -p size=256MiB --stacks --repeats 1 -o npy.json",
+    "run npy -p writer=buffer -p size=256MiB --stacks --repeats 1 --single-pass -o npy.json",
     "report npy.json -o npy.html",
 )
 WIDTH = 1100

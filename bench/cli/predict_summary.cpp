@@ -11,8 +11,6 @@
 
 namespace peakmark {
 
-using namespace forecast;
-
 namespace {
 
 constexpr std::size_t kShownSites = 5;

@@ -22,7 +22,7 @@ std::string target_of(const Prediction& prediction) {
 }
 
 std::string axis_text(const Prediction& prediction, double size) {
-  return size_text(prediction.axis, size, prediction.is_axis_in_bytes);
+  return forecast::size_text(prediction.axis, size, prediction.is_axis_in_bytes);
 }
 
 }  // namespace

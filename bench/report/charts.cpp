@@ -21,19 +21,33 @@ constexpr std::size_t kMaxBarGroups = 16;
 constexpr std::size_t kMaxLinePoints = 64;
 constexpr std::size_t kMaxHeatSide = 32;
 
-void keep_highest(std::vector<Group>& groups, std::size_t count, const char* noun, Chart& chart) {
-  if (groups.size() <= count) return;
-  chart.folded.push_back(fmt::format("Shows the {} of {} {} that have the highest peaks.", count,
-                                     groups.size(), noun));
+std::vector<double> ranks_of(const std::vector<Group>& groups) {
   std::vector<double> ranks(groups.size());
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const CaseResult* result : groups[i].cases) {
       ranks[i] = std::max(ranks[i], rank_by_peak(*result));
     }
   }
+  return ranks;
+}
+
+std::vector<Group> picked(const std::vector<Group>& groups,
+                          const std::vector<std::size_t>& indices) {
   std::vector<Group> kept;
-  for (const std::size_t index : highest_ranks(ranks, count)) kept.push_back(groups[index]);
-  groups = std::move(kept);
+  kept.reserve(indices.size());
+  for (const std::size_t index : indices) kept.push_back(groups[index]);
+  return kept;
+}
+
+/// From the lowest peak to the highest, since the highest few would lie on top of each other.
+std::vector<Group> spread_of(const std::vector<Group>& series, Chart& chart) {
+  const std::vector<double> ranks = ranks_of(series);
+  std::vector<std::size_t> indices(series.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::stable_sort(indices, {}, [&](std::size_t index) { return ranks[index]; });
+  indices = evenly_picked(indices, kMaxSeries, "series from the lowest peak to the highest", chart);
+  std::ranges::sort(indices);
+  return picked(series, indices);
 }
 
 void add_series(Chart& chart, const std::vector<Group>& places, const Labeller& series_of) {
@@ -44,9 +58,7 @@ void add_series(Chart& chart, const std::vector<Group>& places, const Labeller& 
     for (const CaseResult* result : places[i].cases) place_of[result] = i;
   }
   std::ranges::sort(cases);  // Back to the order of the file.
-  std::vector<Group> groups = group_by(cases, series_of);
-  keep_highest(groups, kMaxSeries, "series", chart);
-  for (const Group& group : groups) {
+  for (const Group& group : spread_of(group_by(cases, series_of), chart)) {
     ChartSeries series{group.label, Cases(places.size())};
     for (const CaseResult* result : group.cases) series.cases[place_of[result]] = result;
     chart.series.push_back(std::move(series));
@@ -54,7 +66,11 @@ void add_series(Chart& chart, const std::vector<Group>& places, const Labeller& 
 }
 
 void fill_bars(Chart& chart, std::vector<Group> places, const Labeller& series_of) {
-  keep_highest(places, kMaxBarGroups, "groups", chart);
+  if (places.size() > kMaxBarGroups) {
+    chart.folded.push_back(fmt::format("Shows the {} of {} groups that have the highest peaks.",
+                                       kMaxBarGroups, places.size()));
+    places = picked(places, highest_ranks(ranks_of(places), kMaxBarGroups));
+  }
   for (const Group& place : places) chart.places.push_back({place.label});
   add_series(chart, places, series_of);
 }
@@ -118,7 +134,7 @@ Chart heat_map(const Family& family, std::vector<std::size_t> axes) {
   if (family.varied_axes().size() > 2) {
     chart.folded.emplace_back(
         "Other settings vary too. Each cell is its worst case: one that failed, or else the one "
-        "with the highest peak heap.");
+        "with the highest peak.");
   }
   return chart;
 }
@@ -159,8 +175,9 @@ Charts plan_charts(const Results& results, std::size_t max_charts) {
 }
 
 double rank_by_peak(const CaseResult& result) {
-  if (const auto heap = median(values_of(result, metric::kPeakHeap))) return *heap;
-  return median(values_of(result, metric::kPeakRss)).value_or(0);
+  std::optional<double> host = median(values_of(result, metric::kPeakHeap));
+  if (!host) host = median(values_of(result, metric::kPeakRss));
+  return std::max(host, median(values_of(result, metric::kPeakDevice))).value_or(0);
 }
 
 double rank_by_interest(const CaseResult& result) {

@@ -61,7 +61,8 @@ struct Charts {
 /// trade-offs with time. The charts point into `results`.
 [[nodiscard]] Charts plan_charts(const Results& results, std::size_t max_charts);
 
-/// The median peak heap, or the peak RSS where the heap went unmeasured; 0 if both did.
+/// The median peak heap, or the peak RSS where the heap went unmeasured, or the device's peak if
+/// that is higher.
 [[nodiscard]] double rank_by_peak(const CaseResult& result);
 
 /// Higher for a case that the reader would miss more: any that failed, then the highest peaks.

@@ -40,8 +40,12 @@ double median_of(const std::vector<Point>& points, double Point::*figure) {
   return median(values).value_or(0);
 }
 
-/// The heap is the same under every allocator, so only the RSS can tell those apart.
+/// A device has the least to spare. The heap is the same under every allocator, so only the RSS can
+/// tell those apart.
 const char* memory_to_trade(const Family& family) {
+  const std::vector<Point> on_device = points_of(family.cases(), metric::kPeakDevice);
+  if (!on_device.empty() && std::ranges::min(on_device, {}, &Point::bytes).bytes > 0)
+    return metric::kPeakDevice;
   const bool has_allocators = std::ranges::count(family.varied_axes(), family.allocator_axis()) > 0;
   return has_allocators || points_of(family.cases(), metric::kPeakHeap).size() < 2
              ? metric::kPeakRss

@@ -1,5 +1,7 @@
 """A profile's memory over time, under its phases."""
 
+from itertools import pairwise
+
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -100,18 +102,18 @@ def draw(profile: report.Profile, width_inches: float) -> Figure | None:
         if not highest[key]:
             continue
         # A point holds the most since the one before, so its step reaches back.
-        sizes = [canvas.or_gap(point[key]) for point in points]
-        xs, ys = [0, *seconds], [sizes[0], *sizes]
-        handles += axes.step(xs, ys, style, where="pre", color=colour, linewidth=1.6)
+        xs = [x for step in pairwise([0, *seconds]) for x in step]
+        ys = [canvas.or_gap(point[key]) for point in points for _ in range(2)]
+        handles += axes.plot(xs, ys, style, color=colour, linewidth=1.6)
         labels.append(label)
         if key == "heap":
-            axes.fill_between(xs, ys, step="pre", color=colour, alpha=0.15, linewidth=0)
+            axes.fill_between(xs, ys, color=colour, alpha=0.15, linewidth=0)
     marked = sorted((key for key in ("heap", "device") if highest[key]), key=lambda k: -highest[k])
     if highest["mapped"] > highest["heap"] and "device" not in marked:
         marked.insert(0, "mapped")
     top = max(highest.values())
     for index, key in enumerate(marked):
-        is_clear = index == 0 or highest[marked[0]] - highest[key] > top / 8
+        is_clear = index == 0 or highest[marked[0]] - highest[key] > top / 5
         mark_peak(axes, profile, key, end, is_above=is_clear)
     for key, colour in (("heap", canvas.COLOURS[5]), ("rss", canvas.GREY), ("device", "#b8ab1c")):
         limit = profile["limits"].get(f"{key}_bytes")

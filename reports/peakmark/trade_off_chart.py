@@ -22,9 +22,9 @@ def draw(chart: report.Chart, metric: str) -> Figure:
     handles = []
     for pairs, colour, style in ((others, canvas.GREY, "x"), (best, canvas.COLOURS[0], "o--")):
         xs, ys = [time["median"] for time, _ in pairs], [memory["median"] for _, memory in pairs]
-        whisker = {"color": colour, "alpha": 0.4, "linewidth": 1}
-        axes.hlines(ys, [t["low"] for t, _ in pairs], [t["high"] for t, _ in pairs], **whisker)
-        axes.vlines(xs, [m["low"] for _, m in pairs], [m["high"] for _, m in pairs], **whisker)
+        faint = colour + "66"
+        axes.hlines(ys, [t["low"] for t, _ in pairs], [t["high"] for t, _ in pairs], faint, lw=1)
+        axes.vlines(xs, [m["low"] for _, m in pairs], [m["high"] for _, m in pairs], faint, lw=1)
         handles += axes.plot(xs, ys, style, color=colour, markersize=5, linewidth=1)
     for number, (time, memory) in enumerate(best[:MOST_NUMBERED], start=1):
         place = (time["median"], memory["median"])

@@ -106,6 +106,21 @@ def test_the_flame_graph_zooms_and_has_a_view_of_the_device(open_report, tmp_pat
     assert "Peak device 5.0 MiB" in text_of(page.locator(".tiles"))
 
 
+def test_calls_that_do_not_branch_are_one_row_until_they_are_wanted(open_report, tmp_path):
+    trunk = [frame(f"call{depth}") for depth in range(30)]
+    sites = [site([*trunk, frame(name)], MIB) for name in ("left", "right")]
+    page = open_report(save(tmp_path / "p.json", case("job", {7: sites})))
+
+    names = [label.split(" ·")[0] for label in boxes_in(page)]
+    assert names[:4] == ["all", "call0", "⋯ 28 calls that do not branch", "call29"]
+    assert sorted(names[4:]) == ["left", "right"]
+    search(page, "call17")
+    assert page.locator(".box.match").count() == 1
+    search(page, "")
+    page.locator(".box.trunk").click()
+    assert len(boxes_in(page)) == 33
+
+
 def test_functions_files_and_phases_stay_text(open_report, tmp_path):
     sites = [site([frame(name, 1, file=f"{name.replace('/', '')}.c")], MIB) for name in ODD_NAMES]
     spans = [
@@ -164,7 +179,7 @@ def test_100_000_stacks_make_a_small_page_that_keeps_its_totals(open_report, tmp
 
     assert (tmp_path / "report.html").stat().st_size < 10_000_000
     assert "of 111,113 boxes. The rest are folded" in text_of(page.locator(".flame"))
-    assert "Shows 200 of 100001 lines" in text_of(page.locator(".folded"))
+    assert "Shows 200 of 100001 lines" in page.locator(".folded").text_content()
     boxes = embedded_graph(page)["views"][0]["own"]["boxes"]
     parents = {parent for parent, _, _ in boxes}
     assert sum(row[2] for i, row in enumerate(boxes) if i not in parents) == boxes[0][2] == total

@@ -65,7 +65,7 @@ def test_a_large_sweep_is_small_and_shows_few_rows_at_a_time(open_report, tmp_pa
     page = open_report("in.json")
 
     assert (tmp_path / "report.html").stat().st_size < 10_000_000
-    assert "Shows 2000 of 4000 phases" in text_of(page.locator(".folded"))
+    assert "Shows 2000 of 4000 phases" in page.locator(".folded").text_content()
     assert "Shows 32 of 40" in text_of(page.locator("main"))
     page.locator(".cases").get_by_role("button", name="Peak heap").click()
     assert len(labels_in(page)) == 50

@@ -186,6 +186,7 @@ def test_a_large_sweep_is_folded_and_keeps_its_failure_and_its_highest_peak(page
     assert (rows[0]["Status"], rows[-1]["Case"]) == ("timeout", "job a=100 b=30")
     for said in ("2000 of 3000 cases", "64 of 100 values", "8 of 30 series", "8 of 100 series"):
         assert said in text_of(page)
+    assert {"b=1", "b=30"} <= set(words_in(charts_of(page)["job: peak against a"]))
     assert (tmp_path / "report.html").stat().st_size < 10_000_000
 
 
@@ -232,6 +233,14 @@ def test_trade_offs_are_among_cases_that_do_the_same_work(page_of):
     assert "Only the largest rows is drawn" in text_of(
         charts_of(page)["job rows=100: memory against time"]
     )
+
+
+def test_cases_on_a_device_trade_its_memory(page_of):
+    cases = [timed({"mode": "tiled"}, 50, 2), timed({"mode": "whole"}, 50, 1)]
+    for one, device in zip(cases, (MIB, 90 * MIB), strict=True):
+        one["samples"][0]["metrics"]["peak_device_bytes"] = device
+
+    assert best_trade_offs(page_of(cases)) == ["1 mode=tiled", "2 mode=whole"]
 
 
 def test_a_heat_map_has_each_cell_in_its_place(page_of):

@@ -2,6 +2,7 @@
 
 const NARROWEST_PIXELS = 3;
 const LABEL_PIXELS = 28;
+const SHORTEST_TRUNK = 4;
 
 function formatBytes(bytes) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
@@ -128,31 +129,53 @@ class FlameGraph {
     this.stage.scrollTop = element.offsetTop - 3 * element.offsetHeight;
   }
 
+  /** The calls under the top that nothing visible branches from, which would push the rest down. */
+  trunk() {
+    const trunk = [];
+    const least = this.top.width * (1 - NARROWEST_PIXELS / this.pixels);
+    for (let box = this.top.children[0]; box?.width > least; box = box.children[0]) trunk.push(box);
+    const inner = trunk.slice(1, -1);
+    const isWanted = this.unfolded === this.top || inner.some((box) => box.isMatch);
+    return inner.length < SHORTEST_TRUNK || isWanted ? [] : inner;
+  }
+
+  trunkElement(trunk) {
+    const element = make("button", { className: "box trunk" }, `⋯ ${trunk.length} calls that do not branch`);
+    element.style.cssText = `width: 100%; top: calc(${trunk[0].depth} * var(--row))`;
+    element.onclick = () => {
+      this.unfolded = this.top;
+      this.zoom(this.top);
+    };
+    return element;
+  }
+
   draw() {
     this.pixels = this.canvas.clientWidth;
     const elements = [];
-    for (let box = this.top.parent; box; box = box.parent) elements.push(this.elementOf(box, 0, 1));
+    for (let box = this.top.parent; box; box = box.parent) elements.push(this.elementOf(box, 0, 1, box.depth));
     elements.reverse();
-    let depth = 0;
-    const waiting = [[this.top, 0]];
-    for (const [box, start] of waiting) {
-      elements.push(this.elementOf(box, start, box.width / this.top.width));
-      depth = box.depth;
+    const trunk = this.trunk();
+    let rows = 0;
+    const waiting = [[this.top, 0, this.top.depth]];
+    for (const [box, start, row] of waiting) {
+      const isTrunk = box === trunk[0];
+      elements.push(isTrunk ? this.trunkElement(trunk) : this.elementOf(box, start, box.width / this.top.width, row));
+      rows = row + 1;
       let next = start;
-      for (const child of box.children) {
+      for (const child of (isTrunk ? trunk.at(-1) : box).children) {
         const share = child.width / this.top.width;
-        if (share * this.pixels >= NARROWEST_PIXELS) waiting.push([child, next]);
+        if (share * this.pixels >= NARROWEST_PIXELS) waiting.push([child, next, row + 1]);
         next += share;
       }
     }
-    this.canvas.style.height = `calc(${depth + 1} * var(--row))`;
+    this.canvas.style.height = `calc(${rows} * var(--row))`;
     this.canvas.replaceChildren();
     for (const element of elements) this.canvas.append(element);
     this.reset.disabled = !this.top.parent;
     this.describe(this.top);
   }
 
-  elementOf(box, start, share) {
+  elementOf(box, start, share, row) {
     const { frame } = box;
     const element = make("button", { className: "box", onclick: () => this.zoom(box) });
     element.onmouseenter = element.onfocus = () => this.describe(box);
@@ -177,7 +200,7 @@ class FlameGraph {
     element.classList.add(...Object.keys(classes).filter((name) => classes[name]));
     const strength = 15 + 85 * Math.sqrt(Math.abs(change || 0) / this.largestChange);
     element.style.cssText = `left: ${100 * start}%; width: ${100 * share}%;`
-      + `top: calc(${box.depth} * var(--row)); --hue: ${hueOf(frame.name)}; --strength: ${strength}%`;
+      + `top: calc(${row} * var(--row)); --hue: ${hueOf(frame.name)}; --strength: ${strength}%`;
     return element;
   }
 

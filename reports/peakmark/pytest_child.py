@@ -1,12 +1,12 @@
 """The second pytest, which runs one marked test under the probe and writes down its reports."""
 
-import json
 import os
-import time
 import warnings
 from collections.abc import Generator
+from json import dumps, loads
 from pathlib import Path
-from typing import Any
+from time import sleep  # By name, out of reach of a fixture that mocks `time.sleep`.
+from typing import Any, TextIO
 
 import pytest
 
@@ -54,14 +54,15 @@ def names_within_file(item: pytest.Item) -> list[str]:
 
 
 class _Child:
-    def __init__(self, job: dict[str, Any]) -> None:
+    def __init__(self, job: dict[str, Any], events: TextIO) -> None:
         self.__name__ = PLUGIN_NAME
         self._job = job
+        self._events = events
 
     def _tell(self, **event: object) -> None:
         # At once, since the test may kill this process.
-        with open(self._job["events"], "a", encoding="utf-8") as events:
-            print(json.dumps(event, default=str), file=events)
+        self._events.write(dumps(event, default=str) + "\n")
+        self._events.flush()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, None, None]:
@@ -83,12 +84,12 @@ class _Child:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
         with phase(MARGINS_PHASE):
-            time.sleep(_MARGIN_BEFORE_SECONDS)
+            sleep(_MARGIN_BEFORE_SECONDS)
             with phase(START_PHASE):
                 pass
             with phase(TEST_PHASE):
                 yield
-            time.sleep(_MARGIN_AFTER_SECONDS)
+            sleep(_MARGIN_AFTER_SECONDS)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         config = self._config
@@ -101,5 +102,7 @@ class _Child:
 
 
 def main(job_file: str) -> int:
-    job = json.loads(Path(job_file).read_text(encoding="utf-8"))
-    return pytest.main(job["arguments"], plugins=[_Child(job)])
+    job = loads(Path(job_file).read_text(encoding="utf-8"))
+    # Before any fixture can mock `open` or the file system.
+    with open(job["events"], "a", encoding="utf-8") as events:
+        return pytest.main(job["arguments"], plugins=[_Child(job, events)])

@@ -14,7 +14,7 @@ import pytest
 
 from peakmark.binary import PeakmarkError, find_binary, parse_size
 from peakmark.loading import load
-from peakmark.pytest_child import TEST_PHASE, names_within_file
+from peakmark.pytest_child import names_within_file
 from peakmark.pytest_message import explain
 from peakmark.pytest_usage import usage_of
 from peakmark.result_types import Case
@@ -33,10 +33,10 @@ _START_CHILD = (
 )
 
 
-def run_marked_test(item: pytest.Item, marker: pytest.Mark, nextitem: pytest.Item | None) -> None:
+def run_marked_test(item: pytest.Item, nextitem: pytest.Item | None) -> None:
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     reports: _Reports = []
-    fault = _failure_of(item, "setup", lambda: reports.extend(_measure(item, _limit_of(marker))))
+    fault = _failure_of(item, "setup", lambda: reports.extend(_measure(item, _limit_of(item))))
     reports = [fault] if fault else reports
 
     # The test before this one kept the fixtures of its module and class, expecting it to run here.
@@ -72,11 +72,28 @@ def _failure_of(
     return pytest.TestReport.from_item_and_call(item, call)
 
 
-def _limit_of(marker: pytest.Mark) -> int:
+def _narrowest_mark(item: pytest.Item) -> pytest.Mark:
+    """pytest's closest mark puts a function before its parameter, and a base before its class."""
+    callspec = getattr(item, "callspec", None)
+    marks: list[pytest.Mark] = [*(callspec.marks if callspec else [])]
+    for node in reversed(item.listchain()):
+        marks += node.own_markers[::-1] if isinstance(node, pytest.Class) else node.own_markers
+    return next(mark for mark in marks if mark.name == "peakmark")
+
+
+def _limit_of(item: pytest.Item) -> int:
+    """0 is off."""
+    marker = _narrowest_mark(item)
     given = [*marker.args, *marker.kwargs.values()]
     if len(given) != 1 or marker.kwargs.keys() - {"limit"}:
         raise PeakmarkError('The mark takes one limit, as in @pytest.mark.peakmark(limit="64MiB").')
-    return parse_size(str(given[0]))
+    text = str(given[0])
+    limit = parse_size(text)
+    if limit == 0 and text.strip().lower() != "off":
+        raise PeakmarkError(
+            f'The limit {text} is ambiguous. Write "off" for no limit, or a small one, as "64KiB".'
+        )
+    return limit
 
 
 def _measure(item: pytest.Item, limit_bytes: int) -> _Reports:
@@ -91,7 +108,7 @@ def _measure(item: pytest.Item, limit_bytes: int) -> _Reports:
 
     if not reports or reports[-1].when != "teardown":
         return [*reports, _unfinished(item, reports, case, folder)]
-    if TEST_PHASE in case.phases:
+    if _own_calls(reports):
         _judge(item, reports, case, limit_bytes, profile)
     if not any(report.failed for report in reports):
         profile.unlink()
@@ -191,7 +208,7 @@ def _judge(item: pytest.Item, reports: _Reports, case: Case, limit: int, profile
     usage = usage_of(case)
     if usage is None:
         failure = " ".join(["peakmark: The test's memory was not measured.", *case.warnings])
-        return _fail(call, failure)
+        return _fail(call, failure, is_expected=False)
 
     for report in (call, reports[-1]):
         report.user_properties.append(("peakmark_bytes", usage.bytes))
@@ -205,16 +222,26 @@ def _judge(item: pytest.Item, reports: _Reports, case: Case, limit: int, profile
         text = f"The heap of {program} was not measured: {child.unmeasured_reason}. {charge}."
         _warn(item, "PeakmarkWarning", text, file, (line or 0) + 1)
     if limit != 0 and usage.bytes > limit:
-        _fail(call, explain(load(profile, top=_READ_SITES).cases[0], usage, limit, profile))
+        failure = explain(load(profile, top=_READ_SITES).cases[0], usage, limit, profile)
+        _fail(call, failure, is_expected=_expects_any_failure(item, call))
     return None
 
 
-def _fail(call: pytest.TestReport, failure: str) -> None:
+def _expects_any_failure(item: pytest.Item, call: pytest.TestReport) -> bool:
+    """Whether the test passed under an xfail that names no exception."""
+    if any(mark.kwargs.get("raises") for mark in item.iter_markers("xfail")):
+        return False
     is_strict_xpass = isinstance(call.longrepr, str) and call.longrepr.startswith("[XPASS(strict)]")
-    if is_strict_xpass or (call.passed and hasattr(call, "wasxfail")):
+    return is_strict_xpass or (call.passed and hasattr(call, "wasxfail"))
+
+
+def _fail(call: pytest.TestReport, failure: str, *, is_expected: bool) -> None:
+    if is_expected:
         call.outcome, call.longrepr = "skipped", failure
         call.wasxfail = getattr(call, "wasxfail", failure.splitlines()[0])
     elif call.passed:
         call.outcome, call.longrepr = "failed", failure
+        # With this left on it, pytest would not count the failure.
+        vars(call).pop("wasxfail", None)
     else:
         call.sections.append(("peakmark", failure))

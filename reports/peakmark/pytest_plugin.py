@@ -13,14 +13,29 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    marker = item.get_closest_marker("peakmark")
-    if marker is None or item.config.getoption("setuponly", False):
+    if not _needs_own_process(item) or item.config.getoption("setuponly", False):
         return None
 
-    from peakmark.pytest_child import PLUGIN_NAME
     from peakmark.pytest_parent import run_marked_test
 
-    if item.config.pluginmanager.has_plugin(PLUGIN_NAME):
-        return None
-    run_marked_test(item, marker, nextitem)
+    run_marked_test(item, nextitem)
     return True
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    if _needs_own_process(item):
+        pytest.fail(
+            "peakmark: The test's memory was not measured, because it was marked after it had "
+            "begun, or another plugin ran it. Put the mark on its function, class or module.",
+            pytrace=False,
+        )
+
+
+def _needs_own_process(item: pytest.Item) -> bool:
+    if item.get_closest_marker("peakmark") is None:
+        return False
+
+    from peakmark.pytest_child import PLUGIN_NAME
+
+    return not item.config.pluginmanager.has_plugin(PLUGIN_NAME)

@@ -46,7 +46,7 @@ def _most_at_once(timeline: list[TimelinePoint], test: PhaseSpan, margins: Phase
 def usage_of(case: Case) -> Usage | None:
     """None if the test's own process was not measured."""
     spans = {span.name: span for span in case.phase_spans}
-    if not {TEST_PHASE, MARGINS_PHASE} <= spans.keys():
+    if not {TEST_PHASE, MARGINS_PHASE, START_PHASE} <= spans.keys():
         return None
     test, margins = spans[TEST_PHASE], spans[MARGINS_PHASE]
     own = case.phases[TEST_PHASE]

@@ -126,6 +126,13 @@ def outcomes(run_pytest):
         ("test_broken_fixture", "error", "no database"),
         ("test_bad_limit", "error", "a comma is ambiguous"),
         ("test_misspelt_limit", "error", "The mark takes one limit"),
+        ("test_zero_limit", "error", 'Write "off" for no limit'),
+        ("test_limit_of_a_parameter[own]", "failure", "over its limit of 8.0 MiB"),
+        ("test_limit_of_a_subclass", "failure", "over its limit of 8.0 MiB"),
+        ("test_expected_to_fail_otherwise", "failure", "over its limit of 8.0 MiB"),
+        ("test_marked_too_late", "failure", "marked after it had begun"),
+        ("test_mocks_see_nothing_of_the_plugin", "passed", ""),
+        ("test_unmeasured", "failure", "memory was not measured"),
     ],
 )
 def test_each_outcome_reaches_the_report(outcomes, name, outcome, words):

@@ -3,7 +3,9 @@
 import os
 import signal
 import warnings
+from unittest import mock
 
+import peakmark
 import pytest
 
 limited = pytest.mark.peakmark(limit="8MiB")
@@ -74,4 +76,59 @@ def test_bad_limit():
 
 @pytest.mark.peakmark(limt="1GiB")
 def test_misspelt_limit():
+    pass
+
+
+@pytest.mark.peakmark(limit=0)
+def test_zero_limit():
+    pass
+
+
+@pytest.mark.peakmark(limit="off")
+@pytest.mark.parametrize("size", [pytest.param(20 << 20, marks=limited, id="own")])
+def test_limit_of_a_parameter(size):
+    bytearray(size)
+
+
+@pytest.mark.peakmark(limit="1GiB")
+class Generous:
+    def test_limit_of_a_subclass(self):
+        bytearray(20 << 20)
+
+
+@limited
+class TestFrugal(Generous):
+    pass
+
+
+@limited
+@pytest.mark.xfail(raises=KeyError)
+def test_expected_to_fail_otherwise():
+    bytearray(20 << 20)
+
+
+def test_marked_too_late(request):
+    request.applymarker(limited)
+
+
+@pytest.fixture
+def mocks():
+    with mock.patch("time.sleep") as sleep, mock.patch("builtins.open") as opened:
+        yield sleep, opened
+
+
+@limited
+def test_mocks_see_nothing_of_the_plugin(mocks):
+    assert not any(one.called for one in mocks)
+
+
+@pytest.fixture
+def no_phase_left():
+    for number in range(5000):
+        with peakmark.phase(str(number)):
+            pass
+
+
+@limited
+def test_unmeasured(no_phase_left):
     pass

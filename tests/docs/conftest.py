@@ -26,9 +26,10 @@ heaptrack -o heaptrack.job.4711 ./job input.dat
 
 
 @pytest.fixture(scope="session")
-def reader_environment(peakmark_binary):
+def reader_environment(peakmark_binary, build_dir):
     folders = [peakmark_binary.parent, Path(sys.executable).parent, Path.home() / ".cargo/bin"]
     environment = os.environ | {"PATH": ":".join([*map(str, folders), os.environ["PATH"]])}
+    environment["PYTHONPATH"] = str(build_dir / "share/peakmark/python")
     for role in ("AUTHOR", "COMMITTER"):
         environment |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
     return environment

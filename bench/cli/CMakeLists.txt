@@ -37,6 +37,7 @@ add_executable(peakmark
   show_command.cpp
   site_table.cpp
   slurm_task_command.cpp
+  subcommands.cpp
   table.cpp
   terminal.cpp
   wording.cpp)
@@ -46,4 +47,4 @@ target_link_libraries(peakmark PRIVATE peakmark_doctor)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 set_target_properties(peakmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PEAKMARK_BIN_DIR}")
 # Parsing a few flags is never slow, and optimising CLI11 doubles its time to compile.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp subcommands.cpp PROPERTIES COMPILE_OPTIONS -O0)

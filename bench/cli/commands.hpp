@@ -10,7 +10,7 @@
 #include "suite/request.hpp"
 
 // A command is a struct of options and a function, declared here and defined in a file of its own.
-// command_line.cpp gives it its flags. Each returns the exit code, or throws InputError.
+// subcommands.cpp gives it its flags. Each returns the exit code, or throws InputError.
 
 namespace peakmark {
 

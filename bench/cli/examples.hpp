@@ -65,6 +65,17 @@ Examples:
 
 Exit code: 0 if the gate passed, 1 if it failed, 2 for bad input, 3 if the data cannot tell.)";
 
+inline constexpr const char* kPlanExamples = R"(Example:
+  peakmark plan tensor -p op=svd,qr -p n=100000 -p dtype=complex128 -p budget=80GiB
+
+Exit code: 1 if a plan is over its budget.)";
+
+inline constexpr const char* kReportExamples = R"(Examples:
+  peakmark report sweep.json -o report.html
+  peakmark report --baseline main.json branch.json
+  peakmark report history --case copy --charts pictures --chart-format svg
+  PEAKMARK_PYTHON=~/venv/bin/python peakmark report laptop.json server.json)";
+
 inline constexpr const char* kExportExamples = R"(Examples:
   peakmark export job.json --format pprof -o job.pb.gz
   peakmark export job.json --format folded --measure leaked -o - | flamegraph.pl > leaks.svg

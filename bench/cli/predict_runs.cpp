@@ -25,9 +25,9 @@ using namespace forecast;
 
 namespace {
 
-/// A ladder and the sizes between its rungs take about this many times one pass of the top rung.
-constexpr double kPassesForOneRepeat = 14;
-constexpr double kPassesForThreeRepeats = 30;
+/// A ladder and the sizes between its rungs take at most this many times one pass of the top rung.
+constexpr double kPassesForOneRepeat = 18;
+constexpr double kPassesForThreeRepeats = 38;
 
 double now_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -110,13 +110,9 @@ PredictionRuns::PredictionRuns(Request request, Targets targets, Allowance allow
   for (std::size_t i = 0; i < targets_.names.size(); ++i) {
     if (!given.contains(targets_.names[i])) picked_.push_back(i);
   }
-  const std::vector<Axis> stand_ins = picked_axes(kHighestScoutLevel, 3, kLowestScoutLevel);
-  const Plan whole = plan_with(stand_ins);
-  check_used(whole, targets_.names);
-  static_cast<void>(split_into_series(unrun_results(whole), targets_));
-  plan_ = whole;
-  std::erase_if(plan_.cases,
-                [&](const Case& spec) { return !point_of(spec.params, targets_.names); });
+  plan_ = plan_with(picked_axes(kHighestScoutLevel, 3, kLowestScoutLevel));
+  check_used(plan_, targets_.names);
+  static_cast<void>(split_into_series(unrun_results(plan_), targets_));
 }
 
 Plan PredictionRuns::plan_with(const std::vector<Axis>& axes) const {
@@ -128,7 +124,11 @@ Plan PredictionRuns::plan_with(const std::vector<Axis>& axes) const {
     const std::string text = fmt::format("{}={}", axis.name, fmt::join(axis.values, ","));
     (own == request.params.end() ? request.params.emplace_back() : *own) = text;
   }
-  return make_plan(request);
+  Plan plan = make_plan(request);
+  // A suite may have other cases too. If it has only those, split_into_series() says so.
+  const auto is_other = [&](const Case& spec) { return !point_of(spec.params, targets_.names); };
+  if (!std::ranges::all_of(plan.cases, is_other)) std::erase_if(plan.cases, is_other);
+  return plan;
 }
 
 std::vector<Axis> PredictionRuns::picked_axes(int level, int rungs, int lowest_level) const {

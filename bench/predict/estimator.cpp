@@ -53,7 +53,7 @@ std::vector<std::size_t> runs_before_holdout(const Series& series, std::size_t a
 }
 
 /// Makes `model` the estimator's, widened by the noise, by its miss of any run near the point, and
-/// by the holdout's miss once for each octave beyond the runs.
+/// beyond the runs by the holdout's.
 void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
            Estimator& estimator) {
   Observations misses = estimator.measured;
@@ -61,6 +61,7 @@ void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
   const Point top = largest_point(misses);
   const double doubt = least_doubt + estimator.noise;
   const double holdout_miss = estimator.holdout_miss.value_or(kUncheckedMiss);
+  const double lasting_miss = estimator.lasting_miss.value_or(holdout_miss);
   const bool is_nothing = most_bytes(estimator.measured) == 0;
   estimator.model = [=](const Point& point) {
     Point nearest = point;
@@ -70,9 +71,9 @@ void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
       if (reach_beyond(at, nearest) * reach_beyond(nearest, at) <= 2) miss = std::max(miss, share);
     }
     const double octaves = std::log2(reach_beyond(top, point));
-    return is_nothing
-               ? Band{}
-               : model(point).widened((1 + doubt + miss) * std::pow(1 + holdout_miss, octaves));
+    const double beyond = std::max(std::pow(1 + holdout_miss, std::min(octaves, 1.0)),
+                                   std::pow(1 + lasting_miss, octaves));
+    return is_nothing ? Band{} : model(point).widened((1 + doubt + miss) * beyond);
   };
 }
 
@@ -83,10 +84,12 @@ void fit_peak(const std::vector<RunSites>& all, const SiteNames& names, const Se
   const auto peak = std::make_shared<const PeakModel>(runs, names, path.target);
   Runs earlier;
   for (const std::size_t i : runs_before_holdout(series, path.axis)) earlier.push_back(runs[i]);
-  if (!earlier.empty()) {
-    const RunSites& last = all.back();
-    const Band band = PeakModel(earlier, names, last.at).at(last.at);
-    estimator.holdout_miss = std::max(0.0, miss_of(band, last.peak_bytes));
+  const auto miss_from = [&names, &last = all.back()](const Runs& some) {
+    return std::max(0.0, miss_of(PeakModel(some, names, last.at).at(last.at), last.peak_bytes));
+  };
+  if (!earlier.empty()) estimator.holdout_miss = miss_from(earlier);
+  if (estimator.holdout_miss > 0 && earlier.size() + 3 < runs.size()) {
+    estimator.lasting_miss = miss_from({runs.begin(), runs.end() - 1});
   }
   estimator.peak = peak;
   estimator.formula = [peak](const ParameterNames& parameters, const Point& point) {
@@ -101,11 +104,6 @@ Estimator rss_alone(const Series& series, const Path& path, Estimator rss) {
   for (const auto& [at, bytes] : rss.measured) runs.push_back({at, bytes});
   fit_peak(runs, SiteNames({}), series, path, kLeastRssDoubt, rss);
   return rss;
-}
-
-/// The RSS beyond what was requested falls only if the program leaves its requests untouched.
-bool falls(const Observations& excess, double tolerance) {
-  return excess.back().bytes < excess.front().bytes - tolerance;
 }
 
 }  // namespace
@@ -143,14 +141,17 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
   }
   const double most = most_bytes(rss.measured);
   const double tolerance = kRssJitterBytes + (kLeastRssDoubt + rss.noise) * most;
-  if (falls(excess, tolerance)) {
+  // It falls only if the program leaves some of its requests untouched.
+  const double fall = excess.front().bytes - excess.back().bytes;
+  if (fall > tolerance) {
     rss.unknown_reason = std::string(
         "The program does not touch all that it requests, so its RSS does not follow its heap.");
     return rss;
   }
-  const bool shows_growth = requested.back() - requested.front() > 4 * tolerance;
+  const double growth = requested.back() - requested.front();
+  const bool shows_growth = growth > 2 * tolerance;
   const double later = heap.model(path.target).estimate + mapped.model(path.target).estimate;
-  if (!shows_growth && later > requested.back() + 4 * tolerance) {
+  if (!shows_growth && later > requested.back() + 2 * tolerance) {
     rss.unknown_reason = std::string("The runs are too small to show how it follows the heap.");
     return rss;
   }
@@ -171,9 +172,11 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
   // The kernel's count wavers by this much, which is no trend unless the requests have one.
   if (!shows_growth && most_excess.bytes - least_excess.bytes <= kRssJitterBytes)
     law.rivals.clear();
-  const auto model = [law, lift, &heap, &mapped](const Point& point) {
+  const double untouched_share = shows_growth ? std::max(fall, 0.0) / growth : 0;
+  const auto model = [law, lift, untouched_share, &heap, &mapped](const Point& point) {
     Band band = heap.model(point);
     band += mapped.model(point);
+    band.low *= 1 - untouched_share;
 
     band += law.at(point);
     band += Band::exactly(-lift);

@@ -19,6 +19,9 @@ struct Estimator {
   std::shared_ptr<const PeakModel> peak;    ///< Null for RSS.
   std::function<std::string(const ParameterNames&, const Point&)> formula;
   std::optional<double> holdout_miss;
+  /// The miss that is taken to recur in each octave. The holdout's is not, if the runs in the top
+  /// octave explain it, as when they show a cap.
+  std::optional<double> lasting_miss;
   double noise = 0;
 
   /// Empty if there is no model, or it has no upper end there.

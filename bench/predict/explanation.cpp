@@ -77,7 +77,7 @@ std::vector<SiteShare> site_shares(const PeakModel& peak, const Path& path,
                     at_target[site]};
     share.grows =
         own.law.shape == Law::Shape::steps || (own.law.is_found() && own.law.curve.cost() > 0);
-    if (sites.empty()) share.takes_over_at = takeover(peak, site, path, curve);
+    if (sites.empty() && share.grows) share.takes_over_at = takeover(peak, site, path, curve);
     for (const std::vector<double>& shares : along) share.curve.push_back(shares[site]);
     sites.push_back(std::move(share));
   }

@@ -82,10 +82,42 @@ TEST(Laws, StepsHoldEverywhereAndAreAtMostOneStepWide) {
   }
 }
 
+TEST(Laws, AParameterThatChangesNothingIsInNoLaw) {
+  Observations observations;
+  for (const double m : {54, 108, 216}) {
+    for (const double n : {27, 54, 108, 216, 432}) {
+      observations.push_back({{n, m, 1}, std::floor(0.408541 * n * n)});
+    }
+  }
+
+  const Band band = find_law(observations).at({21600, 3456, 1});
+
+  EXPECT_TRUE(holds(band, 0.408541 * 21600 * 21600));
+  EXPECT_LT(band.high / band.low, 1.02);
+}
+
 TEST(Laws, ALateCapIsNotRuledOut) {
   const Bytes bytes = [](double n) { return 1024 * std::min(n, 700.0); };
 
   EXPECT_TRUE(holds(find_law(observe(bytes)).at(kFar), bytes(kFar[0])));
+}
+
+TEST(Laws, ALineThatBendsIsNotACubic) {
+  // The size of a file of the numbers up to n, from 10,000 to 160,000.
+  const auto digits = [](double n) {
+    double bytes = 0;
+    for (int power = 0; std::pow(10, power) <= n; ++power) bytes += n - std::pow(10, power) + 1;
+    return bytes + n;
+  };
+  Observations observations;
+  for (const double n : {1e4, 2e4, 4e4, 8e4, 80001., 96e3, 116e3, 136e3, 16e4}) {
+    observations.push_back({{n, 1, 1}, digits(n)});
+  }
+
+  const Band band = find_law(observations).at({256e4, 1, 1});
+
+  EXPECT_TRUE(holds(band, digits(256e4)));
+  EXPECT_LT(band.high / band.low, 1.25);
 }
 
 TEST(Laws, NoisyBytesAreHeldNineteenTimesInTwenty) {

@@ -2,10 +2,10 @@
 
 import os
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
 
 CASES = tomllib.loads((Path(__file__).parent / "cases.toml").read_text())["case"]
 ROUNDING = 1.001
@@ -107,3 +107,21 @@ def test_saving_70_gb_needs_twice_that_buffered_and_once_streamed(predict):
         heap, rss = (answer["metrics"][name] for name in ("peak_heap_bytes", "peak_rss_bytes"))
         assert 0.98 * truth < heap["low"] < truth < heap["high"] < 1.02 * truth
         assert 0.8 * truth < rss["low"] < truth < rss["high"] < 1.2 * truth
+
+
+@pytest.mark.full
+def test_device_memory_has_its_own_law_and_budget(predict, peakmark):
+    flags = ("tensor", "-p", "op=contract", "-p", "backend=opencl")
+    planned = peakmark("plan", *flags, "-p", "n=512", "--json")
+    if planned.returncode != 0:
+        pytest.skip(f"OpenCL cannot be used: {planned.stderr.strip()}")
+
+    [answer] = predict(
+        *flags,
+        *("-p", "n=4,8,16,32", "--at", "n=512", *ONCE),
+        *("--budget=1MiB", "--budget-for=device"),
+        codes=(1,),
+    )
+
+    assert answer["budget"]["needed"]["low"] == answer["metrics"]["peak_device_bytes"]["low"]
+    assert "n^2" in answer["metrics"]["peak_device_bytes"]["formula"]

@@ -259,3 +259,20 @@ def test_a_file_that_cannot_answer_says_why(peakmark, hidden):
         done = peakmark("predict", hidden, *flags)
 
         assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
+
+
+def test_a_suite_gives_its_own_sizes_and_its_other_cases_do_not_run(predict, shapes, tmp_path):
+    (tmp_path / "suite.toml").write_text(f"""
+[[benchmark]]
+name = "pairs"
+command = ["{shapes}", "quadratic", "{{n}}"]
+params = {{ n = [64, 128, 256, 512] }}
+
+[[benchmark]]
+command = ["touch", "ran"]
+""")
+
+    [answer] = predict("suite.toml", "--at", "n=16384", *ONCE)
+
+    assert heap_of(answer)["estimate"] == pytest.approx(1024 * MIB, rel=0.001)
+    assert not (tmp_path / "ran").exists()

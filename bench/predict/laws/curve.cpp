@@ -49,17 +49,6 @@ std::optional<Column> least_squares(std::vector<Column> columns, Column& target)
   return factors;
 }
 
-/// The size of the units that the bytes come in, such as whole blocks or pages.
-double unit_of(const Observations& observations) {
-  std::int64_t unit = 0;
-  for (const Observation& one : observations) {
-    const double difference = std::abs(one.bytes - observations[0].bytes);
-    if (difference > 0x1p53 || difference != std::floor(difference)) return 0;
-    unit = std::gcd(unit, static_cast<std::int64_t>(difference));
-  }
-  return static_cast<double>(unit);
-}
-
 /// Programs do compute n (n - 1) / 2, but with noise a negative part only bends a wrong law to fit.
 bool has_plausible_signs(const Curve& curve, double most) {
   const double order = curve.order();
@@ -123,6 +112,16 @@ std::string Curve::text(const ParameterNames& names, const Point& point) const {
     }
   }
   return text.empty() ? "0" : text;
+}
+
+double unit_of(const Observations& observations) {
+  std::int64_t unit = 0;
+  for (const Observation& one : observations) {
+    const double difference = std::abs(one.bytes - observations[0].bytes);
+    if (difference > 0x1p53 || difference != std::floor(difference)) return 0;
+    unit = std::gcd(unit, static_cast<std::int64_t>(difference));
+  }
+  return static_cast<double>(unit);
 }
 
 std::optional<Curve> fit_curve(const Observations& observations, const std::vector<Term>& terms) {

@@ -33,6 +33,9 @@ struct Curve {
   [[nodiscard]] std::string text(const ParameterNames& names, const Point& point) const;
 };
 
+/// The size of the units that the bytes come in, such as whole blocks or pages.
+[[nodiscard]] double unit_of(const Observations& observations);
+
 /// Least squares of the relative errors. Empty if the observations cannot tell the terms apart or
 /// leave none to spare, or if a factor is negative where no program would have one.
 [[nodiscard]] std::optional<Curve> fit_curve(const Observations& observations,

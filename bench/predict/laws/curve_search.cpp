@@ -20,6 +20,13 @@ using Curves = std::vector<Curve>;
 
 double score(const Curve& curve) { return curve.misfit * std::pow(kMisfitPerCost, curve.cost()); }
 
+/// Nearly every site has some overhead, so a constant needs far less proof than another term.
+bool only_adds_constant(const Curve& longer, const Curve& shorter) {
+  std::vector<Term> terms = shorter.terms();
+  terms.emplace_back();
+  return std::ranges::is_permutation(longer.terms(), terms);
+}
+
 bool has_same_terms(const Curve& curve, const std::vector<Term>& terms) {
   return std::ranges::is_permutation(curve.terms(), terms);
 }
@@ -93,8 +100,9 @@ Curves rivals_of(const Curve& best, const Curves& tried, const Observations& obs
   Curves rivals;
   for (const Curve& curve : tried) {
     const bool is_longer = curve.spare_observations < best.spare_observations;
-    const bool is_plausible = is_longer ? beats(curve, best, kChanceToSuspect)
-                                        : !beats(best, curve, 2 * kChanceToSuspect);
+    const double chance = only_adds_constant(curve, best) ? 1 : kChanceToSuspect;
+    const bool is_plausible =
+        is_longer ? beats(curve, best, chance) : !beats(best, curve, 2 * kChanceToSuspect);
     const bool is_far_steeper = curve.order() > best.order() + 1.05;
     if (is_plausible && !is_far_steeper) rivals.push_back(curve);
   }
@@ -124,7 +132,8 @@ CurveChoice choose_curve(const Observations& observations) {
   for (std::size_t length = 1; length <= kMostTerms && !best.is_exact(); ++length) {
     const Curves curves = lengthen(observations, starts, candidates);
     if (curves.empty()) break;
-    if (length == 1 || beats(curves[0], best, kChanceToBelieve)) best = curves[0];
+    const double chance = only_adds_constant(curves[0], best) ? kChanceToSuspect : kChanceToBelieve;
+    if (length == 1 || beats(curves[0], best, chance)) best = curves[0];
     starts.clear();
     // Most laws have a constant, however badly it fits alone.
     if (length == 1) starts.push_back({Term{}});

@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kMostMisfit = 0.12;
 constexpr double kCloseMisfit = 0.025;
+constexpr double kMostCreep = 0.25;
 /// A few observations do not reach the ends of their scatter.
 constexpr double kScatterMargin = 1.5;
 constexpr double kErraticMargin = 2;
@@ -100,6 +101,58 @@ bool follow_late_cap(const Observations& observations, Law& law) {
   return true;
 }
 
+/// The line through the last three runs, if they lie on it far more closely than `best` or
+/// rounding explains. A line that bends, as when numbers gain a digit, would pass for a cubic.
+std::optional<Curve> last_line(const Observations& observations, const Curve& best) {
+  if (observations.size() < 5 || best.misfit < 1e-3) return std::nullopt;
+  const std::size_t axis = varying_dimensions(observations)[0];
+  const Observation& first = observations[observations.size() - 3];
+  const Observation& middle = observations[observations.size() - 2];
+  const Observation& last = observations.back();
+  const double slope = (last.bytes - first.bytes) / (last.at[axis] - first.at[axis]);
+  Curve line{{{power_term(axis, 1), slope}, {Term{}, last.bytes - slope * last.at[axis]}}};
+  const double error = std::max(std::abs(line.at(middle.at) - middle.bytes), unit_of(observations));
+  line.misfit = error / last.bytes;
+  const bool is_spread =
+      std::min(middle.at[axis] / first.at[axis], last.at[axis] / middle.at[axis]) >= 1.1;
+  const bool holds = slope > 0 && is_spread && line.misfit < best.misfit / 500;
+  return holds ? std::optional(line) : std::nullopt;
+}
+
+/// Bytes for each item that crept up over the last two octaves may go on doing so.
+void allow_for_creep(const Observations& observations, Law& law) {
+  const std::size_t axis = varying_dimensions(observations)[0];
+  const Observation& last = observations.back();
+  const Observation* from = &observations.front();
+  for (const Observation& one : observations) {
+    if (one.at[axis] <= last.at[axis] / 4) from = &one;
+  }
+  if (from->bytes <= 0 || last.bytes <= 0 || law.curve.cost() == 0) return;
+  Term term = std::ranges::max(law.curve.terms(), {}, &Term::order);
+  const double rise = last.bytes / (from->bytes + unit_of(observations));
+  const double creep = std::log(rise * term.at(from->at) / term.at(last.at)) /
+                       std::log(last.at[axis] / from->at[axis]);
+  // A far steeper rise is that of a site that started late.
+  if (!(creep > 0 && creep <= kMostCreep)) return;
+  term.growths[axis].power += creep;
+  law.rivals.push_back({{{term, last.bytes / term.at(last.at)}}});
+}
+
+/// Sets the parameters that never change the bytes to 1, and keeps one of each observation.
+void drop_idle_parameters(Observations& observations, Law& law) {
+  for (const std::size_t dimension : varying_dimensions(observations)) {
+    Observations merged = observations;
+    for (Observation& one : merged) one.at[dimension] = 1;
+    std::ranges::sort(merged);
+    merged.erase(std::unique(merged.begin(), merged.end()), merged.end());
+    const bool is_idle = merged.size() > 1 && merged.size() < observations.size() &&
+                         std::ranges::adjacent_find(merged, {}, &Observation::at) == merged.end();
+    if (!is_idle) continue;
+    observations = std::move(merged);
+    law.is_idle[dimension] = true;
+  }
+}
+
 /// Whether the runs in the top octave of some parameter hold clearly more than all the others.
 bool grows(const Observations& observations, const Point& top) {
   return std::ranges::any_of(varying_dimensions(observations), [&](std::size_t dimension) {
@@ -124,6 +177,8 @@ Law find_law(Observations observations) {
   Law law{.top = largest_point(observations), .most_bytes = most_bytes(observations)};
   if (observations.size() < 2) return law;
 
+  drop_idle_parameters(observations, law);
+  const Point top = largest_point(observations);
   CurveChoice choice = choose_curve(observations);
   if (choice.best.is_exact()) {
     follow(std::move(choice), {}, law);
@@ -134,14 +189,18 @@ Law find_law(Observations observations) {
     law.steps = *steps;
     return law;
   }
-  if (std::optional<CurveChoice> exact = exact_over_octaves(observations, law.top)) {
+  if (std::optional<CurveChoice> exact = exact_over_octaves(observations, top)) {
     follow(std::move(*exact), observations, law);
     return law;
   }
 
   const bool has_one_parameter = varying_dimensions(observations).size() == 1;
-  const auto first =
+  auto first =
       static_cast<std::ptrdiff_t>(has_one_parameter ? prefer_tail(observations, choice) : 0);
+  if (const auto line = has_one_parameter ? last_line(observations, choice.best) : std::nullopt) {
+    choice = {*line};
+    first = std::ssize(observations) - 3;
+  }
   if (has_one_parameter && !choice.best.is_exact() && follow_late_cap(observations, law))
     return law;
   const bool is_runaway =
@@ -149,10 +208,11 @@ Law find_law(Observations observations) {
   if (choice.best.misfit <= kMostMisfit && !is_runaway) {
     follow(std::move(choice), {observations.begin() + first, observations.end()}, law);
     if (first > 0) law.head.assign(observations.begin(), observations.begin() + first + 1);
+    if (has_one_parameter) allow_for_creep(observations, law);
     if (has_one_parameter && ends_level(observations)) {
       law.possible_cap = observations.back().bytes * law.under;
     }
-  } else if (!grows(observations, law.top)) {
+  } else if (!grows(observations, top)) {
     law.shape = Law::Shape::erratic;
     for (const Observation& one : observations) {
       law.curve.add(Term{}, one.bytes / static_cast<double>(observations.size()));

@@ -31,7 +31,11 @@ Band Law::at(const Point& point) const {
     case Shape::steps: return steps.at(point);
     case Shape::curve: break;
   }
-  if (!head.empty() && point < head.back().at) return interpolate(head, point);
+  Point on_head = point;
+  for (std::size_t i = 0; i < kMaxDimensions; ++i) {
+    if (is_idle[i]) on_head[i] = 1;
+  }
+  if (!head.empty() && on_head < head.back().at) return interpolate(head, on_head);
   Band band = Band::exactly(curve.at(point));
   for (const Curve& rival : rivals) band.include(rival.at(point));
   band.low = std::min(band.low * under, possible_cap.value_or(kUnbounded));

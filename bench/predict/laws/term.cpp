@@ -42,7 +42,8 @@ void add_smaller_terms(const Observations& observations, std::size_t first, std:
     per_second = std::max(per_second, bytes / at[second]);
   }
   std::vector<double> scales = {1};
-  if (per_second > 0 && per_first != per_second) scales.push_back(per_first / per_second);
+  if (per_second > 0 && std::abs(per_first / per_second - 1) > 1e-3)
+    scales.push_back(per_first / per_second);
   for (const double scale : scales) {
     const auto first_is_smaller = [&](const Observation& observation) {
       return scale * observation.at[first] < observation.at[second];

@@ -184,8 +184,13 @@ Band Moment::partial_at(const Point& point, const std::vector<Band>& sites) cons
   const Band most = sum_of(partial, sites);
   const Band measured = rest.at(point);
   Band band{0, 0, std::min(measured.high + sum_of(unseen, sites).high, most.high)};
-  band.estimate = std::min(measured.estimate, band.high);
-  band.low = std::min({measured.low, most.estimate, band.estimate});
+  band.estimate = std::min({measured.estimate, most.estimate, band.high});
+  // Among many moments, some noisy rest overshoots. A site with no law has no low to hold it to.
+  double sites_low = 0;
+  for (const std::size_t site : partial) {
+    sites_low += sites[site].low > 0 ? sites[site].low : sites[site].estimate;
+  }
+  band.low = std::min({measured.low, sites_low, band.estimate});
   return band;
 }
 

@@ -81,7 +81,13 @@ std::string PeakModel::formula(const ParameterNames& names, const Point& point) 
     }
   };
   for (const std::size_t site : moment.full) add(sites_[site].law, bands[site].estimate);
-  add(moment.rest, moment.partial_at(point, bands).estimate);
+  const double rest_bytes = moment.partial_at(point, bands).estimate;
+  if (rest_bytes < moment.rest.at(point).estimate) {
+    // The partial sites' own laws hold it down.
+    for (const std::size_t site : moment.partial) add(sites_[site].law, bands[site].estimate);
+  } else {
+    add(moment.rest, rest_bytes);
+  }
   if (sum.at(point) <= negligible && !others.empty()) return others.substr(sizeof " + " - 1);
   return sum.text(names, point) + others;
 }

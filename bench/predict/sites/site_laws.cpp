@@ -10,7 +10,8 @@ namespace {
 
 /// Shares of the largest peak. Below the first, a site that rises and falls is not worth a fit.
 constexpr double kTinyShare = 0.001;
-constexpr double kMinorShare = 0.02;
+constexpr double kBuddingShare = 0.02;
+constexpr double kMinorShare = 0.1;
 /// A site that is noisier than this may follow a law better along with its like.
 constexpr double kMostMisfitAlone = 0.03;
 constexpr double kSteepPower = 1.5;
@@ -69,8 +70,8 @@ class LawFinder {
     for (const RunSites* run : runs) peak_bytes_ = std::max(peak_bytes_, run->peak_bytes);
   }
 
-  /// Adds the members' law, unless it is poor and they may yet join others.
-  bool settle(const Members& members, bool is_last_try) {
+  /// Empty if the members' law is poor and they may yet join others.
+  std::optional<SiteLaw> find(const Members& members, bool is_last_try) {
     SiteLaw site;
     Observations observations;
     double largest_member = 0;
@@ -85,26 +86,24 @@ class LawFinder {
     }
     const double share = most_bytes(observations) / peak_bytes_;
     const bool is_rising = never_falls(observations);
-    if (!is_last_try && share < kTinyShare && !is_rising) return false;
+    if (!is_last_try && share < kTinyShare && !is_rising) return std::nullopt;
 
     site.law = law_of(observations);
     const bool is_runaway = !site.law.is_found() && runs_away(observations);
-    const bool is_good =
-        site.law.is_found() && (is_rising || site.law.curve.misfit <= kMostMisfitAlone);
-    // Among others, a small site that rises steeply would be lost.
+    const bool is_clean = site.law.is_found() && site.law.curve.misfit <= kMostMisfitAlone;
+    // Among others, a small site that rises would be lost.
     const double power = steady_power(observations);
-    if (!is_good && !is_runaway && power < kSteepPower && !is_last_try) return false;
+    const bool is_budding =
+        share < kBuddingShare && is_rising && (site.law.is_found() || power >= kSteepPower);
+    if (!is_clean && !is_runaway && !is_budding && !is_last_try) return std::nullopt;
     if (site.law.shape == Law::Shape::none && !is_runaway && share < kMinorShare) {
       site.minor_power = std::clamp(std::ceil(power - 0.2), 1.0, 3.0);
     }
     site.may_hide_steps = site.law.shape == Law::Shape::curve && are_octaves_apart(observations) &&
                           regrows(site.holdings.front(), site.holdings.back());
     if (is_last_try && largest_member < site.law.most_bytes / 2) site.key = SiteNames::kUnknown;
-    laws_.push_back(std::move(site));
-    return true;
+    return site;
   }
-
-  std::vector<SiteLaw> take_laws() { return std::move(laws_); }
 
  private:
   /// Many sites hold the same bytes.
@@ -117,8 +116,14 @@ class LawFinder {
   const Runs& runs_;
   double peak_bytes_ = 1;
   std::map<Observations, Law> known_;
-  std::vector<SiteLaw> laws_;
 };
+
+/// A site that comes or goes once among the runs may only have taken over another's block, as when
+/// an arena is mapped by whichever call first finds the last one full.
+bool may_be_chance(const Law& law) {
+  if (law.shape == Law::Shape::steps) return !law.steps.drift;
+  return !law.head.empty() && law.curve.cost() == 0;
+}
 
 void join(const Members& members, Members& into) {
   into.resize(members.size());
@@ -145,16 +150,36 @@ std::vector<SiteLaw> find_site_laws(const Runs& runs, const SiteNames& names) {
     }
   }
   LawFinder finder(runs);
+  std::vector<SiteLaw> laws;
   std::map<std::uint32_t, Members> by_line;
+  std::map<SiteKey, SiteLaw> doubtful;
   for (const auto& [key, members] : by_stack) {
-    if (!finder.settle(members, false)) join(members, by_line[names.line_key_of(key)]);
+    std::optional<SiteLaw> site = finder.find(members, false);
+    if (!site) {
+      join(members, by_line[names.line_key_of(key)]);
+    } else if (may_be_chance(site->law)) {
+      doubtful.emplace(key, std::move(*site));
+    } else {
+      laws.push_back(std::move(*site));
+    }
+  }
+  for (auto& [key, site] : doubtful) {
+    if (const auto line = by_line.find(names.line_key_of(key)); line != by_line.end()) {
+      join(by_stack.at(key), line->second);
+    } else {
+      laws.push_back(std::move(site));
+    }
   }
   Members rest;
   for (const auto& [line, members] : by_line) {
-    if (!finder.settle(members, false)) join(members, rest);
+    if (std::optional<SiteLaw> site = finder.find(members, false)) {
+      laws.push_back(std::move(*site));
+    } else {
+      join(members, rest);
+    }
   }
-  if (!rest.empty()) finder.settle(rest, true);
-  return finder.take_laws();
+  if (!rest.empty()) laws.push_back(*finder.find(rest, true));
+  return laws;
 }
 
 }  // namespace peakmark::forecast

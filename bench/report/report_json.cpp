@@ -27,7 +27,8 @@ void write_report_json(const TextSink& sink, const Report& report) {
   json.field("chart_folder", report.chart_folder).field("chart_format", report.chart_format);
   json.key("articles").begin_array();
   for (const Article& article : report.articles) {
-    Room room(report.articles.size());
+    const auto alike = std::ranges::count(report.articles, article.kind, &Article::kind);
+    Room room(static_cast<std::size_t>(alike));
     json.begin_object().field("kind", article.kind).field("title", article.title);
     article.write(json, room);
     json.field("folded", room.notes()).end();

@@ -15,7 +15,7 @@ class Room {
  public:
   explicit Room(std::size_t article_count) : article_count_(article_count) {}
 
-  /// Of something that the whole page has at most `most` of. Never 0.
+  /// Of something that the articles of its kind have at most `most` of. Never 0.
   [[nodiscard]] std::size_t share_of(std::size_t most) const;
   /// Notes "Shows 3 of 8 `what`.", unless that is all of them.
   void note(std::size_t shown, std::size_t total, std::string_view what);

@@ -17,7 +17,7 @@
 namespace peakmark {
 namespace {
 
-// For the whole page; several articles share them equally.
+// For all the articles of this kind together.
 constexpr std::size_t kMaxCases = 2000;
 constexpr std::size_t kMaxPhases = 2000;
 constexpr std::size_t kMaxCharts = 24;

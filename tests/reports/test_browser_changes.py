@@ -73,6 +73,7 @@ def test_a_history_leads_with_its_latest_rise_until_that_is_accepted(
 ):
     rise, fall, _ = ODD_NAMES
     series = {
+        "unused": [0] * 8,
         "flat": [MIB, MIB, None, MIB, MIB, MIB, MIB, None],
         fall: [9 * MIB] * 2 + [3 * MIB] * 6,
         rise: [64 * MIB] * 4 + [80 * MIB] * 4,

@@ -16,7 +16,7 @@
 namespace peakmark {
 namespace {
 
-// For the whole page.
+// For all the articles of this kind together.
 constexpr std::size_t kMaxFindings = 300;
 constexpr std::size_t kMaxDrawnFindings = 12;
 constexpr std::size_t kMaxUnchanged = 2000;

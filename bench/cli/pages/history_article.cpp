@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <functional>
+#include <map>
 
 #include "cli/history_wording.hpp"
 #include "cli/pages/articles.hpp"
@@ -12,7 +13,7 @@
 namespace peakmark {
 namespace {
 
-// For the whole page.
+// For all the articles of this kind together.
 constexpr std::size_t kMaxCharts = 48;
 constexpr std::size_t kMaxChanges = 1000;
 constexpr std::size_t kMaxSeries = 3000;
@@ -34,6 +35,11 @@ std::string history_headline(const std::vector<Series>& series, const std::vecto
   if (series.empty()) return "No case has a figure to follow.";
   if (night_count == 1) return "There is only one night so far.";
   return rows.empty() ? "No series has changed." : "Every change was a fall, or has been accepted.";
+}
+
+/// As device memory is for a program that has no GPU.
+bool is_always_zero(const Series* series) {
+  return std::ranges::none_of(series->values, [](double value) { return value > 0; });
 }
 
 /// Those with a rise that is still open, then those with any change; the latest first.
@@ -103,8 +109,10 @@ void write_history(JsonWriter& json, Room& room, const std::string& folder, cons
     json.field("is_dirty", track.nights[i].is_dirty()).end();
   }
   std::vector<const Series*> sorted = by_interest(series, rows);
+  const auto zeros =
+      std::stable_partition(sorted.begin(), sorted.end(), std::not_fn(is_always_zero));
   const std::size_t drawn =
-      room.take(kMaxCharts, sorted.size(),
+      room.take(kMaxCharts, static_cast<std::size_t>(zeros - sorted.begin()),
                 "series as charts: any that changed first; `report --case` picks others");
   json.end().key("charts").begin_array();
   for (std::size_t i = 0; i < drawn; ++i) {

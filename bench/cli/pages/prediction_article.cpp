@@ -10,7 +10,7 @@
 namespace peakmark {
 namespace {
 
-// For the whole page.
+// For all the articles of this kind together.
 constexpr std::size_t kMaxPredictions = 400;
 constexpr std::size_t kMaxDrawnPredictions = 12;
 

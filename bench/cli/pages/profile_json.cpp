@@ -17,7 +17,7 @@
 namespace peakmark {
 namespace {
 
-// For the whole page.
+// For all the articles of this kind together.
 constexpr std::size_t kMaxFlameBytes = 5'000'000;
 constexpr std::size_t kMaxLines = 200;
 constexpr std::size_t kMaxProcesses = 300;

@@ -1,4 +1,4 @@
-// pipeline COPY_MIB [child]: holds 24 MiB of table and COPY_MIB of copy at its peak, and leaks 1 MiB.
+// pipeline COPY_MIB [child]: peaks with a table of 24 MiB and a copy, and leaks 1 MiB.
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -72,6 +72,8 @@ def charges(run_pytest):
         ("test_native_block", "failure", 80),
         ("test_mapping_and_heap_in_turn", "passed", 50),
         ("test_mapping_and_heap_together", "failure", 90),
+        ("test_threads_together", "failure", 80),
+        ("test_fork_beside_a_fixture", "passed", 10),
         ("test_children_in_turn", "passed", 40),
         ("test_parent_and_child_together", "failure", 80),
         ("test_static_child", "failure", 80),

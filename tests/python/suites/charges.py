@@ -2,7 +2,9 @@
 
 import ctypes
 import mmap
+import multiprocessing
 import subprocess
+import threading
 import time
 
 import pytest
@@ -80,6 +82,21 @@ def test_mapping_and_heap_in_turn():
 def test_mapping_and_heap_together():
     with mmap.mmap(-1, 50 * MIB):
         bytes(40 * MIB)
+
+
+def test_threads_together():
+    barrier = threading.Barrier(4)
+    threads = [threading.Thread(target=lambda: (bytes(20 * MIB), barrier.wait())) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
+def test_fork_beside_a_fixture(large_fixture):
+    child = multiprocessing.get_context("fork").Process(target=bytes, args=[10 * MIB])
+    child.start()
+    child.join()
 
 
 def test_children_in_turn(program):

@@ -5,8 +5,9 @@ import signal
 import warnings
 from unittest import mock
 
-import peakmark
 import pytest
+
+import peakmark
 
 limited = pytest.mark.peakmark(limit="8MiB")
 events = []

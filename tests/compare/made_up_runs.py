@@ -1,8 +1,6 @@
 """Results files with chosen repeats, so that a test knows what the verdict must be."""
 
-import json
-
-from made_up_parts import EMPTY_PROFILE, MACHINE
+from made_up_parts import EMPTY_PROFILE, command_case, save_results
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -33,24 +31,8 @@ def case(heaps, name="job", params=None, status="ok", rss=None, series=None, wri
         }
         for i in range(len(heaps))
     ]
-    allocator = {"name": fields.pop("allocator", "glibc"), "version": "1.0", "library": ""}
-    usual = {
-        "name": name,
-        "kind": "command",
-        "params": [{"name": key, "value": str(value)} for key, value in (params or {}).items()],
-        "defaults": [],
-        "command": [name],
-        "setup": [],
-        "allocator": allocator,
-        "bound_allocator": allocator,
-        "limits": {"timeout_seconds": None, "heap_bytes": None, "rss_bytes": None},
-        "reason": "",
-        "output_tail": "",
-        "warnings": [],
-        "samples": samples,
-        "profile": EMPTY_PROFILE,
-    }
-    return usual | outcome | fields
+    usual = command_case(name, params, fields.pop("allocator", "glibc"))
+    return usual | outcome | {"samples": samples} | fields
 
 
 def holding(*sites, **fields):
@@ -77,15 +59,4 @@ def holding(*sites, **fields):
 
 
 def save(path, cases, **fields):
-    results = {
-        "format": "peakmark-results",
-        "version": 1,
-        "peakmark_version": "0.1.0",
-        "started_at": "2031-01-31T23:59:59Z",
-        "interrupted": False,
-        "machine": MACHINE,
-        "git": {"commit": "abc123", "dirty": False},
-        "cases": cases if isinstance(cases, list) else [cases],
-    }
-    path.write_text(json.dumps(results | fields))
-    return path
+    return save_results(path, cases if isinstance(cases, list) else [cases], **fields)

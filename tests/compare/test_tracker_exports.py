@@ -6,7 +6,8 @@ import json
 import random
 
 import pytest
-from made_up_runs import MACHINE, MIB, case, save
+from made_up_parts import MACHINE
+from made_up_runs import MIB, case, save
 
 FORMATS = "heaptrack pprof folded speedscope perfetto gbench bencher github-action otava csv"
 SWEEP = [

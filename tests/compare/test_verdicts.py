@@ -1,7 +1,8 @@
 """What `peakmark compare` concludes from repeats that are known."""
 
 import pytest
-from made_up_runs import MACHINE, MIB, case, holding, save
+from made_up_parts import MACHINE
+from made_up_runs import MIB, case, holding, save
 
 HEAP, RSS = "peak_heap_bytes", "peak_rss_bytes"
 CODES = {"unchanged": 0, "improved": 0, "regressed": 1, "inconclusive": 3}

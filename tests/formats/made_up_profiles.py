@@ -1,6 +1,6 @@
 """Results files with chosen stacks, so that a test knows what an export must say."""
 
-import json
+from made_up_parts import command_case, save_results
 
 
 def frame(function, line=0, file="job.cpp", module="/bin/job", offset=0x1000, inlined=False):
@@ -49,18 +49,8 @@ def case(name, sites_by_pid, params=None, allocator="glibc", **profile):
     outcome = {"status": "ok", "exit_code": 0}
     metrics = processes[0]["metrics"] | {"wall_seconds": 1.5}
     sample = {"rss_and_time_from": "probed", "metrics": metrics, "counters": {}, "phases": []}
-    return outcome | {
-        "name": name,
-        "kind": "command",
-        "params": [{"name": key, "value": value} for key, value in (params or {}).items()],
-        "defaults": [],
-        "command": [name],
-        "setup": [],
-        "allocator": {"name": allocator, "version": "", "library": ""},
-        "limits": {"heap_bytes": None, "rss_bytes": None},
-        "reason": "",
-        "output_tail": "",
-        "warnings": [],
+    usual = command_case(name, params, allocator) | outcome
+    return usual | {
         "samples": [outcome | sample],
         "profile": {
             "has_stacks": True,
@@ -76,16 +66,4 @@ def case(name, sites_by_pid, params=None, allocator="glibc", **profile):
 
 
 def save(path, *cases):
-    texts = ("hostname", "cpu", "architecture", "os", "kernel", "huge_pages", "libc")
-    numbers = {"cpu_count": 2, "memory_bytes": 1 << 34, "page_bytes": 4096}
-    results = {
-        "format": "peakmark-results",
-        "version": 1,
-        "peakmark_version": "0.1.0",
-        "started_at": "2031-01-31T23:59:59Z",
-        "interrupted": False,
-        "machine": dict.fromkeys(texts, "") | numbers,
-        "cases": cases,
-    }
-    path.write_text(json.dumps(results))
-    return path
+    return save_results(path, cases)

@@ -6,14 +6,9 @@ from functools import partial
 
 import pytest
 from measuring import KIB, MIB, figure, growth, measure
-from scenario_program import ScenarioProgram, spoiling
+from scenario_program import spoiling
 
 WRITERS = ["buffer", "stream", "mmap"]
-
-
-@pytest.fixture
-def constants(build_dir, tmp_path):
-    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/constants", tmp_path)
 
 
 @pytest.fixture

@@ -5,14 +5,8 @@ import re
 import shutil
 
 import pytest
-from scenario_program import ScenarioProgram
 
 SMALL = {"size": "256KiB", "chunk": "4KiB"}
-
-
-@pytest.fixture
-def copy(build_dir, tmp_path):
-    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/copy", tmp_path)
 
 
 @pytest.fixture

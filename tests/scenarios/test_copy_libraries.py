@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from measuring import MIB, figure, growth, measure
-from scenario_program import ScenarioProgram, spoiling
+from scenario_program import spoiling
 
 needs_zarr = pytest.mark.skipif(sys.version_info < (3, 11), reason="zarr 3 needs Python 3.11")
 each_library = pytest.mark.parametrize(
@@ -14,11 +14,6 @@ each_library = pytest.mark.parametrize(
 )
 
 BOOKKEEPING = MIB // 2
-
-
-@pytest.fixture
-def copy(build_dir, tmp_path):
-    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/copy", tmp_path)
 
 
 @pytest.fixture

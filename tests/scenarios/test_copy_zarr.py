@@ -6,15 +6,9 @@ import random
 
 import numpy as np
 import pytest
-from scenario_program import ScenarioProgram
 
 zarr = pytest.importorskip("zarr", minversion="3", reason="zarr 3 needs Python 3.11 or later")
 pytestmark = pytest.mark.filterwarnings("ignore:The data type .* does not have a Zarr V3 spec")
-
-
-@pytest.fixture
-def copy(build_dir, tmp_path):
-    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/copy", tmp_path)
 
 
 def create(path, **options):

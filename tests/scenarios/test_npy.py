@@ -6,14 +6,9 @@ from functools import partial
 import numpy as np
 import pytest
 from measuring import MIB, figure, growth, measure
-from scenario_program import ScenarioProgram, spoiling
+from scenario_program import spoiling
 
 LAYOUTS = ["c", "fortran", "strided"]
-
-
-@pytest.fixture
-def npy(build_dir, tmp_path):
-    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/npy", tmp_path)
 
 
 @pytest.fixture

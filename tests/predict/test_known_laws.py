@@ -5,7 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
-import tomllib
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 CASES = tomllib.loads((Path(__file__).parent / "cases.toml").read_text())["case"]
 ROUNDING = 1.001

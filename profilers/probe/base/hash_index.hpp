@@ -27,7 +27,9 @@ class HashIndex {
     for (std::size_t step = 0; step < mask; ++step) {
       const Slot& slot = slots[(hash + step) & mask];
       const std::uint32_t value = load(slot.value);
-      if (value == 0 || slot.hash() == hash) return value;
+      if (value == 0) return 0;
+      // The slot may have been cleared and given to this hash since the value was read.
+      if (slot.hash() == hash) return load(slot.value) == value ? value : 0;
     }
     return 0;
   }

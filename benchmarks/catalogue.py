@@ -23,7 +23,9 @@ class Workload:
     command: list[str]
     targets: Targets | None = None
     environment: dict[str, str] = field(default_factory=dict)
-    has_millions_of_frames: bool = False  # Too many to list every site after each run.
+    # What a profile must hold, so that dropping some cannot pass for speed.
+    least_stacks: int = 0
+    least_processes: int = 1
 
 
 class Catalogue:
@@ -71,7 +73,7 @@ class Catalogue:
         ]
 
     def fixed(self) -> list[Workload]:
-        return [Workload("true", ["/bin/true"]), Workload("shell-loop", self._shell_loop(1000))]
+        return [Workload("true", ["/bin/true"]), self._shell_loop("shell-loop", 1000)]
 
     def scaling(self, times: int) -> list[Workload]:
         """The scaling workloads at a multiple of their usual size."""
@@ -79,12 +81,13 @@ class Catalogue:
         def size(usual: int) -> str:
             return self._size(usual * times)
 
+        stacks = size(100_000)
         return [
             Workload("allocations", self._program("churn", size(10_000_000))),
             Workload("live-blocks", self._program("live", size(10_000_000))),
-            Workload("stacks", self._program("stacks", size(100_000)), has_millions_of_frames=True),
+            Workload("stacks", self._program("stacks", stacks), least_stacks=int(stacks)),
             Workload("threads", self._program("threads", size(100), size(2_000_000))),
-            Workload("processes", self._shell_loop(500 * times)),
+            self._shell_loop("processes", 500 * times),
             Workload("rising-peak", self._program("rising", "8", size(4_000_000))),
         ]
 
@@ -101,6 +104,8 @@ class Catalogue:
     def _size(self, usual: int) -> str:
         return str(max(1, round(usual * self.scale)))
 
-    def _shell_loop(self, commands: int) -> list[str]:
-        loop = f"i=0; while [ $i -lt {self._size(commands)} ]; do /bin/true; i=$((i + 1)); done"
-        return ["/bin/sh", "-c", f"{loop}; echo checksum $i"]
+    def _shell_loop(self, name: str, usual_commands: int) -> Workload:
+        commands = self._size(usual_commands)
+        loop = f"i=0; while [ $i -lt {commands} ]; do /bin/true; i=$((i + 1)); done"
+        command = ["/bin/sh", "-c", f"{loop}; echo checksum $i"]
+        return Workload(name, command, least_processes=int(commands) + 1)

@@ -18,7 +18,7 @@ whole process tree. Ratios and extra RSS are against the bare run of the same ro
 jemalloc-prof, the bare run over jemalloc. Extra RSS is in the program's own process, and helpers
 are all other processes. Both are sampled every 10 ms, as is the exit from which the time to a
 readable report counts. A dash means that the program ended before it was sampled."""
-SAMPLING_NOTE = "jemalloc's profiler only samples, so it is faster than ours and has no exact peak."
+SAMPLING_NOTE = "jemalloc's profiler only samples: it is usually cheaper, and gives no exact peak."
 
 
 def times(value: float) -> str:
@@ -82,7 +82,6 @@ def section(title: str, measured: dict[str, Series]) -> str:
     notes = []
     for label, series in measured.items():
         notes += [f"- {label}: {tool} failed: {why}" for tool, why in series.failures.items()]
-        notes += [f"- {label}: warning from {warning}" for warning in sorted(series.warnings)]
     if any("jemalloc-prof" in series.samples for series in measured.values()):
         notes.append(f"- {SAMPLING_NOTE}")
     return "\n\n".join(filter(None, [f"## {title}", table(COLUMNS, rows), "\n".join(notes)]))

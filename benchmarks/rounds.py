@@ -38,7 +38,6 @@ class Series:
     workload: Workload
     samples: dict[str, list[Sample]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
-    warnings: set[str] = field(default_factory=set)
 
     def paired(self, tool: str, other: str) -> list[tuple[Usage, Usage]]:
         """Pairing by round cancels the slow drift of a noisy machine."""
@@ -70,10 +69,12 @@ def checksums(usage: Usage) -> list[str]:
 
 def check_results(tool: str, series: Series, peakmark: Path, folder: Path) -> None:
     """A fast run counts only if it also measured the program."""
-    lists_sites = tool == "profile" and not series.workload.has_millions_of_frames
+    workload = series.workload
+    lists_sites = tool == "profile" and not workload.least_stacks  # They have millions of frames.
     show = ["show", tools.RESULTS_FILE, "--json", "--top", "0" if lists_sites else "1"]
     case = json.loads(subprocess.check_output([peakmark, *show], cwd=folder))["cases"][0]
-    series.warnings.update(f"{tool}: {warning}" for warning in case["warnings"])
+    if case["warnings"]:
+        raise RunFailed(case["warnings"][0])
 
     peak = case["metrics"].get("peak_heap_bytes")
     if peak is None:
@@ -81,6 +82,14 @@ def check_results(tool: str, series: Series, peakmark: Path, folder: Path) -> No
     held = sum(site["bytes"] for site in case["peak_sites"] if site["memory"] == "heap")
     if lists_sites and held != peak:
         raise RunFailed(f"the sites hold {held} bytes, but the peak is {peak}")
+    if workload.targets and not peak:
+        raise RunFailed("no allocation was seen")
+    if len(case["processes"]) < workload.least_processes:
+        raise RunFailed(f"only {len(case['processes'])} processes were recorded")
+    if tool == "profile" and workload.least_stacks:
+        saved = json.loads((folder / tools.RESULTS_FILE).read_text())["cases"][0]["profile"]
+        if (stacks := len(saved["processes"][0]["sites"])) < workload.least_stacks:
+            raise RunFailed(f"only {stacks} stacks were recorded")
 
 
 def take_sample(tool: str, series: Series, settings: Settings, folder: Path) -> Sample:

@@ -46,7 +46,7 @@ def overhead_checks(series: Series, chosen: list[str], allowance: float) -> Iter
         if tool not in chosen:
             continue
         share, constant = RSS_ALLOWANCES[tool]
-        most_bytes = (share * footprint + constant) * allowance
+        most_bytes = share * footprint + constant
         ratios = series.ratios(tool, "bare", cpu)
         yield Check(name, f"{tool} CPU over bare", ratios, most * allowance)
         extra = series.extra_rss_bytes(tool)
@@ -78,3 +78,8 @@ def scaling_checks(usual: Series, tenfold: Series, chosen: list[str]) -> Iterato
         growth = [ratio / median(before) for ratio in after]
         figure = f"{tool} CPU ratio, tenfold size over usual"
         yield Check(usual.workload.name, figure, growth, GROWTH_RATIO)
+        small = usual.extra_rss_bytes(tool)
+        if small and median(small) > 0:
+            growth = [extra / median(small) / 10 for extra in tenfold.extra_rss_bytes(tool)]
+            figure = f"{tool} extra RSS for each unit of work, tenfold size over usual"
+            yield Check(usual.workload.name, figure, growth, GROWTH_RATIO)

@@ -44,7 +44,9 @@ def test_each_target_is_judged_on_the_median_of_paired_rounds():
         "profile extra RSS": "holds",
         "heaptrack CPU over profile": "holds",
     }
-    assert set(verdicts(series, allowance=1.3).values()) == {"holds"}
+    with_allowance = verdicts(series, allowance=1.3)
+    assert with_allowance.pop("counting extra RSS") == "MISSED"
+    assert set(with_allowance.values()) == {"holds"}
 
 
 def test_a_tool_that_failed_meets_no_target():
@@ -57,6 +59,16 @@ def test_cost_that_outgrows_the_work_is_a_miss(tenfold_seconds, verdict):
     tenfold = series_of(bare=[10], profile=[tenfold_seconds])
 
     [check] = targets.scaling_checks(usual, tenfold, ["profile"])
+
+    assert check.verdict == verdict
+
+
+@pytest.mark.parametrize(("tenfold_mib", "verdict"), [(1100, "holds"), (1130, "MISSED")])
+def test_memory_that_outgrows_the_work_is_a_miss(tenfold_mib, verdict):
+    usual = series_of({"bare": 100, "profile": 110}, bare=[1], profile=[2])
+    tenfold = series_of({"bare": 1000, "profile": tenfold_mib}, bare=[10], profile=[20])
+
+    [_, check] = targets.scaling_checks(usual, tenfold, ["profile"])
 
     assert check.verdict == verdict
 

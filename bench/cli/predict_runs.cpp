@@ -163,6 +163,7 @@ void PredictionRuns::pick_ladder() {
   for (int level = kLowestScoutLevel; level >= kHighestScoutLevel; level -= 2) {
     const std::vector<Axis> axes = picked_axes(level, 1, kLowestScoutLevel);
     std::vector<std::string> values;
+    values.reserve(axes.size());
     for (const Axis& axis : axes) values.push_back(axis.values[0]);
     if (std::exchange(tried, values) == values) continue;
     const Scouting found = scout(plan_with(axes), {seconds_left() / 4, allowance_.bytes});

@@ -44,7 +44,7 @@ std::vector<std::size_t> runs_before_holdout(const Series& series, std::size_t a
   const std::vector<double> sizes = sizes_of(series, axis);
   const bool is_grid = series.runs.size() >= 2 * sizes.size();
   if (sizes.size() < 4 && !is_grid) return {};
-  const double limit = sizes.size() < 4 ? kUnbounded : std::max(sizes.back() / 2, sizes[2]);
+  const double limit = sizes.size() < 4 ? sizes.back() : std::max(sizes.back() / 2, sizes[2]);
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i + 1 < series.runs.size(); ++i) {
     if (series.runs[i].at[axis] <= limit) kept.push_back(i);

@@ -20,8 +20,9 @@ void put_in_order(Series& series) {
     return std::pair(run.at[0] * run.at[1] * run.at[2], run.at);
   });
   // 1024 and 1KiB are one size.
-  const auto repeated = std::ranges::unique(series.runs, {}, &Series::Run::at);
-  series.runs.erase(repeated.begin(), repeated.end());
+  const auto is_same = [](const Series::Run& a, const Series::Run& b) { return a.at == b.at; };
+  series.runs.erase(std::unique(series.runs.begin(), series.runs.end(), is_same),
+                    series.runs.end());
   for (std::size_t i = 0; i < kMaxDimensions; ++i) series.top[i] = sizes_of(series, i).back();
 }
 

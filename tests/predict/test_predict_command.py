@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 from pathlib import Path
 
@@ -276,3 +277,27 @@ command = ["touch", "ran"]
 
     assert heap_of(answer)["estimate"] == pytest.approx(1024 * MIB, rel=0.001)
     assert not (tmp_path / "ran").exists()
+
+
+def test_absurd_figures_in_a_file_give_an_ordered_interval_or_an_error(peakmark, hidden, tmp_path):
+    chance = random.Random(1)
+    for _ in range(60):
+        results = json.loads((tmp_path / hidden).read_text())
+        for case in chance.sample(results["cases"], chance.choice([1, 3, 9])):
+            site = chance.choice(case["profile"]["processes"][0]["sites"])
+            metrics = case["samples"][0]["metrics"]
+            holder, key = chance.choice(
+                [(site, 2), (site, 3), (site[8], 3), (site[8], 4)]
+                + [(metrics, f"peak_{kind}_bytes") for kind in ("heap", "mapped", "rss")]
+            )
+            holder[key] = chance.choice([0, 1, -(2**40), 2**62, chance.randrange(2**24)])
+        (tmp_path / "odd.json").write_text(json.dumps(results))
+        target = chance.choice(["0.5", "100", "1e6", "9e18"])
+
+        done = peakmark("predict", "odd.json", "--at", f"n={target}", "--budget=1G", "--json")
+
+        assert done.returncode in (0, 1, 2, 3), done.stderr
+        for answer in json.loads(done.stdout)["predictions"] if done.returncode != 2 else []:
+            for metric in answer["metrics"].values():
+                for _, estimate, low, high in metric["curve"]:
+                    assert 0 <= low <= estimate <= high

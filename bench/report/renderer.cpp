@@ -1,12 +1,8 @@
 #include "report/renderer.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
@@ -18,6 +14,7 @@
 #include "capture/scratch_directory.hpp"
 #include "model/files.hpp"
 #include "python/interpreters.hpp"
+#include "python/start_logged.hpp"
 
 namespace peakmark {
 namespace {
@@ -47,21 +44,11 @@ void require_package() {
 }
 
 /// The wait status of a command whose output goes to `log`; empty if it cannot be started.
-std::optional<int> run_logged(std::vector<std::string> command, const fs::path& log) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return std::nullopt;
-
+std::optional<int> run_logged(const std::vector<std::string>& command, const fs::path& log) {
+  const std::optional<pid_t> pid = python::start_logged(command, log);
+  if (!pid) return std::nullopt;
   int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) kill(pid, SIGTERM);
+  while (waitpid(*pid, &status, 0) < 0 && errno == EINTR) kill(*pid, SIGTERM);
   throw_if_interrupted();
   return status;
 }

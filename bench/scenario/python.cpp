@@ -1,7 +1,5 @@
 #include "python.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +13,7 @@
 
 #include "outcome.hpp"
 #include "python/interpreters.hpp"
+#include "python/start_logged.hpp"
 
 namespace peakmark::scenario {
 namespace {
@@ -37,14 +36,6 @@ Command command_for(const std::string& interpreter, const std::string& module) {
   return python::command(interpreter, prefix(), "from " + module + " import main; main()");
 }
 
-std::vector<char*> pointers_to(const Command& command) {
-  std::vector<char*> pointers(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) {
-    pointers[i] = const_cast<char*>(command[i].c_str());
-  }
-  return pointers;
-}
-
 struct Ending {
   /// Empty if the program could not be started or was killed.
   std::optional<ExitCode> code;
@@ -53,19 +44,11 @@ struct Ending {
 
 Ending run_logged(const Command& command) {
   const fs::path log = scratch_folder() / "peakmark-python.log";
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, command[0].c_str(), &actions, nullptr,
-                                 pointers_to(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return {};
+  const std::optional<pid_t> pid = python::start_logged(command, log);
+  if (!pid) return {};
 
   int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(*pid, &status, 0) < 0 && errno == EINTR) {
   }
   Ending ending;
   if (WIFEXITED(status)) ending.code = static_cast<ExitCode>(WEXITSTATUS(status));
@@ -117,7 +100,7 @@ void run_to_end(const Command& command) {
 }
 
 void become(const Command& command) {
-  execv(command[0].c_str(), pointers_to(command).data());
+  execv(command[0].c_str(), python::pointers_to(command).data());
   throw std::system_error(errno, std::generic_category(), "Cannot run " + command[0]);
 }
 

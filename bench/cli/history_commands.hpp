@@ -21,6 +21,7 @@ struct NightlyOptions {
   std::vector<std::string> tolerances;
   std::string report = "peakmark-nightly.html";
   bool skips_report = false;
+  bool skips_source = false;
   bool starts_afresh = false;
 };
 int nightly_command(const NightlyOptions& options);

@@ -314,7 +314,7 @@ int nightly_command(const NightlyOptions& options) {
     }
     report.articles.push_back(
         run_article("Tonight, " + night_label(history.tracks[0].nights[tonight].first()), results,
-                    Quoting::source_lines));
+                    options.skips_source ? Quoting::nothing : Quoting::source_lines));
     write_report(out, page_file, report);
   }
   return has_fault ? kExitFailed : exit_code_for(gate);

@@ -369,6 +369,7 @@ void add_nightly(Invocation& invocation) {
   CLI::Option* const report =
       add_output_flag(*command, options->report, "The report [peakmark-nightly.html]");
   command->add_flag("--no-report", options->skips_report, "Draw no report")->excludes(report);
+  command->add_flag("--no-source", options->skips_source, "Quote no source code in the report");
   command->add_flag("--fresh", options->starts_afresh, "Do not resume an interrupted night");
   add_flags_of_run(invocation, *command, options->request);
   command->add_flag("--stacks", options->request.settings.stacks, "Name the lines that grew");

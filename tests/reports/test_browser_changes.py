@@ -128,3 +128,10 @@ def test_a_night_has_its_comparison_its_history_and_its_own_run(
     assert "encode · ▲ +8.0 MiB" in boxes_in(page.locator(".comparison"))
     page.locator("nav a").last.click()
     assert page.url.endswith("#part-3")
+    assert page.locator(".source").count() > 0
+
+    peakmark("nightly", "suite.toml", "--history", "history", "--no-source", "-o", "bare.html")
+
+    bare = visit("bare.html")
+    assert bare.locator(".site").count() > 0
+    assert bare.locator(".source, .site .who code").count() == 0

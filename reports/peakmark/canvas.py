@@ -80,10 +80,10 @@ def label_in_colour(axes: Axes, place: tuple[float, float], text: str, colour: s
     axes.text(*place, text, color=colour, ha="center", va="center_baseline", size=9, gid="coloured")
 
 
-def tick_in_bytes(axis: Axis, highest: float) -> None:
-    """Tick from zero at round numbers of one binary unit."""
+def tick_in_bytes(axis: Axis, highest: float, steps: int = 5) -> None:
+    """Tick from zero at round numbers of one binary unit, in at most so many steps."""
     unit, name = byte_unit(highest)
-    locator = MaxNLocator(5, steps=[1, 2, 4, 5, 8, 10], integer=unit == 1)
+    locator = MaxNLocator(steps, steps=[1, 2, 4, 5, 8, 10], integer=unit == 1)
     axis.set_ticks([tick * unit for tick in locator.tick_values(0, max(highest / unit, 1))])
     axis.set_major_formatter(FuncFormatter(lambda size, _: f"{size / unit:g} {name}"))
 

@@ -14,6 +14,10 @@ from peakmark.text import format_bytes
 LOG_SCALE_RANGE = 30  # From this ratio on, a linear axis would crowd the small values together.
 TICK_GAP = 0.15  # Of the axis's length: the room that a label needs.
 BAR_INCHES = 0.19
+# The bars' names and figures take their room from the axis, which then has less for its ticks.
+LETTER_INCHES = 0.085
+MARGIN_INCHES = 0.6
+TICK_INCHES = 0.8
 TELLING_BYTES = 1 << 20
 
 
@@ -131,9 +135,10 @@ def draw_bars(axes: Axes, chart: report.Chart, metric: str) -> list[Artist]:
     labels = [canvas.literal(place["label"], 28) for place in chart["places"]]
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
-    canvas.tick_in_bytes(
-        axes.xaxis, max(figure["high"] for figure in measured(chart, metric)) * 1.15
-    )
+    longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
+    room_inches = canvas.WIDTH_INCHES - MARGIN_INCHES - longest * LETTER_INCHES
+    highest = max(figure["high"] for figure in measured(chart, metric))
+    canvas.tick_in_bytes(axes.xaxis, highest * 1.15, max(2, int(room_inches / TICK_INCHES)))
     axes.set_xlim(left=0)
     axes.grid(axis="x")
     return handles

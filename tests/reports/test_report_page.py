@@ -3,7 +3,8 @@
 import itertools
 
 import pytest
-from made_up_results import MACHINE, MIB, case, save
+from made_up_parts import MACHINE
+from made_up_results import MIB, case, save
 
 
 def text_of(element):

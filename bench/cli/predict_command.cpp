@@ -42,7 +42,10 @@ std::optional<Budget> parse_budget(const PredictOptions& options) {
   if (std::ranges::count(memories, options.budget_for) == 0) {
     reject("--budget-for", unknown_name("memory", options.budget_for, memories));
   }
-  if (!options.budget || try_parse_size(*options.budget) == 0) return std::nullopt;
+  if (!options.budget) return std::nullopt;
+  // Only a word turns it off: a script that works out a budget of 0 must not get "fits".
+  const bool is_word = options.budget->find_first_of("0123456789") == std::string::npos;
+  if (is_word && try_parse_size(*options.budget) == 0) return std::nullopt;
   return Budget{parse_amount("--budget", *options.budget), options.budget_for};
 }
 

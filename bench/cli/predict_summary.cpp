@@ -21,6 +21,14 @@ void print_figures(const Terminal& out, const Prediction& prediction) {
                {"low", Align::right},
                {"high", Align::right},
                {"formula"}}};
+  const auto add_row = [&](const std::string& title, const Band& bytes,
+                           const std::string& formula) {
+    table.rows.push_back({{title},
+                          {format_bytes(bytes.estimate), Style::bold},
+                          {format_bytes(bytes.low)},
+                          {format_bytes(bytes.high)},
+                          {formula}});
+  };
   std::vector<std::string> reasons;
   for (const MetricPrediction& metric : prediction.metrics) {
     if (!metric.bytes) {
@@ -29,13 +37,10 @@ void print_figures(const Terminal& out, const Prediction& prediction) {
           reasons, [&](const std::string& said) { return said.ends_with(metric.unknown_reason); });
       if (is_new) reasons.push_back(fmt::format("{}: {}", title_of(metric), metric.unknown_reason));
     } else if (metric.bytes->high > 0) {
-      table.rows.push_back({{title_of(metric)},
-                            {format_bytes(metric.bytes->estimate), Style::bold},
-                            {format_bytes(metric.bytes->low)},
-                            {format_bytes(metric.bytes->high)},
-                            {metric.formula}});
+      add_row(title_of(metric), *metric.bytes, metric.formula);
     }
   }
+  if (prediction.host_bytes) add_row("host", *prediction.host_bytes, kHostMeaning);
   print_table(out, table);
   for (const std::string& reason : reasons) out.lines("  ", reason, Style::warning);
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "cli/site_table.hpp"
 #include "cli/wording.hpp"
 #include "model/names.hpp"
@@ -23,6 +25,13 @@ std::string target_of(const Prediction& prediction) {
 
 std::string axis_text(const Prediction& prediction, double size) {
   return forecast::size_text(prediction.axis, size, prediction.is_axis_in_bytes);
+}
+
+/// The assumptions only say how far the target is.
+std::string further_reach(const Prediction& prediction, double size) {
+  const double times = size / prediction.largest_measured_size;
+  if (size <= prediction.target_size || times < 2) return "";
+  return fmt::format(", {} times beyond the runs", forecast::number_text(std::round(times)));
 }
 
 }  // namespace
@@ -77,12 +86,14 @@ std::vector<std::string> advice(const Prediction& prediction) {
   std::vector<std::string> lines;
   if (const std::optional<Decision>& decision = prediction.decision) {
     if (decision->fits_at_any_size) {
-      lines.push_back(fmt::format("It fits at any {}.", prediction.axis));
+      lines.push_back(fmt::format(
+          "Nothing that the runs show grows enough with {} to pass the budget.", prediction.axis));
     } else if (const std::optional<double> size = decision->largest_fitting_size) {
-      lines.push_back(
-          fmt::format("The largest size that fits is {}.", axis_text(prediction, *size)));
+      lines.push_back(fmt::format("The largest size that fits is {}{}.",
+                                  axis_text(prediction, *size), further_reach(prediction, *size)));
     } else if (decision->needed_bytes) {
-      lines.push_back(fmt::format("No {} is sure to fit.", prediction.axis));
+      lines.push_back(
+          fmt::format("Not even the smallest measured {} is sure to fit.", prediction.axis));
     }
     if (!decision->next_step.empty()) lines.push_back(decision->next_step);
   }
@@ -95,13 +106,13 @@ std::vector<std::string> advice(const Prediction& prediction) {
 std::vector<std::string> caveats(const Prediction& prediction) {
   std::vector<std::string> lines = prediction.assumptions;
   const MetricPrediction* const heap = prediction.find(metric::kPeakHeap);
-  if (heap != nullptr && heap->bytes && heap->holdout_miss) {
-    lines.insert(
-        lines.begin(),
-        fmt::format("With the largest run held out, the heap's interval missed it by {:.1f}%. "
-                    "Repeats differ by {:.1f}%.",
-                    100 * *heap->holdout_miss, 100 * heap->noise));
-  }
+  if (heap == nullptr || !heap->bytes || !heap->holdout_miss) return lines;
+  const double miss_percent = 100 * *heap->holdout_miss;
+  std::string checks = fmt::format(
+      "With the largest run held out, the heap's interval {}.",
+      miss_percent < 0.05 ? "held it" : fmt::format("missed it by {:.1f}%", miss_percent));
+  if (heap->noise) checks += fmt::format(" Repeats differ by {:.1f}%.", 100 * *heap->noise);
+  lines.insert(lines.begin(), checks);
   return lines;
 }
 

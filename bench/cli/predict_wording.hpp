@@ -9,6 +9,9 @@
 
 namespace peakmark {
 
+/// Stands for the formula of host memory.
+inline constexpr const char* kHostMeaning = "the whole job, requested or resident";
+
 /// "heap", "mapped", "device" or "RSS".
 [[nodiscard]] std::string title_of(const MetricPrediction& metric);
 

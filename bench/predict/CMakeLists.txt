@@ -16,6 +16,7 @@ add_library(peakmark_predict STATIC
   laws/steps.cpp
   laws/term.cpp
   predict.cpp
+  process_tree.cpp
   series.cpp
   sites/holdings.cpp
   sites/moments.cpp

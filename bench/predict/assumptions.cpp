@@ -6,6 +6,8 @@
 #include <cmath>
 #include <peakmark/size.hpp>
 
+#include "model/summary.hpp"
+
 namespace peakmark::forecast {
 namespace {
 
@@ -36,15 +38,38 @@ bool has_site(const Estimators& estimators, bool (*is_such)(const SiteLaw&)) {
   return false;
 }
 
-const char* evidence_text(const Estimators& estimators) {
+/// As when it reads "1e6" with atoi, and takes that for 1.
+bool ignores_parameters(const Series& series, const Estimators& estimators) {
+  const auto is_flat = [](const Estimator& estimator, double jitter_bytes) {
+    if (estimator.measured.empty()) return false;
+    const auto [least, most] = std::ranges::minmax(estimator.measured, {}, &Observation::bytes);
+    return most.bytes - least.bytes <= jitter_bytes;
+  };
+  const auto allocations = [](const Series::Run& run) {
+    return median(values_of(*run.result, metric::kAllocations));
+  };
+  return is_flat(estimators.heap, 64) && is_flat(estimators.mapped, 0) &&
+         is_flat(estimators.device, 0) && is_flat(estimators.rss, 1 << 20) &&
+         allocations(series.runs.front()) == allocations(series.runs.back());
+}
+
+const char* evidence_text(const Series& series, const Estimators& estimators) {
+  if (estimators.heap.measured.empty()) {
+    return "The heap was not measured, so only the RSS was fitted. The high end allows for a "
+           "quadratic site that is hidden below the peak.";
+  }
   if (!has_site(estimators, [](const SiteLaw&) { return true; })) {
+    const auto has_stacks = [](const Series::Run& run) { return run.result->profile.has_stacks; };
+    if (std::ranges::all_of(series.runs, has_stacks)) return "The program allocated nothing.";
     return "The runs have no stacks, so only their totals were fitted. The high end allows for a "
            "quadratic site that is hidden below the peak.";
   }
   const bool has_lifetimes =
       estimators.heap.peak != nullptr && estimators.heap.peak->has_lifetimes();
-  return has_lifetimes ? "Each site keeps to its law, and sites are alive together as in the runs."
-                       : "The runs have no lifetimes, so the high end has all sites alive at once.";
+  return has_lifetimes
+             ? "It assumes that each site keeps its law, and that sites are alive together "
+               "as in the runs."
+             : "The runs have no lifetimes, so the high end has all sites alive at once.";
 }
 
 }  // namespace
@@ -66,8 +91,8 @@ std::vector<std::string> assumptions_of(const Series& series, const Target& targ
                                         const Estimators& estimators) {
   std::vector<std::string> said = {
       reach_text(series, target),
-      "No cap, new site or change of algorithm lies beyond the runs: none could be seen.",
-      evidence_text(estimators)};
+      "It assumes no cap, new site or change of algorithm beyond the runs, where none can be seen.",
+      evidence_text(series, estimators)};
   const Observations& measured = estimators.rss.measured;
   if (!measured.empty() && are_octaves_apart(measured)) {
     said.emplace_back(
@@ -82,10 +107,11 @@ std::vector<std::string> assumptions_of(const Series& series, const Target& targ
   if (series.runs.back().result->samples.size() == 1) {
     said.emplace_back("Each size ran once, so the noise between repeats is unknown.");
   }
-  if (estimators.tree_factor > 1.05) {
-    said.push_back(fmt::format(
-        "A peak is one process's. The whole job keeps holding {:.1f} times that, as was sampled.",
-        estimators.tree_factor));
+  if (auto processes = estimators.tree.assumption(target.point)) said.push_back(*processes);
+  if (ignores_parameters(series, estimators)) {
+    said.emplace_back(
+        "Every run allocated alike. Check that the program reads the values as typed, "
+        "and that the runs are large enough for a stack or a mapped file to show in the RSS.");
   }
   if (most_bytes(estimators.device.measured) > 0) {
     said.emplace_back("Device memory is no part of host memory: see --budget-for device.");

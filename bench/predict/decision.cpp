@@ -13,6 +13,9 @@ namespace peakmark::forecast {
 namespace {
 
 constexpr double kSchedulerHeadroom = 1.1;
+/// What an allocator adds to each block, which no RSS has shown: a header, and with its rounding.
+constexpr double kHeaderBytes = 8;
+constexpr double kMostOverheadBytes = 32;
 /// What still fits at this multiple of the target is taken not to grow.
 constexpr double kAnySizeReach = 1 << 20;
 
@@ -40,6 +43,28 @@ double measured_need(const Estimators& estimators, std::string_view memory, cons
   take("device", estimators.device);
   take("rss", estimators.rss);
   return most;
+}
+
+std::optional<Band> host_of_one_process(const Estimators& estimators, const Point& point) {
+  const Estimator& rss = estimators.rss;
+  if (estimators.heap.measured.empty()) return rss.at(point);
+  std::optional<Band> host = estimators.heap.at(point);
+  const std::optional<Band> mappings = estimators.mapped.at(point);
+  if (!host || !mappings) return std::nullopt;
+  // The two need not peak together.
+  const double low = std::max(host->low, mappings->low);
+  *host += *mappings;
+  host->low = low;
+  if (const std::optional<Band> resident = rss.at(point)) {
+    host->raise_to(*resident);
+    return host;
+  }
+  const bool is_lawless = rss.model != nullptr;
+  if (is_lawless) return std::nullopt;
+  // Code and stacks are resident too, and the smallest run shows them best.
+  if (!rss.measured.empty()) host->high += rss.measured.front().bytes;
+  const double blocks = estimators.heap.peak->blocks_at(point);
+  return *host += Band{blocks * kHeaderBytes, 0, blocks * kMostOverheadBytes};
 }
 
 void find_largest_fit(const Estimators& estimators, const Series& series, const Path& path,
@@ -87,7 +112,11 @@ std::string next_step(const Decision& decision, const Series& series, const Path
   if (size >= 0.9 * target) {
     return fmt::format("Only the job itself can tell: run {}={:.15g}.", axis, target);
   }
-  return fmt::format("Add a run at {}={:.15g}.", axis, size >= 100 ? std::round(size) : size);
+  const auto is_whole = [](double one) { return one == std::floor(one); };
+  if (size >= 100 || std::ranges::all_of(sizes_of(series, path.axis), is_whole)) {
+    return fmt::format("Add a run at {}={:.15g}.", axis, std::round(size));
+  }
+  return fmt::format("Add a run at {}={:.3g}.", axis, size);
 }
 
 }  // namespace
@@ -96,34 +125,16 @@ Estimators::Estimators(const Series& series, const SiteNames& names, const Path&
     : heap(estimate_peak(series, Memory::heap, names, path)),
       mapped(estimate_peak(series, Memory::mapped, names, path)),
       device(estimate_peak(series, Memory::device, names, path)),
-      rss(estimate_rss(series, heap, mapped, path)) {
-  const auto tree = median(values_of(*series.runs.back().result, metric::kPeakTreeHeap));
-  if (tree && !heap.measured.empty() && heap.measured.back().bytes > 0) {
-    tree_factor = std::max(1.0, *tree / heap.measured.back().bytes);
-  }
-}
+      rss(estimate_rss(series, heap, mapped, path)),
+      tree(series) {}
 
 std::optional<Band> Estimators::needed(std::string_view memory, const Point& point) const {
   if (memory == "heap") return heap.at(point);
   if (memory == "mapped") return mapped.at(point);
   if (memory == "device") return device.at(point);
-  if (memory == "rss" || heap.measured.empty()) return rss.at(point);
-  std::optional<Band> host = heap.at(point);
-  const std::optional<Band> mappings = mapped.at(point);
-  if (!host || !mappings) return std::nullopt;
-  // The two need not peak together.
-  const double low = std::max(host->low, mappings->low);
-  *host += *mappings;
-  host->low = low;
-  if (const std::optional<Band> resident = rss.at(point)) {
-    host->raise_to(*resident);
-  } else if (!rss.measured.empty()) {
-    // Code and stacks are resident too, and the smallest run shows them best.
-    host->high += rss.measured.front().bytes;
-    const bool is_lawless = rss.model != nullptr;
-    if (is_lawless) return std::nullopt;
-  }
-  return Band{host->estimate * tree_factor, host->low, host->high * tree_factor};
+  if (memory == "rss") return rss.at(point);
+  const std::optional<Band> largest = host_of_one_process(*this, point);
+  return largest ? tree.whole_job(*largest, point) : std::nullopt;
 }
 
 Decision decide(const Budget& budget, const Estimators& estimators, const Series& series,
@@ -144,10 +155,8 @@ Decision decide(const Budget& budget, const Estimators& estimators, const Series
   return decision;
 }
 
-std::optional<std::string> scheduler_memory(const Estimators& estimators, const Point& target) {
-  const std::optional<Band> host = estimators.needed("host", target);
-  if (!host) return std::nullopt;
-  const double mebibytes = std::ceil(host->high * kSchedulerHeadroom / 0x1p20);
+std::string scheduler_memory(const Band& host) {
+  const double mebibytes = std::ceil(host.high * kSchedulerHeadroom / 0x1p20);
   if (mebibytes < 10 * 1024) return fmt::format("{:.0f}M", mebibytes);
   return fmt::format("{:.0f}G", std::ceil(mebibytes / 1024));
 }

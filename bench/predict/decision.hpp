@@ -6,6 +6,7 @@
 
 #include "predict/estimator.hpp"
 #include "predict/prediction.hpp"
+#include "predict/process_tree.hpp"
 
 namespace peakmark::forecast {
 
@@ -23,8 +24,7 @@ struct Estimators {
   Estimator mapped;
   Estimator device;
   Estimator rss;
-  /// How many times its largest process the whole tree held, in the largest run.
-  double tree_factor = 1;
+  ProcessTree tree;
 
   Estimators(const Series& series, const SiteNames& names, const Path& path);
   Estimators(const Estimators&) = delete;
@@ -39,8 +39,7 @@ struct Estimators {
                               const Series& series, const Path& path, const Prediction& prediction);
 
 /// For Slurm's `--mem`: the high end of the host memory and a tenth more, in binary units.
-[[nodiscard]] std::optional<std::string> scheduler_memory(const Estimators& estimators,
-                                                          const Point& target);
+[[nodiscard]] std::string scheduler_memory(const Band& host);
 
 /// Whether a setting of each case fits at each target; if not, whether some case has only
 /// settings that exceed. Without a budget, whether every prediction has a host figure.

@@ -25,9 +25,10 @@ Estimator start(const Series& series, const char* metric_name) {
     if (values.empty()) return {.name = metric_name, .unknown_reason = "It was not measured."};
     const double middle = std::max(*median(values), 0.0);
     estimator.measured.push_back({series.runs[i].at, middle});
-    if (i < series.runs.size() / 2 || middle == 0) continue;
+    if (i < series.runs.size() / 2 || values.size() == 1) continue;
     const auto [least, most] = std::ranges::minmax(values);
-    estimator.noise = std::max(estimator.noise, (most - least) / middle);
+    estimator.noise =
+        std::max(estimator.noise.value_or(0), middle > 0 ? (most - least) / middle : 0);
   }
   return estimator;
 }
@@ -59,7 +60,7 @@ void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
   Observations misses = estimator.measured;
   for (Observation& run : misses) run.bytes = std::max(0.0, miss_of(model(run.at), run.bytes));
   const Point top = largest_point(misses);
-  const double doubt = least_doubt + estimator.noise;
+  const double doubt = least_doubt + estimator.noise.value_or(0);
   const double holdout_miss = estimator.holdout_miss.value_or(kUncheckedMiss);
   const double lasting_miss = estimator.lasting_miss.value_or(holdout_miss);
   const bool is_nothing = most_bytes(estimator.measured) == 0;
@@ -140,7 +141,7 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
     excess[i].bytes -= requested.emplace_back(heap.measured[i].bytes + mapped.measured[i].bytes);
   }
   const double most = most_bytes(rss.measured);
-  const double tolerance = kRssJitterBytes + (kLeastRssDoubt + rss.noise) * most;
+  const double tolerance = kRssJitterBytes + (kLeastRssDoubt + rss.noise.value_or(0)) * most;
   // It falls only if the program leaves some of its requests untouched.
   const double fall = excess.front().bytes - excess.back().bytes;
   if (fall > tolerance) {

@@ -22,7 +22,7 @@ struct Estimator {
   /// The miss that is taken to recur in each octave. The holdout's is not, if the runs in the top
   /// octave explain it, as when they show a cap.
   std::optional<double> lasting_miss;
-  double noise = 0;
+  std::optional<double> noise;  ///< Empty without repeats.
 
   /// Empty if there is no model, or it has no upper end there.
   [[nodiscard]] std::optional<Band> at(const Point& point) const;

@@ -70,7 +70,8 @@ Prediction predict_one(const Series& series, const SiteNames& names, const Targe
     prediction.metrics.push_back(explain(*estimator, path, parameters, names));
   }
   if (budget) prediction.decision = decide(*budget, estimators, series, path, prediction);
-  prediction.scheduler_memory = scheduler_memory(estimators, target.point);
+  prediction.host_bytes = estimators.needed("host", target.point);
+  if (prediction.host_bytes) prediction.scheduler_memory = scheduler_memory(*prediction.host_bytes);
   prediction.assumptions = assumptions_of(series, target, estimators);
   return prediction;
 }

@@ -50,7 +50,8 @@ struct MetricPrediction {
   std::string formula;
   /// By what share the largest run fell outside a prediction that was made without it.
   std::optional<double> holdout_miss;
-  double noise = 0;  ///< The range of the repeats, as a share of their median.
+  /// The range of the repeats, as a share of their median. Empty if each size ran once.
+  std::optional<double> noise;
   std::vector<MeasuredPoint> points;
   std::vector<CurvePoint> curve;  ///< From the smallest run to the target. Empty without `bytes`.
   /// Largest first. What they leave of the curve's estimate belongs to other sites.
@@ -81,8 +82,9 @@ struct Prediction {
   double target_size = 0;
   double largest_measured_size = 0;
   std::vector<MetricPrediction> metrics;
-  std::optional<Decision> decision;             ///< Empty without a budget.
-  std::optional<double> wall_seconds;           ///< Of the largest run that all the settings share.
+  std::optional<Band> host_bytes;      ///< Of all its processes. Empty if the runs cannot tell.
+  std::optional<Decision> decision;    ///< Empty without a budget.
+  std::optional<double> wall_seconds;  ///< Of the largest run that all the settings share.
   std::optional<std::string> scheduler_memory;  ///< For `--mem=`, as in "143G".
   std::vector<std::string> assumptions;
 

@@ -66,7 +66,7 @@ MetricPrediction read_metric(const std::string& name, const JsonValue& object) {
   metric.unknown_reason = object["unknown_reason"].text();
   metric.formula = object["formula"].text();
   metric.holdout_miss = number_in(object, "holdout_miss");
-  metric.noise = object["noise"].number();
+  metric.noise = number_in(object, "noise");
   for (const JsonValue& point : object["points"].items()) {
     const std::vector<JsonValue> row = point.items(3);
     metric.points.push_back({row[0].number(), row[1].number(), row[2].boolean()});
@@ -113,6 +113,7 @@ Prediction read_prediction(const JsonValue& object) {
       prediction.metrics.push_back(read_metric(name, *found));
     }
   }
+  if (const auto host = object.find("host")) prediction.host_bytes = read_band(*host);
   if (const auto verdict = object.find("verdict")) {
     prediction.decision = read_decision(*verdict, object["budget"]);
   }

@@ -72,6 +72,10 @@ void write_prediction(JsonWriter& json, const Prediction& prediction) {
   json.key("metrics").begin_object();
   for (const MetricPrediction& metric : prediction.metrics) write_metric(json, metric);
   json.end();
+  if (prediction.host_bytes) {
+    write_band(json.key("host").begin_object(kOneLine), prediction.host_bytes);
+    json.end();
+  }
   write_decision(json, prediction.decision);
   json.field("wall_seconds", prediction.wall_seconds);
   json.field("scheduler_mem", prediction.scheduler_memory).key("assumptions").begin_array();

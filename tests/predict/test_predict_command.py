@@ -36,7 +36,7 @@ def test_it_names_the_site_that_takes_over_and_what_it_assumes(peakmark, hidden)
     )
     assert re.search(r"heap +576\.\d MiB .* 4 n\^2 \+ ", text)
     assert "16 times beyond n = 768" in text
-    assert "No cap, new site or change of algorithm" in text
+    assert "assumes no cap, new site or change of algorithm" in text
     assert 634 <= int(re.search(r"--mem=(\d+)M", text)[1]) <= 700
 
 
@@ -71,6 +71,33 @@ def test_the_saved_file_holds_the_runs_and_all_that_a_page_draws(
     for place, (_, estimate, _, _) in enumerate(heap["curve"]):
         stacked = sum(site["curve"][place] for site in heap["sites"])
         assert stacked == pytest.approx(estimate, rel=0.01)
+
+
+def test_the_run_that_would_settle_it_has_a_whole_size(predict, scripted):
+    flags = ("-p", "n=1,2,4,8", "--at", "n=100", "--budget=100.4MiB", "--budget-for=heap", *ONCE)
+
+    [answer] = predict(*flags, "--", scripted, "{n}", 1, f"block:0:{MIB}:n", codes=(3,))
+
+    assert re.fullmatch(r"Add a run at n=\d\d\.", answer["budget"]["next_step"])
+
+
+def test_noise_is_only_given_if_there_were_repeats(peakmark, predict, hidden, shapes):
+    assert "Repeats differ" not in peakmark("predict", hidden, "--at", "n=12288").stdout
+    assert heap_of(predict(hidden, "--at", "n=12288")[0])["noise"] is None
+
+    flags = (*LADDER, "--at", "n=1e4", "--repeats=2", "--single-pass")
+    done = peakmark("predict", *flags, "--", shapes, "quadratic", "{n}")
+
+    assert "Repeats differ by 0.0%" in done.stdout
+
+
+def test_a_program_that_misreads_its_sizes_is_pointed_out(peakmark, hidden, shapes):
+    flags = ("-p", "n=1e2,1e3,1e4", "--at", "n=1e9", "--no-extra-runs", *ONCE)
+
+    done = peakmark("predict", *flags, "--", shapes, "quadratic", "{n}")
+
+    assert "reads the values as typed" in done.stdout
+    assert "as typed" not in peakmark("predict", hidden, "--at", "n=12288").stdout
 
 
 def test_several_targets_each_get_an_answer(predict, hidden):
@@ -239,6 +266,7 @@ def test_untouched_memory_gives_no_rss(predict, hidden):
         ("-p n=1024,1KiB,2048 --at n=1e6", "Too few sizes of n"),
         ("-p n=off,2,4,8 --at n=100", "n=off"),
         ("-p n=1,2,4 --at n=100 --budget plenty", "--budget"),
+        ("-p n=1,2,4 --at n=100 --budget 0", "above 0"),
         ("-p n=1,2,4 --at n=100 --budget 1G --budget-for hep", "Did you mean 'heap'"),
         ("-p n=1,2,4 --at n=100 -o missing/r.json", "missing"),
     ],

@@ -79,3 +79,18 @@ def test_what_is_unknown_gets_its_reason_and_no_figure(page_of_changed):
     assert rows_in(unknown)[0] == "heap unknown No law fits."
     assert "measured" in chart_words(unknown)
     assert "estimate" not in chart_words(unknown)
+
+
+def test_the_headline_never_gives_a_part_for_the_whole(page_of_changed):
+    def change(predictions):
+        predictions[0] |= {"verdict": None, "budget": None}
+        lawless = copy.deepcopy(predictions[0]) | {"name": "lawless", "scheduler_mem": None}
+        lawless["metrics"]["peak_mapped_bytes"] |= {"estimate": 4096, "low": 4096, "high": 4096}
+        lawless["metrics"]["peak_heap_bytes"] |= dict.fromkeys(("estimate", "low", "high"))
+        predictions[0]["host"] = {"estimate": 4 << 30, "low": 3 << 30, "high": 5 << 30}
+        predictions.append(lawless)
+
+    workers, lawless = page_of_changed(change).locator(".setting > summary").all()
+
+    assert text_of(workers).endswith("about 4.0 GiB (3.0 GiB to 5.0 GiB) of host memory in all.")
+    assert text_of(lawless) == "The runs cannot tell what lawless at n=12288 needs."

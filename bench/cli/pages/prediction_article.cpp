@@ -16,6 +16,8 @@ constexpr std::size_t kMaxDrawnPredictions = 12;
 
 /// A kind of memory that stays below this share of the largest gets no chart.
 constexpr double kDrawnShare = 0.01;
+/// A headline adds host memory if it is this many times the peaks that it names.
+constexpr double kNotableExcess = 1.1;
 
 std::string describe_band(const Band& band) {
   return fmt::format("about {} ({} to {})", format_bytes(band.estimate), format_bytes(band.low),
@@ -24,6 +26,17 @@ std::string describe_band(const Band& band) {
 
 double estimate_of(const MetricPrediction& metric) {
   return metric.bytes ? metric.bytes->estimate : 0;
+}
+
+/// The most that it needs of any memory; 0 if the runs cannot tell.
+double need_of(const Prediction& prediction) {
+  double most = prediction.host_bytes ? prediction.host_bytes->estimate : 0;
+  for (const MetricPrediction& metric : prediction.metrics) {
+    if (prediction.scheduler_memory || metric.name == metric::kPeakDevice) {
+      most = std::max(most, estimate_of(metric));
+    }
+  }
+  return most;
 }
 
 double highest_of(const MetricPrediction& metric) {
@@ -45,12 +58,20 @@ std::string answer_of(const Prediction& prediction) {
     return headline(prediction) + (needed ? ". It needs " + describe_band(*needed) + "." : ".");
   }
   std::vector<std::string> needs;
-  const auto largest = std::ranges::max_element(prediction.metrics, {}, estimate_of);
+  double named_host_bytes = 0;
   for (const MetricPrediction& metric : prediction.metrics) {
-    const bool is_rss = metric.name == metric::kPeakRss;
-    if (estimate_of(metric) <= kDrawnShare * estimate_of(*largest) || (is_rss && !needs.empty()))
-      continue;
+    const bool is_host = metric.name != metric::kPeakDevice;
+    const bool is_small = estimate_of(metric) <= kDrawnShare * need_of(prediction);
+    const bool is_said = metric.name == metric::kPeakRss && named_host_bytes > 0;
+    // The part that is known must not pass for the whole.
+    if (is_small || is_said || (is_host && !prediction.scheduler_memory)) continue;
     needs.push_back(fmt::format("{} of {} memory", describe_band(*metric.bytes), title_of(metric)));
+    if (is_host) named_host_bytes += metric.bytes->estimate;
+  }
+  const std::optional<Band>& host = prediction.host_bytes;
+  if (host && host->estimate >
+                  std::max(kNotableExcess * named_host_bytes, kDrawnShare * need_of(prediction))) {
+    needs.push_back(fmt::format("{} of host memory in all", describe_band(*host)));
   }
   if (needs.empty())
     return fmt::format("The runs cannot tell what {} needs.", headline(prediction));
@@ -70,10 +91,6 @@ std::string answer_of(const std::vector<Prediction>& predictions) {
       fastest += " " + describe_fastest(prediction);
   }
   if (!predictions[0].decision) {
-    const auto need_of = [](const Prediction& prediction) {
-      const auto largest = std::ranges::max_element(prediction.metrics, {}, estimate_of);
-      return largest == prediction.metrics.end() ? 0 : estimate_of(*largest);
-    };
     const auto untold = std::ranges::count(predictions, 0.0, need_of);
     return fmt::format(
         "The largest of {}: {}{}", counted(predictions.size(), "prediction"),
@@ -140,6 +157,11 @@ void write_prediction(JsonWriter& json, const Prediction& prediction, bool has_c
     json.field("is_drawn", is_drawn);
     if (is_drawn) write_drawing(json, prediction, metric);
     json.end();
+  }
+  if (prediction.host_bytes) {
+    json.begin_object(kOneLine).field("title", "host").field("formula", kHostMeaning);
+    write_band(json.field("is_drawn", false).key("bytes").begin_object(), *prediction.host_bytes);
+    json.end().end();
   }
   json.end().end();
 }

@@ -19,7 +19,9 @@ std::string reach_text(const Series& series, const Target& target) {
       return size_text(target.at[i].name, size, is_in_bytes(series, target.at[i]));
     };
     const double times = target.point[i] / sizes.back();
-    if (times > 1) {
+    if (times > 1 && times < 1.05) {
+      parts.push_back(fmt::format("just beyond {}", text(sizes.back())));
+    } else if (times > 1) {
       parts.push_back(fmt::format("{} times beyond {}", number_text(std::round(times * 10) / 10),
                                   text(sizes.back())));
     } else if (target.point[i] < sizes.front()) {

@@ -23,8 +23,8 @@ Axis parse_target_axis(const std::string& flag) {
   for (const std::string& value : axis.values) {
     const bool is_thousands = value.size() == 3 && value[0] == '0' && value[1] != '.';
     if (size_in(value) && !is_thousands) continue;
-    reject(place, fmt::format("'{}' is not a number above 0. Write it as in 4096, 1_000_000, 1e9 "
-                              "or 70GB; a comma separates targets.",
+    reject(place, fmt::format("'{}' is not a number above 0 and up to 9e18. Write it as in 4096, "
+                              "1_000_000, 1e9 or 70GB; a comma separates targets.",
                               value));
   }
   check_axis(axis);

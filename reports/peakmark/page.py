@@ -42,8 +42,14 @@ def with_code(sentence: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(visible(sentence))))
 
 
+def drawable(digits: str) -> float:
+    """NumPy has no integer past 64 bits, and a prediction can be larger."""
+    number = int(digits)
+    return number if abs(number) < 2**63 else float(number)
+
+
 def write_page(json_path: str, html_path: str) -> None:
-    content = json.loads(Path(json_path).read_bytes())
+    content = json.loads(Path(json_path).read_bytes(), parse_int=drawable)
     gallery = Gallery(content["chart_folder"], content["chart_format"])
     script = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in SCRIPTS)
 

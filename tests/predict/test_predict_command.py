@@ -254,6 +254,7 @@ def test_untouched_memory_gives_no_rss(predict, hidden):
         ("-p n=1,2,4 --at n=lots", "'lots' is not a number"),
         ("-p n=1,2,4 --at n=nan", "'nan' is not a number"),
         ("-p n=1,2,4 --at n=0", "above 0"),
+        ("-p n=1,2,4 --at n=1e19", "up to 9e18"),
         ("-p n=1,2,4 --at n=-5", "above 0"),
         ("-p n=1,2,4 --at n=1,000", "a comma separates"),
         ("-p n=1,2,4 --at n=1,5GiB", "ambiguous"),

@@ -102,3 +102,10 @@ def test_charts_are_saved_as_pictures_under_plain_names(report, tmp_path):
     assert imread(files[2]).std() > 0.01
     texts = set(ElementTree.parse(files[3]).getroot().itertext())
     assert {f"{name}: peak against n (Peak heap)", "2 MiB"} <= texts
+
+
+def test_a_prediction_past_64_bits_is_drawn(peakmark, page_of_files, request):
+    saved = request.config.rootpath / "tests/predict/prediction-v1.json"
+    assert peakmark("predict", saved, "--at", "n=3e9", "-o", "p.json").returncode == 0
+
+    assert "needs about 31.2 EiB" in page_of_files("p.json").find(".//p").text

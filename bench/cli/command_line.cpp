@@ -97,7 +97,7 @@ int run_command_line(std::vector<std::string> arguments) {
   CLI::App& app = invocation.app;
   app.set_version_flag("--version", "peakmark " PEAKMARK_VERSION);
   app.require_subcommand(1);
-  add_subcommands(invocation);
+  add_subcommands(invocation, arguments.empty() ? "" : arguments[0]);
   // After the subcommands, which would inherit it.
   app.footer(kMainExamples);
 

@@ -432,7 +432,9 @@ void add_completion(Invocation& invocation) {
 
 }  // namespace
 
-void add_subcommands(Invocation& invocation) {
+void add_subcommands(Invocation& invocation, std::string_view first_word) {
+  // Declaring the rest would add half to what a short profile costs.
+  if (first_word == "profile") return add_profile(invocation);
   add_run(invocation);
   add_profile(invocation);
   add_list(invocation);

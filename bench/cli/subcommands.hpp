@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,8 @@ struct Invocation {
   }
 };
 
-/// Declares every command with its flags, in the order of --help.
-void add_subcommands(Invocation& invocation);
+/// Declares the commands with their flags, in the order of --help. It may leave out those that a
+/// line which starts with `first_word` cannot need.
+void add_subcommands(Invocation& invocation, std::string_view first_word);
 
 }  // namespace peakmark

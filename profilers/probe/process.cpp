@@ -36,7 +36,7 @@ void forget_parent() {
   heap_budget = {};
   mapped_ledger = {};
   device_ledger = {};
-  lifetime_ledger.forget_parent();
+  lifetime_ledger = {};
   failure_log = {};
   phase_log = {};
   sites = {};
@@ -64,7 +64,7 @@ bool start_record() {
     forget_parent();
   } else {
     read_settings(environ);
-    lifetime_ledger.read_setting(environ);
+    if (linkage.is_glibc_alone) BlockSizes::expect_wide_spacing();
     system_call(SYS_madvise, &generation, sizeof generation, MADV_WIPEONFORK);
   }
   if (settings.folder == nullptr) return false;

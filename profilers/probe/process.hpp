@@ -59,6 +59,8 @@ class Scope {
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
+  /// Whether one would record, with nothing to set up.
+  [[nodiscard]] static bool is_ready() { return thread_local_state.key == generation.key; }
   [[nodiscard]] bool is_recording() const { return is_recording_; }
   [[nodiscard]] static Thread& thread() { return *thread_local_state.thread; }
 

@@ -13,10 +13,9 @@ namespace peakmark::record {
 inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
 /// The libraries that peakmark added to LD_PRELOAD, so that the probe can put them back.
 inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
-/// If it is set, with stacks, each site also gets a Lifetime.
-inline constexpr const char* kLifetimesVariable = "PEAKMARK_LIFETIMES";
 inline constexpr char kCountsMode = 'c';
 inline constexpr char kStacksMode = 's';
+inline constexpr char kLifetimesMode = 'l';  ///< Stacks, and a Lifetime for each site.
 
 inline constexpr std::uint64_t kMagic = 0x31'63'65'72'6b'61'65'70;  // "peakrec1"
 
@@ -161,6 +160,7 @@ struct alignas(64) Tally {
   std::int64_t allocated_bytes;
   std::int64_t published_bytes;
   std::int64_t highest_bytes;  ///< Of live_bytes, since the last publication.
+  std::uint32_t site;          ///< For the probe, which may come to a tally first.
 
   [[nodiscard]] constexpr std::int64_t bytes_at_peak(std::int64_t epoch) const {
     return saved_epoch == epoch ? saved_bytes : live_bytes;

@@ -156,6 +156,14 @@ def test_profile_does_not_pay_for_lifetimes(peakmark, shapes, tmp_path):
     assert dictionary[4] - rows[4] == 48 * MIB - 81920
 
 
+def test_lifetimes_outlast_a_cleared_environment(peakmark, shapes, tmp_path):
+    peakmark("run", "--stacks", *ONCE, "-o", "r.json", "--", "env", "-i", shapes, "phases", 10)
+
+    processes = json.loads((tmp_path / "r.json").read_text())["cases"][0]["profile"]["processes"]
+    sites = [site for process in processes for site in process["sites"]]
+    assert [len(site) for site in sites if site[3] == 48 * MIB] == [9]
+
+
 def test_it_names_the_fastest_setting_that_fits(peakmark, predict, scripted, tmp_path):
     grid = ("-p", "n=64,128,256,512", "-p", "knob=1,2,4")
     command = ("--", scripted, "{n}", "{knob}", "block:0:1024:nm")

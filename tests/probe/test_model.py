@@ -33,16 +33,29 @@ class Model:
             self.at_peak = self.live.copy()
 
 
-def heap_steps(chance, threads, model):
+def any_size(chance):
+    return chance.choice(
+        [chance.randint(1, 200), int(2 ** chance.uniform(0, 18)), chance.choice(BORDER_SIZES)]
+    )
+
+
+def small_size(chance):
+    return chance.randint(1, chance.choice([24, 1022]))
+
+
+# A thread takes the quick way only for small blocks, and only after thousands of allocations.
+WORKLOADS = [*[(seed, any_size, 6000) for seed in range(4)], (4, small_size, 60_000)]
+
+
+def heap_steps(seed, draw_size, count, threads, model):
+    chance = random.Random(seed)
     blocks = {}
     thread = 0
-    for _ in range(6000):
+    for _ in range(count):
         if chance.random() < 0.05:
             thread = chance.randrange(threads)
         slot, site = chance.randrange(200), chance.randrange(SITES)
-        size = chance.choice(
-            [chance.randint(1, 200), int(2 ** chance.uniform(0, 18)), chance.choice(BORDER_SIZES)]
-        )
+        size = draw_size(chance)
         action = chance.choice([REALLOC, FREE] if slot in blocks else [MALLOC, CALLOC, MEMALIGN])
         lost = [blocks.pop(slot)] if slot in blocks else []
         if action != FREE:
@@ -111,10 +124,10 @@ def totals(sites, column):
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc", "mimalloc", "tcmalloc"])
 @pytest.mark.parametrize("threads", [1, 5])
-@pytest.mark.parametrize("seed", range(4))
-def test_heap_matches_the_model(seed, threads, allocator, replay, profile, replayed_sites):
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_heap_matches_the_model(workload, threads, allocator, replay, profile, replayed_sites):
     model = Model()
-    command = replay(heap_steps(random.Random(seed), threads, model), threads)
+    command = replay(heap_steps(*workload, threads, model), threads)
 
     case = profile(command, "--allocator", allocator)
 
@@ -134,8 +147,8 @@ def test_heap_matches_the_model(seed, threads, allocator, replay, profile, repla
 
 
 @pytest.mark.parametrize("threads", [1, 5])
-@pytest.mark.parametrize("seed", range(4))
-def test_counting_matches_the_model(seed, threads, replay, peakmark, show_cases):
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_counting_matches_the_model(workload, threads, replay, peakmark, show_cases):
     def metrics(steps):
         peakmark("run", "--repeats", 1, "-o", "out.json", "--", *replay(steps, threads))
         return show_cases("out.json")[0]["metrics"]
@@ -143,12 +156,27 @@ def test_counting_matches_the_model(seed, threads, replay, peakmark, show_cases)
     model = Model()
     idle = metrics([(0, 0, FREE, 0, 0)])
 
-    busy = metrics(heap_steps(random.Random(seed), threads, model))
+    busy = metrics(heap_steps(*workload, threads, model))
 
     assert busy["peak_heap_bytes"] - idle["peak_heap_bytes"] == model.at_peak.total()
     assert busy["allocations"] - idle["allocations"] == model.allocations.total()
     assert busy["allocated_bytes"] - idle["allocated_bytes"] == model.allocated.total()
     assert busy["leaked_bytes"] - idle["leaked_bytes"] == model.live.total()
+
+
+@pytest.mark.parametrize("mode", [["profile"], ["run", "--repeats", 1]])
+@pytest.mark.parametrize("spacing", [8, 16])
+def test_an_allocator_beside_glibc_may_pack_its_blocks(
+    spacing, mode, program, peakmark, show_cases
+):
+    library = program("neighbours.c", "-shared", "-fPIC", f"-DSPACING={spacing}")
+    sizes = [1 + i % 8 for i in range(1000)]
+
+    peakmark(*mode, "-o", "out.json", "--", program("neighbours.c", library))
+
+    metrics = show_cases("out.json")[0]["metrics"]
+    assert metrics["peak_heap_bytes"] == 2 * sum(sizes)
+    assert metrics["leaked_bytes"] == 2 * sum(sizes[1::2])
 
 
 @pytest.mark.parametrize("seed", range(6))

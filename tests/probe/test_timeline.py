@@ -73,7 +73,8 @@ def test_fragmentation_is_the_allocators_slack(actor, profile):
 
     parts = breakdown_in_mib(case)
     assert (parts["touched_heap"], parts["allocator_slack"]) == pytest.approx((60, 31.25), abs=2.5)
-    assert parts["probe"] > 10
+    # Four bytes for each 32 of the small blocks' 41.25 MiB, taken in chunks.
+    assert 41.25 / 8 < parts["probe"] < 41.25 / 6
     assert case["metrics"]["peak_rss_bytes"] / MIB == pytest.approx(
         parts["rss"] - parts["probe"], abs=2
     )

@@ -1,5 +1,6 @@
 """The probe's unwinder gives libunwind's stacks, frame by frame."""
 
+import itertools
 import json
 import platform
 from collections import Counter
@@ -39,6 +40,32 @@ def test_stacks_are_libunwinds(flags, walks, program, peakmark, tmp_path):
     assert len(expected) > 5 * walks
     recorded = recorded_stacks(tmp_path / "out.json")
     assert (len(recorded - expected), len(expected - recorded)) == (0, 0)
+
+
+def thue_morse(stride, shift, flip):
+    """The order that is hardest on a polynomial hash, in every `stride`th frame."""
+    turns = ["0"] * 250
+    for at in range(shift, len(turns), stride)[:64]:
+        turns[at] = str((at // stride).bit_count() % 2 ^ flip)
+    return "".join(turns)
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["".join(turns) for turns in itertools.product("01", repeat=9)],
+        [thue_morse(*kind, flip) for kind in [(1, 0), (2, 0), (2, 1), (3, 0)] for flip in (0, 1)],
+    ],
+    ids=["every short path", "long paths"],
+)
+def test_stacks_with_the_same_frames_in_another_order_stay_apart(paths, program, profile, tmp_path):
+    repeats = 40_000 // len(paths)
+
+    profile([program("paths.c"), repeats, *paths])
+
+    saved = json.loads((tmp_path / "out.json").read_text())["cases"][0]["profile"]
+    counts = sorted((row[4], row[5]) for row in saved["processes"][0]["sites"])
+    assert counts == [(repeats, repeats * size) for size in range(1, len(paths) + 1)]
 
 
 def test_a_library_at_an_unloaded_ones_address_has_its_own_sites(program, profile):

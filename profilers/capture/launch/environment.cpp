@@ -76,6 +76,12 @@ void add_opencl_layer(const CaptureOptions& options, const fs::path& record_fold
   variables[record::kLayersVariable] = layers;
 }
 
+char mode_of(const CaptureOptions& options) {
+  if (options.probe != ProbeMode::stacks) return record::kCountsMode;
+  // Lifetimes make threads take turns, which a command that someone is using should be spared.
+  return options.is_attached ? record::kStacksMode : record::kLifetimesMode;
+}
+
 }  // namespace
 
 bool is_own_library(std::string_view path) {
@@ -108,16 +114,10 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
     append_library(preload, preloadable(options.allocator.library, record_folder));
   }
   if (options.probe != ProbeMode::off) {
-    const char mode =
-        options.probe == ProbeMode::stacks ? record::kStacksMode : record::kCountsMode;
     variables[record::kPreloadVariable] = preload;
     variables[record::kSettingsVariable] =
-        fmt::format("{}:{}:{}:{}", mode, options.limits.heap_bytes.value_or(0),
+        fmt::format("{}:{}:{}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
                     options.limits.device_bytes.value_or(0), record_folder.string());
-  }
-  // Lifetimes make threads take turns, which a command that someone is using should be spared.
-  if (options.probe == ProbeMode::stacks && !options.is_attached) {
-    variables.emplace(record::kLifetimesVariable, "1");
   }
   if (preload.empty()) return variables;
   append_library(preload, given_preload(options));

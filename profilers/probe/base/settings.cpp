@@ -41,7 +41,8 @@ void read_settings(char* const* environment) {
     if (*rest != ':') return;
   }
   copy_entry(environment, record::kLayersVariable, settings.layers_entry);
-  settings.has_stacks = text[0] == record::kStacksMode;
+  settings.has_stacks = text[0] == record::kStacksMode || text[0] == record::kLifetimesMode;
+  settings.publish_bytes = text[0] == record::kLifetimesMode ? 0 : record::kPublishBytes;
   settings.folder = rest + 1;
 }
 

@@ -9,6 +9,8 @@ namespace peakmark::probe {
 /// What peakmark asked for. Text is copied, because a program may overwrite its environment.
 struct Settings {
   bool has_stacks = false;
+  /// How far a tally may move before it is published. Lifetimes need every change.
+  std::int64_t publish_bytes = 0;
   std::int64_t heap_limit_bytes = 0;  ///< 0 for none.
   std::int64_t device_limit_bytes = 0;
   const char* folder = nullptr;  ///< Null unless the program runs under peakmark.
@@ -17,6 +19,8 @@ struct Settings {
   std::array<char, PATH_MAX> settings_entry{};
   std::array<char, PATH_MAX> preload_entry{};
   std::array<char, PATH_MAX> layers_entry{};  ///< Empty if there is none.
+
+  [[nodiscard]] bool has_lifetimes() const { return publish_bytes == 0; }
 };
 
 inline constinit Settings settings;

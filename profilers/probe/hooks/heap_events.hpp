@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "probe/hooks/quick_events.hpp"
 #include "probe/ledger/block_sizes.hpp"
 #include "probe/ledger/failures.hpp"
 #include "probe/ledger/heap_budget.hpp"
@@ -27,51 +28,33 @@ constexpr std::size_t product(std::size_t count, std::size_t bytes) {
   return __builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total;
 }
 
-/// These are for inside a recording Scope.
+/// The general functions, for any event. All but `lost` are for inside a recording Scope.
 namespace record_event {
 
+void gained(void* address, Block block);
+void lost(void* address);
 /// `previous` has been taken from the block sizes, but is still in the ledger.
-void replaced(std::optional<Block> previous, void* block, std::size_t bytes,
+void replaced(const std::optional<Block>& previous, void* block, std::size_t bytes,
               const HookFrame* frame);
-std::optional<Block> take(void* block);
 void put_back(void* block, std::optional<Block> previous);
 void failed(FailedRequest request, const HookFrame* frame);
-[[gnu::cold]] void untracked(std::size_t bytes);
 
-[[gnu::always_inline]] inline void count_allocation(Thread& thread, std::size_t bytes) {
-  thread.counters->allocations += 1;
-  thread.counters->allocated_bytes += static_cast<std::int64_t>(bytes);
-}
-
-template <bool WithSites>
-[[gnu::always_inline]] inline void gained(void* address, Block block) {
-  if (!block_sizes.put<WithSites>(address, block)) [[unlikely]]
-    return untracked(block.bytes);
-  Thread& thread = Scope::thread();
-  count_allocation(thread, block.bytes);
-  heap_ledger.change(
-      thread, static_cast<std::int64_t>(block.bytes),
-      [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
-        if constexpr (WithSites) tally_gain(thread, block, epoch);
-      });
-}
-
-template <bool WithSites>
-[[gnu::always_inline]] inline void lost(void* address) {
-  const std::optional<Block> block = block_sizes.take<WithSites>(address);
-  if (!block) [[unlikely]]
-    return;
-  Thread& thread = Scope::thread();
-  heap_ledger.change(
-      thread, -static_cast<std::int64_t>(block->bytes),
-      [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
-        if constexpr (WithSites) tally_loss(thread, *block, epoch);
-      });
-  if (HeapBudget::is_on()) [[unlikely]]
-    heap_budget.give_back(block->bytes);
+[[gnu::always_inline]] inline std::optional<Block> take(void* block) {
+  if (block == nullptr) return std::nullopt;
+  return settings.has_stacks ? block_sizes.take<true>(block) : block_sizes.take<false>(block);
 }
 
 }  // namespace record_event
+
+[[gnu::always_inline]] inline void gain_with_site(void* block, std::size_t bytes) {
+  constexpr auto kHeap = record::Memory::heap;
+  record::Tally* const tally = sites.guess_tally(Scope::thread(), hook_frame(), kHeap);
+  if (tally != nullptr && try_gain<true>(Scope::thread(), block, bytes, tally)) [[likely]]
+    return;
+  const SiteId site =
+      tally != nullptr ? tally->site : sites.search(Scope::thread(), hook_frame(), kHeap);
+  record_event::gained(block, {.bytes = bytes, .site = site});
+}
 
 /// `call` gets a new block from the allocator, or null.
 template <class Call>
@@ -90,24 +73,26 @@ template <class Call>
     if (HeapBudget::is_on()) heap_budget.give_back(bytes);
     record_event::failed({.bytes = bytes}, hook_frame());
   } else if (settings.has_stacks) {
-    const SiteId site = sites.site_of(Scope::thread(), hook_frame(), record::Memory::heap);
-    record_event::gained<true>(block, {.bytes = bytes, .site = site});
-  } else {
-    record_event::gained<false>(block, {.bytes = bytes});
+    gain_with_site(block, bytes);
+  } else if (!try_gain<false>(Scope::thread(), block, bytes, nullptr)) [[unlikely]] {
+    record_event::gained(block, {.bytes = bytes});
   }
   return block;
 }
 
+[[gnu::always_inline]] inline bool try_release(void* block) {
+  if (!Scope::is_ready() || HeapBudget::is_on()) [[unlikely]]
+    return false;
+  if (block == nullptr) return true;
+  const Scope scope;
+  return settings.has_stacks ? try_loss<true>(Scope::thread(), block)
+                             : try_loss<false>(Scope::thread(), block);
+}
+
 /// Call before the allocator has the block: another thread may be handed its address at once.
 [[gnu::always_inline]] inline void release(void* block) {
-  const Scope scope;
-  if (!scope.is_recording() || block == nullptr) [[unlikely]]
-    return;
-  if (settings.has_stacks) {
-    record_event::lost<true>(block);
-  } else {
-    record_event::lost<false>(block);
-  }
+  if (!try_release(block)) [[unlikely]]
+    record_event::lost(block);
 }
 
 /// `call` moves or resizes a block as realloc does. The old size gives way to the new in one step.

@@ -34,8 +34,8 @@ BlockSizes::Region* BlockSizes::region_for(std::uintptr_t address) {
 
 bool BlockSizes::add_small_leaf(std::uintptr_t address, std::size_t cell_bytes) {
   Region* const region = region_for(address);
-  return region != nullptr &&
-         add_leaf(small_leaf(*region, address), cell_bytes << (kSmallLeafBits - kSmallGranuleBits));
+  const std::size_t cells = 1U << (kSmallLeafBits - small_granule_bits);
+  return region != nullptr && add_leaf(small_leaf(*region, address), cells * cell_bytes);
 }
 
 template <class Table>

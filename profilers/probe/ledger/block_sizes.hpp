@@ -18,6 +18,26 @@ struct Block {
   SiteId site = 0;
 };
 
+/// Holds a small block: its size plus one, below its site.
+template <bool WithSites>
+class SmallCell {
+ public:
+  static constexpr unsigned kSizeBits = 10;
+  static constexpr std::uint64_t kLimitBytes = (1U << kSizeBits) - 1;
+  static constexpr SiteId kMaxSite = (1U << (32 - kSizeBits)) - 1;
+
+  [[nodiscard]] bool is_empty() const { return packed_ == 0; }
+  [[nodiscard]] Block block() const {
+    if constexpr (!WithSites) return {.bytes = packed_ - 1U};
+    return {.bytes = (packed_ & kLimitBytes) - 1, .site = SiteId{packed_} >> kSizeBits};
+  }
+  void set(Block block) { packed_ = (block.site << kSizeBits) + block.bytes + 1; }
+  void clear() { packed_ = 0; }
+
+ private:
+  std::conditional_t<WithSites, std::uint32_t, std::uint16_t> packed_;
+};
+
 /// A shadow of the address space that gives a block's size at `free`, so that blocks need no
 /// header and the allocator sees the program's own sizes.
 ///
@@ -26,52 +46,57 @@ struct Block {
 /// cell and no lock is needed. Large blocks thus cost almost nothing, touched or not.
 class BlockSizes {
  public:
-  static constexpr unsigned kSizeBits = 10;
-  static constexpr SiteId kMaxSite = (1U << (32 - kSizeBits)) - 1;
+  /// Halves the table. Call it before the first block, if no two can start within 32 bytes.
+  static void expect_wide_spacing() { small_granule_bits = 5; }
+
+  /// Null until a small block has been put near that address.
+  template <bool WithSites>
+  [[gnu::always_inline]] SmallCell<WithSites>* small_cell(const void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    Region* const region = load(regions_[region_index(address)]);
+    if (region == nullptr) [[unlikely]]
+      return nullptr;
+    auto* const leaf = static_cast<SmallCell<WithSites>*>(load(small_leaf(*region, address)));
+    if (leaf == nullptr) [[unlikely]]
+      return nullptr;
+    return leaf + (address % (1U << kSmallLeafBits) >> small_granule_bits);
+  }
 
   /// Returns false when out of memory.
   template <bool WithSites>
   [[gnu::always_inline]] bool put(const void* block, Block value) {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
-    if (value.bytes >= kSmallLimitBytes) [[unlikely]]
-      return put_wide(address, value);
-    SmallCell<WithSites>* cell = small_cell<WithSites>(address);
+    if (value.bytes >= SmallCell<WithSites>::kLimitBytes) return put_wide(address, value);
+    SmallCell<WithSites>* cell = small_cell<WithSites>(block);
     if (cell == nullptr) [[unlikely]] {
       if (!add_small_leaf(address, sizeof *cell)) return false;
-      cell = small_cell<WithSites>(address);
+      cell = small_cell<WithSites>(block);
     }
-    *cell = static_cast<SmallCell<WithSites>>(value.site << kSizeBits | (value.bytes + 1));
+    cell->set(value);
     return true;
   }
 
   /// Forgets a block. Gives nothing for one that a parent allocated, or that was never seen.
   template <bool WithSites>
   [[gnu::always_inline]] std::optional<Block> take(const void* block) {
-    const auto address = reinterpret_cast<std::uintptr_t>(block);
-    SmallCell<WithSites>* const cell = small_cell<WithSites>(address);
-    if (cell == nullptr || *cell == 0) [[unlikely]] {
-      const Block wide = take_wide(address);
+    SmallCell<WithSites>* const cell = small_cell<WithSites>(block);
+    if (cell == nullptr || cell->is_empty()) {
+      const Block wide = take_wide(reinterpret_cast<std::uintptr_t>(block));
       return wide.bytes == 0 ? std::nullopt : std::optional(wide);
     }
-    const std::uint32_t packed = *cell;
-    *cell = 0;
-    return Block{.bytes = (packed & kSmallLimitBytes) - 1, .site = packed >> kSizeBits};
+    const Block small = cell->block();
+    cell->clear();
+    return small;
   }
 
   /// For a forked child, which has none of the tables.
   void reset();
 
  private:
-  static constexpr std::uint64_t kSmallLimitBytes = (1U << kSizeBits) - 1;
-  static constexpr unsigned kSmallGranuleBits = 4;
   static constexpr unsigned kSmallLeafBits = 15;
   static constexpr unsigned kRegionBits = 32;
   static constexpr std::size_t kRegionCount = 1U << 16;
   static constexpr std::size_t kRegionsPerPage = 512;
-
-  /// The size plus one, below the site.
-  template <bool WithSites>
-  using SmallCell = std::conditional_t<WithSites, std::uint32_t, std::uint16_t>;
 
   struct WideCell {
     std::uint64_t bytes_and_offset;  ///< The offset in the granule tells a block from a neighbour.
@@ -89,7 +114,7 @@ class BlockSizes {
   struct Region {
     /// Allocators with an 8-byte class put two blocks in a granule: the second has its own plane.
     std::array<std::array<void*, 2>, 1U << (kRegionBits - kSmallLeafBits)> small;
-    WideTable<kSizeBits> medium;
+    WideTable<SmallCell<true>::kSizeBits> medium;
     WideTable<15> large;
   };
 
@@ -98,17 +123,6 @@ class BlockSizes {
   }
   static void*& small_leaf(Region& region, std::uintptr_t address) {
     return region.small[static_cast<std::uint32_t>(address) >> kSmallLeafBits][address / 8 % 2];
-  }
-
-  template <bool WithSites>
-  [[gnu::always_inline]] SmallCell<WithSites>* small_cell(std::uintptr_t address) {
-    Region* const region = load(regions_[region_index(address)]);
-    if (region == nullptr) [[unlikely]]
-      return nullptr;
-    auto* const leaf = static_cast<SmallCell<WithSites>*>(load(small_leaf(*region, address)));
-    if (leaf == nullptr) [[unlikely]]
-      return nullptr;
-    return leaf + (address % (1U << kSmallLeafBits) >> kSmallGranuleBits);
   }
 
   Region* region_for(std::uintptr_t address);
@@ -120,6 +134,8 @@ class BlockSizes {
   template <class Table>
   static Block take_from(Table& table, std::uintptr_t address);
 
+  /// Static, so that it shares a page with the other words that every call reads.
+  static inline constinit unsigned small_granule_bits = 4;
   std::array<Region*, kRegionCount> regions_{};
   /// So that a reset touches only the pages of `regions_` that were used.
   std::array<bool, kRegionCount / kRegionsPerPage> used_pages_{};

@@ -21,22 +21,31 @@ class HeapLedger {
   /// Applies one change in live bytes. `update_sites` gets the peak just before it: the epoch.
   template <class UpdateSites>
   [[gnu::always_inline]] void change(Thread& thread, std::int64_t bytes, UpdateSites update_sites) {
+    if (try_change<set_level>(thread, bytes, update_sites)) return;
+    update_sites(begin_shared_change(thread, bytes));
+    end_shared_change(thread, bytes);
+  }
+
+  /// The same, but if that needs the lock, it does nothing and returns false. A caller that knows
+  /// the direction saves a branch by giving raise_level or lower_level.
+  template <auto SetLevel, class UpdateSites>
+  [[gnu::always_inline]] static bool try_change(Thread& thread, std::int64_t bytes,
+                                                UpdateSites update_sites) {
     if (__libc_single_threaded != 0) [[likely]] {
       record::Level& level = record_file.header().heap;
       update_sites(level.peak_bytes);
-      change_level(level, bytes);
-      return;
+      SetLevel(level, level.held_bytes + bytes);
+      return true;
     }
     std::int64_t& credit = thread.counters->credit_bytes;
     const std::int64_t before = load(credit);
     const std::int64_t after = before - bytes;
-    if (after >= 0 && after <= record::kMaxCreditBytes && replace_if(credit, before, after))
-        [[likely]] {
-      update_sites(thread.lease_epoch);
-      return;
+    if (after < 0 || after > record::kMaxCreditBytes || !replace_if(credit, before, after))
+        [[unlikely]] {
+      return false;
     }
-    update_sites(begin_shared_change(thread, bytes));
-    end_shared_change(thread, bytes);
+    update_sites(thread.lease_epoch);
+    return true;
   }
 
   [[nodiscard]] std::int64_t live_bytes();

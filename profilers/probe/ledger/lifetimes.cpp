@@ -1,21 +1,8 @@
 #include "probe/ledger/lifetimes.hpp"
 
 #include "probe/base/record_file.hpp"
-#include "probe/base/settings.hpp"
 
 namespace peakmark::probe {
-
-void LifetimeLedger::read_setting(char* const* environment) {
-  for (; *environment != nullptr; ++environment) {
-    if (value_in(*environment, record::kLifetimesVariable) != nullptr) publish_bytes_ = 0;
-  }
-}
-
-void LifetimeLedger::forget_parent() {
-  const std::int64_t setting = publish_bytes_;
-  *this = {};
-  publish_bytes_ = setting;
-}
 
 record::Lifetime* LifetimeLedger::entry_for(SiteId site) {
   if (record::Lifetime* const known = entries_[site]) return known;

@@ -14,20 +14,11 @@ namespace peakmark::probe {
 /// on when peakmark asks for it.
 class LifetimeLedger {
  public:
-  void read_setting(char* const* environment);
-  /// Keeps the setting.
-  void forget_parent();
-
-  /// How far a tally may move before it is published. Lifetimes need every change.
-  [[nodiscard]] std::int64_t publish_bytes() const { return publish_bytes_; }
-  [[nodiscard]] bool is_on() const { return publish_bytes_ == 0; }
-
   void change(SiteId site, record::Memory memory, std::int64_t bytes);
 
  private:
   record::Lifetime* entry_for(SiteId site);
 
-  std::int64_t publish_bytes_ = record::kPublishBytes;
   alignas(64) Lock lock_;
   std::int64_t tick_ = 0;
   std::array<std::int64_t, record::kMemoryKinds> total_bytes_{};

@@ -1,6 +1,7 @@
 #include "probe/ledger/tallies.hpp"
 
 #include "probe/base/record_file.hpp"
+#include "probe/ledger/lifetimes.hpp"
 #include "probe/stacks/sites.hpp"
 
 namespace peakmark::probe {
@@ -8,12 +9,16 @@ namespace peakmark::probe {
 record::Tally& add_tally(Thread& thread, SiteId site) {
   const std::size_t index = site / record::Tallies::kCount;
   if (thread.tallies.make_room_for(index)) {
-    auto* tallies = record_file.append<record::Tallies>([site](record::Tallies& added) {
-      added.first_site = site - site % record::Tallies::kCount;
-    });
+    const auto number = [site](record::Tallies& tallies) {
+      tallies.first_site = site - site % record::Tallies::kCount;
+      for (SiteId next = tallies.first_site; record::Tally & tally : tallies.of)
+        tally.site = next++;
+    };
+    auto* tallies = record_file.append<record::Tallies>(number);
     if (tallies == nullptr) {
       record_file.set_flag(record::kStacksLost);
       tallies = arena.make<record::Tallies>();
+      if (tallies != nullptr) number(*tallies);
     }
     thread.tallies.set(index, tallies);
     if (tallies != nullptr) return tallies->of[site % record::Tallies::kCount];
@@ -26,7 +31,7 @@ record::Tally& add_tally(Thread& thread, SiteId site) {
 void publish_tally(record::Tally& tally, SiteId site) {
   if (record::Site* const shared = sites.entry(site)) {
     const std::int64_t change = tally.live_bytes - tally.published_bytes;
-    if (lifetime_ledger.is_on()) lifetime_ledger.change(site, shared->memory, change);
+    if (settings.has_lifetimes()) lifetime_ledger.change(site, shared->memory, change);
     const std::int64_t before = add_to(shared->published_bytes, change);
     raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);
   }
@@ -37,9 +42,8 @@ void publish_tally(record::Tally& tally, SiteId site) {
 std::int64_t live_bytes_of(SiteId site) {
   std::int64_t bytes = 0;
   threads.for_each([&](const Thread& thread) {
-    if (const record::Tallies* const tallies = thread.tallies[site / record::Tallies::kCount]) {
-      bytes += load(tallies->of[site % record::Tallies::kCount].live_bytes);
-    }
+    if (const record::Tally* const tally = find_tally(thread, site))
+      bytes += load(tally->live_bytes);
   });
   return bytes;
 }

@@ -4,50 +4,68 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "probe/base/settings.hpp"
 #include "probe/ledger/block_sizes.hpp"
-#include "probe/ledger/lifetimes.hpp"
 #include "probe/ledger/threads.hpp"
 
 namespace peakmark::probe {
 
-record::Tally& add_tally(Thread& thread, SiteId site);
+[[gnu::cold]] record::Tally& add_tally(Thread& thread, SiteId site);
 void publish_tally(record::Tally& tally, SiteId site);
 
-[[gnu::always_inline]] inline record::Tally& tally_of(Thread& thread, SiteId site) {
+/// Null until the thread has one for that site.
+[[gnu::always_inline]] inline record::Tally* find_tally(const Thread& thread, SiteId site) {
   record::Tallies* const tallies = thread.tallies[site / record::Tallies::kCount];
-  if (tallies == nullptr) [[unlikely]]
-    return add_tally(thread, site);
-  return tallies->of[site % record::Tallies::kCount];
+  return tallies == nullptr ? nullptr : &tallies->of[site % record::Tallies::kCount];
+}
+
+/// Whether the tally must be published after that change.
+inline bool is_due_after_gain(const record::Tally& tally, std::int64_t bytes) {
+  return tally.live_bytes + bytes - tally.published_bytes > settings.publish_bytes;
+}
+inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
+  return tally.published_bytes - (tally.live_bytes - bytes) > settings.publish_bytes;
 }
 
 [[gnu::always_inline]] inline void start_epoch(record::Tally& tally, std::int64_t epoch) {
-  if (tally.saved_epoch == epoch) return;
+  if (tally.saved_epoch == epoch) [[likely]]
+    return;
   tally.saved_bytes = tally.live_bytes;
   keep_order();
   tally.saved_epoch = epoch;
   keep_order();
 }
 
-[[gnu::always_inline]] inline void tally_gain(Thread& thread, Block block, std::int64_t epoch) {
-  record::Tally& tally = tally_of(thread, block.site);
+[[gnu::always_inline]] inline void add_gain(record::Tally& tally, std::int64_t bytes,
+                                            std::int64_t epoch) {
   start_epoch(tally, epoch);
-  const auto bytes = static_cast<std::int64_t>(block.bytes);
   tally.live_bytes += bytes;
   tally.allocations += 1;
   tally.allocated_bytes += bytes;
   tally.highest_bytes = std::max(tally.highest_bytes, tally.live_bytes);
-  if (tally.live_bytes - tally.published_bytes > lifetime_ledger.publish_bytes()) [[unlikely]] {
-    publish_tally(tally, block.site);
-  }
+}
+
+[[gnu::always_inline]] inline void add_loss(record::Tally& tally, std::int64_t bytes,
+                                            std::int64_t epoch) {
+  start_epoch(tally, epoch);
+  tally.live_bytes -= bytes;
+}
+
+[[gnu::always_inline]] inline record::Tally& tally_of(Thread& thread, SiteId site) {
+  record::Tally* const tally = find_tally(thread, site);
+  return tally != nullptr ? *tally : add_tally(thread, site);
+}
+
+[[gnu::always_inline]] inline void tally_gain(Thread& thread, Block block, std::int64_t epoch) {
+  record::Tally& tally = tally_of(thread, block.site);
+  add_gain(tally, static_cast<std::int64_t>(block.bytes), epoch);
+  if (is_due_after_gain(tally, 0)) publish_tally(tally, block.site);
 }
 
 [[gnu::always_inline]] inline void tally_loss(Thread& thread, Block block, std::int64_t epoch) {
   record::Tally& tally = tally_of(thread, block.site);
-  start_epoch(tally, epoch);
-  tally.live_bytes -= static_cast<std::int64_t>(block.bytes);
-  if (tally.published_bytes - tally.live_bytes > lifetime_ledger.publish_bytes()) [[unlikely]] {
-    publish_tally(tally, block.site);
-  }
+  add_loss(tally, static_cast<std::int64_t>(block.bytes), epoch);
+  if (is_due_after_loss(tally, 0)) publish_tally(tally, block.site);
 }
 
 /// What a site holds now. Other threads may be changing it.

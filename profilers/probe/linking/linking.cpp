@@ -63,6 +63,7 @@ class Resolver {
       if (hook.next != nullptr) continue;
       hook.next = address;
       if (is_new_or_delete(hook) && !is_standard_library) is_new_replaced_ = true;
+      if (!is_new_or_delete(hook) && !is_libc(module)) linkage.is_glibc_alone = false;
     }
 
     const bool owns_malloc = module.range().contains(malloc_.next);

@@ -21,6 +21,7 @@ struct Linkage {
   bool is_done = false;
   NewOwner new_owner = NewOwner::other;
   bool has_own_malloc = false;  ///< Something ahead of the probe defines it.
+  bool is_glibc_alone = true;   ///< It has every hooked function, so blocks are 32 bytes apart.
   const char* probe_path = "";
   const char* allocator_path = "";
   std::array<AddressRange, 4> allocator_code{};

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "probe/base/hash_index.hpp"
 #include "probe/stacks/unwinder.hpp"
+#include "record/record.hpp"
 
 namespace peakmark::probe {
 
@@ -18,26 +18,17 @@ namespace peakmark::probe {
 /// since every hash that is kept covers all that a true unwinding read.
 class Shortcuts {
  public:
-  /// Gives the site, or 0. `salt` must change whenever code is unloaded.
-  [[gnu::always_inline]] std::uint32_t find(const HookFrame* frame, std::uint64_t salt) const {
-    if (shapes_ == nullptr) [[unlikely]]
-      return 0;
-    for (const Shape& shape : shapes_[shape_index(frame)]) {
-      // Offsets from another depth could reach past the top of the stack.
-      if (shape.frame != frame) [[unlikely]]
-        continue;
-      const std::uint64_t hash = hash_of(shape, salt);
-      for (const Known& known : known_[known_index(hash)]) {
-        if (known.hash == hash) [[likely]]
-          return known.site;
-      }
-    }
-    return 0;
+  /// Gives the thread's tally for the stack, or null. `salt` must change whenever code is unloaded.
+  [[nodiscard, gnu::always_inline]] record::Tally* guess(const HookFrame* frame,
+                                                         std::uint64_t salt) const {
+    return find_by(shapes_[shape_index(frame)][0], frame, salt);
   }
+  /// The same by the other shape, which comes first from now on if it is right.
+  [[nodiscard]] record::Tally* guess_again(const HookFrame* frame, std::uint64_t salt);
 
   /// Remembers the stack that `unwinder` has just walked.
   void learn(const HookFrame* frame, std::uint64_t salt, const Unwinder& unwinder,
-             std::uint32_t site);
+             record::Tally& tally);
   /// For a new thread, whose stack is elsewhere.
   void forget();
 
@@ -45,53 +36,77 @@ class Shortcuts {
   using Word = std::uintptr_t;
   static constexpr std::size_t kWordsAtOnce = 4;
   static constexpr std::size_t kMostWords = 3 * Unwinder::kMaxFrames + 2 * kWordsAtOnce;
+  static constexpr unsigned kMostBits = 14;  ///< Of the number of stacks kept.
+  static constexpr std::size_t kWays = 4;
+  static constexpr std::uint64_t kEvenFactor = 0x4c40'b3ad'3503'affd;
+  static constexpr std::uint64_t kOddFactor = 0xebb7'9176'5df7'76a3;
 
   struct Shape {
     const HookFrame* frame;
     std::uint64_t seed;            ///< A hash of the offsets.
-    const std::uint32_t* offsets;  ///< In words from the frame.
-    std::size_t count;             ///< A multiple of kWordsAtOnce.
+    const std::uint32_t* offsets;  ///< In words from the frame. A multiple of kWordsAtOnce.
+    const std::uint32_t* offsets_end;
   };
   struct Known {
     std::uint64_t hash;
-    std::uint32_t site;
+    record::Tally* tally;
   };
-  /// The latest is first.
+  /// The latest to be right is first.
   using ShapePair = std::array<Shape, 2>;
-  using KnownSet = std::array<Known, 4>;
-
-  static constexpr std::array<std::uint64_t, kMostWords> kFactors = [] {
-    std::array<std::uint64_t, kMostWords> factors{};
-    for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = mix(mix(kHashSeed, i), i) | 1;
-    return factors;
-  }();
 
   [[nodiscard, gnu::always_inline]] static std::uint64_t hash_of(const Shape& shape,
+                                                                 const HookFrame* frame,
                                                                  std::uint64_t salt) {
-    const auto* const words = reinterpret_cast<const Word*>(shape.frame);
-    const auto term = [&](std::size_t i) { return words[shape.offsets[i]] * kFactors[i]; };
-    std::uint64_t hash = shape.seed + salt;
-    std::size_t i = 0;
+    const auto* const words = reinterpret_cast<const Word*>(frame);
+    // Two polynomials, so that their multiplications overlap. More would spill registers.
+    std::uint64_t even = shape.seed;
+    std::uint64_t odd = 0;
+    const std::uint32_t* offsets = shape.offsets;
     do {
-      hash += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
-      i += kWordsAtOnce;
-    } while (i != shape.count);
-    return hash;
+      even = (even + words[offsets[0]]) * kEvenFactor;
+      odd = (odd + words[offsets[1]]) * kOddFactor;
+      even = (even + words[offsets[2]]) * kEvenFactor;
+      odd = (odd + words[offsets[3]]) * kOddFactor;
+      offsets += kWordsAtOnce;
+    } while (offsets != shape.offsets_end);
+    return even + odd + salt;
+  }
+
+  [[nodiscard, gnu::always_inline]] record::Tally* find_by(const Shape& shape,
+                                                           const HookFrame* frame,
+                                                           std::uint64_t salt) const {
+    // Offsets from another depth could reach past the top of the stack.
+    if (shape.frame != frame) [[unlikely]]
+      return nullptr;
+    const std::uint64_t hash = hash_of(shape, frame, salt);
+    const std::size_t home = home_of(hash);
+#pragma GCC unroll 4
+    for (std::size_t way = 0; way < kWays; ++way) {
+      if (known_[home ^ way].hash == hash) [[likely]]
+        return known_[home ^ way].tally;
+    }
+    return nullptr;
   }
 
   [[nodiscard]] std::size_t shape_index(const HookFrame* frame) const {
-    return (frame->return_address * kFactors[0] + reinterpret_cast<Word>(frame) * kFactors[1]) >>
-           shift_;
+    const Word call = (reinterpret_cast<Word>(frame) << 24) + frame->return_address;
+    return home_of(call * kEvenFactor) / kWays;
   }
-  [[nodiscard]] std::size_t known_index(std::uint64_t hash) const { return hash >> shift_; }
-  [[nodiscard]] std::size_t set_count() const { return std::size_t{1} << (64 - shift_); }
+  /// Where a stack is most likely to be. It may also be elsewhere in that cache line.
+  [[nodiscard]] std::size_t home_of(std::uint64_t hash) const {
+    return hash >> (64 - kMostBits) & mask_;
+  }
+  [[nodiscard]] std::size_t set_count() const { return (mask_ + 1) / kWays; }
 
   bool grow_if_due();
   const Shape& shape_of(const HookFrame* frame, const Unwinder& unwinder);
 
-  ShapePair* shapes_ = nullptr;
-  KnownSet* known_ = nullptr;
-  unsigned shift_ = 64;
+  /// Stands in until there are tables, and matches no frame.
+  static inline constinit ShapePair no_shapes{};
+
+  ShapePair* shapes_ = &no_shapes;
+  Known* known_ = nullptr;
+  std::size_t mask_ = 0;
   std::uint32_t* offsets_ = nullptr;
   std::size_t offset_count_ = 0;
   std::size_t misses_ = 0;  ///< Since the tables last grew.

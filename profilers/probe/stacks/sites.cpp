@@ -1,6 +1,7 @@
 #include "probe/stacks/sites.hpp"
 
 #include "probe/base/record_file.hpp"
+#include "probe/ledger/tallies.hpp"
 #include "probe/stacks/rule_cache.hpp"
 
 namespace peakmark::probe {
@@ -31,7 +32,7 @@ SiteId SiteList::site_for(std::uint32_t node, record::Memory memory) {
 
   const SiteId site = site_count_ + 1;
   record::Site* added = nullptr;
-  if (site <= BlockSizes::kMaxSite && by_node_.make_room() && entries_.make_room_for(site)) {
+  if (site <= SmallCell<true>::kMaxSite && by_node_.make_room() && entries_.make_room_for(site)) {
     added = record_file.append<record::Site>(
         [&](record::Site& entry) { entry = {.node = node, .memory = memory}; });
   }
@@ -63,13 +64,19 @@ SiteId SiteList::add(const Unwinder& unwinder, std::uint64_t hash, record::Memor
   return site;
 }
 
-SiteId SiteList::unwind(Thread& thread, const HookFrame* frame, record::Memory memory,
-                        std::uint64_t salt) {
+SiteId SiteList::search(Thread& thread, const HookFrame* frame, record::Memory memory) {
+  const std::uint64_t salt = salt_for(memory);
+  if (const record::Tally* const tally = thread.shortcuts.guess_again(frame, salt)) {
+    return tally->site;
+  }
+
   const std::uint64_t hash = thread.unwinder->unwind(frame) + static_cast<std::uint32_t>(memory);
   const SiteId site = by_addresses_.find(hash);
   // Many stacks are met only once, and would crowd out the rest.
   if (site == 0) return add(*thread.unwinder, hash, memory);
-  thread.shortcuts.learn(frame, salt, *thread.unwinder, site);
+  if (record::Tally* const tally = find_tally(thread, site)) {
+    thread.shortcuts.learn(frame, salt, *thread.unwinder, *tally);
+  }
   return site;
 }
 
@@ -77,7 +84,7 @@ void SiteList::forget_unloaded_code() {
   const Locked locked(lock_);
   if (modules_.forget_if_any_unloaded()) {
     by_addresses_.clear();
-    add_to(unloadings_, 1);
+    add_to(salt_, record::kMemoryKinds);
   }
   // A forked child also has rules for modules that only its parent listed.
   rule_cache.clear();

@@ -15,13 +15,18 @@ class SiteList {
   /// The site of the call to a hook; 0 when there is no room for a new one.
   [[gnu::always_inline]] SiteId site_of(Thread& thread, const HookFrame* frame,
                                         record::Memory memory) {
-    static_assert(record::kMemoryKinds <= 8);
-    const std::uint64_t salt = 8 * load(unloadings_) + static_cast<std::uint32_t>(memory);
-    const SiteId site = thread.shortcuts.find(frame, salt);
-    if (site != 0) [[likely]]
-      return site;
-    return unwind(thread, frame, memory, salt);
+    const record::Tally* const tally = guess_tally(thread, frame, memory);
+    return tally != nullptr ? tally->site : search(thread, frame, memory);
   }
+
+  /// The first half of site_of: the thread's tally for the site, or null.
+  [[nodiscard, gnu::always_inline]] record::Tally* guess_tally(const Thread& thread,
+                                                               const HookFrame* frame,
+                                                               record::Memory memory) const {
+    return thread.shortcuts.guess(frame, salt_for(memory));
+  }
+  /// The second half, for when the guess has failed.
+  SiteId search(Thread& thread, const HookFrame* frame, record::Memory memory);
 
   /// Null for site 0.
   [[nodiscard]] record::Site* entry(SiteId site) const { return entries_[site]; }
@@ -31,14 +36,16 @@ class SiteList {
   void forget_unloaded_code();
 
  private:
-  SiteId unwind(Thread& thread, const HookFrame* frame, record::Memory memory, std::uint64_t salt);
+  [[nodiscard]] std::uint64_t salt_for(record::Memory memory) const {
+    return load(salt_) + static_cast<std::uint32_t>(memory);
+  }
   SiteId add(const Unwinder& unwinder, std::uint64_t hash, record::Memory memory);
   std::uint32_t node_for(std::uint32_t caller, std::uintptr_t return_address);
   SiteId site_for(std::uint32_t node, record::Memory memory);
 
   /// Only a cache: the other two go by module and offset, which outlast an unloading.
   HashIndex by_addresses_;
-  std::uint64_t unloadings_ = 0;
+  std::uint64_t salt_ = 0;  ///< It grows at each unloading.
   GrowingArray<record::Site*> entries_;
   alignas(64) Lock lock_;
   HashIndex nodes_;

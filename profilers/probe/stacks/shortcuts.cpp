@@ -52,7 +52,8 @@ bool Shortcuts::grow_if_due() {
   known_ = known;
   offsets_ = offsets;
   offset_count_ = 0;
-  mask_ = sets * kWays - 1;
+  set_mask_ = sets - 1;
+  known_mask_ = sets * kWays - 1;
   return true;
 }
 

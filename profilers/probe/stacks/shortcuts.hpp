@@ -18,7 +18,8 @@ namespace peakmark::probe {
 /// since every hash that is kept covers all that a true unwinding read.
 class Shortcuts {
  public:
-  /// Gives the thread's tally for the stack, or null. `salt` must change whenever code is unloaded.
+  /// Gives the thread's tally for the stack, or null. `salt` must be a new hash after
+  /// code is unloaded: a small step could make up for a step in a return address.
   [[nodiscard, gnu::always_inline]] record::Tally* guess(const HookFrame* frame,
                                                          std::uint64_t salt) const {
     return find_by(shapes_[shape_index(frame)][0], frame, salt);
@@ -40,6 +41,7 @@ class Shortcuts {
   static constexpr std::size_t kWays = 4;
   static constexpr std::uint64_t kEvenFactor = 0x4c40'b3ad'3503'affd;
   static constexpr std::uint64_t kOddFactor = 0xebb7'9176'5df7'76a3;
+  static constexpr std::uint64_t kPairFactor = 0xf5c9'e239'3d34'bb13;
 
   struct Shape {
     const HookFrame* frame;
@@ -58,18 +60,17 @@ class Shortcuts {
                                                                  const HookFrame* frame,
                                                                  std::uint64_t salt) {
     const auto* const words = reinterpret_cast<const Word*>(frame);
-    // Two polynomials, so that their multiplications overlap. More would spill registers.
-    std::uint64_t even = shape.seed;
-    std::uint64_t odd = 0;
+    // Four polynomials, so that their multiplications overlap. More factors would spill registers.
+    std::array<std::uint64_t, kWordsAtOnce> lanes{shape.seed, salt};
     const std::uint32_t* offsets = shape.offsets;
     do {
-      even = (even + words[offsets[0]]) * kEvenFactor;
-      odd = (odd + words[offsets[1]]) * kOddFactor;
-      even = (even + words[offsets[2]]) * kEvenFactor;
-      odd = (odd + words[offsets[3]]) * kOddFactor;
+      lanes[0] = (lanes[0] + words[offsets[0]]) * kEvenFactor;
+      lanes[1] = (lanes[1] + words[offsets[1]]) * kOddFactor;
+      lanes[2] = (lanes[2] + words[offsets[2]]) * kEvenFactor;
+      lanes[3] = (lanes[3] + words[offsets[3]]) * kOddFactor;
       offsets += kWordsAtOnce;
     } while (offsets != shape.offsets_end);
-    return even + odd + salt;
+    return (lanes[0] + lanes[1]) * kPairFactor + lanes[2] + lanes[3];
   }
 
   [[nodiscard, gnu::always_inline]] record::Tally* find_by(const Shape& shape,
@@ -90,13 +91,13 @@ class Shortcuts {
 
   [[nodiscard]] std::size_t shape_index(const HookFrame* frame) const {
     const Word call = (reinterpret_cast<Word>(frame) << 24) + frame->return_address;
-    return home_of(call * kEvenFactor) / kWays;
+    return call * kEvenFactor >> (64 - kMostBits) & set_mask_;
   }
   /// Where a stack is most likely to be. It may also be elsewhere in that cache line.
   [[nodiscard]] std::size_t home_of(std::uint64_t hash) const {
-    return hash >> (64 - kMostBits) & mask_;
+    return hash >> (64 - kMostBits) & known_mask_;
   }
-  [[nodiscard]] std::size_t set_count() const { return (mask_ + 1) / kWays; }
+  [[nodiscard]] std::size_t set_count() const { return set_mask_ + 1; }
 
   bool grow_if_due();
   const Shape& shape_of(const HookFrame* frame, const Unwinder& unwinder);
@@ -106,7 +107,8 @@ class Shortcuts {
 
   ShapePair* shapes_ = &no_shapes;
   Known* known_ = nullptr;
-  std::size_t mask_ = 0;
+  std::uint32_t set_mask_ = 0;
+  std::uint32_t known_mask_ = 0;
   std::uint32_t* offsets_ = nullptr;
   std::size_t offset_count_ = 0;
   std::size_t misses_ = 0;  ///< Since the tables last grew.

@@ -84,7 +84,7 @@ void SiteList::forget_unloaded_code() {
   const Locked locked(lock_);
   if (modules_.forget_if_any_unloaded()) {
     by_addresses_.clear();
-    add_to(salt_, record::kMemoryKinds);
+    store(salt_, mix(salt_, kHashSeed));
   }
   // A forked child also has rules for modules that only its parent listed.
   rule_cache.clear();

@@ -37,7 +37,7 @@ class SiteList {
 
  private:
   [[nodiscard]] std::uint64_t salt_for(record::Memory memory) const {
-    return load(salt_) + static_cast<std::uint32_t>(memory);
+    return load(salt_) + static_cast<std::uint32_t>(memory) * kHashSeed;
   }
   SiteId add(const Unwinder& unwinder, std::uint64_t hash, record::Memory memory);
   std::uint32_t node_for(std::uint32_t caller, std::uintptr_t return_address);
@@ -45,7 +45,7 @@ class SiteList {
 
   /// Only a cache: the other two go by module and offset, which outlast an unloading.
   HashIndex by_addresses_;
-  std::uint64_t salt_ = 0;  ///< It grows at each unloading.
+  std::uint64_t salt_ = 0;  ///< It changes at each unloading.
   GrowingArray<record::Site*> entries_;
   alignas(64) Lock lock_;
   HashIndex nodes_;

@@ -160,7 +160,7 @@ struct alignas(64) Tally {
   std::int64_t allocated_bytes;
   std::int64_t published_bytes;
   std::int64_t highest_bytes;  ///< Of live_bytes, since the last publication.
-  std::uint32_t site;          ///< For the probe, which may come to a tally first.
+  std::uint32_t site;          ///< Lets the probe get from a tally to its site.
 
   [[nodiscard]] constexpr std::int64_t bytes_at_peak(std::int64_t epoch) const {
     return saved_epoch == epoch ? saved_bytes : live_bytes;

@@ -21,7 +21,9 @@ struct Linkage {
   bool is_done = false;
   NewOwner new_owner = NewOwner::other;
   bool has_own_malloc = false;  ///< Something ahead of the probe defines it.
-  bool is_glibc_alone = true;   ///< It has every hooked function, so blocks are 32 bytes apart.
+  /// No other library has a function that a hook passes on to, new and delete aside. Then all
+  /// blocks that the probe sees are glibc's, and at least 32 bytes apart.
+  bool is_glibc_alone = true;
   const char* probe_path = "";
   const char* allocator_path = "";
   std::array<AddressRange, 4> allocator_code{};

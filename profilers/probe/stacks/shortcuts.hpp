@@ -18,8 +18,8 @@ namespace peakmark::probe {
 /// since every hash that is kept covers all that a true unwinding read.
 class Shortcuts {
  public:
-  /// Gives the thread's tally for the stack, or null. `salt` must be a new hash after
-  /// code is unloaded: a small step could make up for a step in a return address.
+  /// Gives the thread's tally for the stack, or null. `salt` must change whenever code is unloaded.
+  /// It is added to a word, so it must be a hash: a step of 1 could cancel a changed address.
   [[nodiscard, gnu::always_inline]] record::Tally* guess(const HookFrame* frame,
                                                          std::uint64_t salt) const {
     return find_by(shapes_[shape_index(frame)][0], frame, salt);
@@ -46,7 +46,7 @@ class Shortcuts {
   struct Shape {
     const HookFrame* frame;
     std::uint64_t seed;            ///< A hash of the offsets.
-    const std::uint32_t* offsets;  ///< In words from the frame. A multiple of kWordsAtOnce.
+    const std::uint32_t* offsets;  ///< In words from the frame; padded to kWordsAtOnce.
     const std::uint32_t* offsets_end;
   };
   struct Known {

@@ -17,53 +17,40 @@ namespace {
   add_to(record_file.header().untracked_bytes, static_cast<std::int64_t>(bytes));
 }
 
+/// `previous` gives way to `block` at `address`, in one step. Either may be absent.
+[[gnu::always_inline]] inline void apply(const std::optional<Block>& previous, void* address,
+                                         Block block) {
+  Thread& thread = Scope::thread();
+  const bool is_gained = address != nullptr && put(address, block);
+  if (is_gained) {
+    count_allocation(thread, block.bytes);
+  } else if (address != nullptr) {
+    untracked(block.bytes);
+  }
+  const std::uint64_t change = (is_gained ? block.bytes : 0) - (previous ? previous->bytes : 0);
+  const auto update_sites = [&](std::int64_t epoch) __attribute__((always_inline)) {
+    if (!settings.has_stacks) return;
+    if (previous) tally_loss(thread, *previous, epoch);
+    if (is_gained) tally_gain(thread, block, epoch);
+  };
+  heap_ledger.change(thread, static_cast<std::int64_t>(change), update_sites);
+}
+
 }  // namespace
 
-void gained(void* address, Block block) {
-  if (!put(address, block)) return untracked(block.bytes);
-  Thread& thread = Scope::thread();
-  count_allocation(thread, block.bytes);
-  heap_ledger.change(
-      thread, static_cast<std::int64_t>(block.bytes),
-      [&](std::int64_t epoch) __attribute__((always_inline)) {
-        if (settings.has_stacks) tally_gain(thread, block, epoch);
-      });
-}
+void gained(void* address, Block block) { apply(std::nullopt, address, block); }
 
 void lost(void* address) {
   const Scope scope;
   const std::optional<Block> block = scope.is_recording() ? take(address) : std::nullopt;
   if (!block) return;
-  Thread& thread = Scope::thread();
-  heap_ledger.change(
-      thread, -static_cast<std::int64_t>(block->bytes),
-      [&](std::int64_t epoch) __attribute__((always_inline)) {
-        if (settings.has_stacks) tally_loss(thread, *block, epoch);
-      });
+  apply(block, nullptr, {});
   if (HeapBudget::is_on()) heap_budget.give_back(block->bytes);
 }
 
 void replaced(const std::optional<Block>& previous, void* block, std::size_t bytes,
               const HookFrame* frame) {
-  Thread& thread = Scope::thread();
-  std::optional<Block> current;
-  if (block != nullptr) {
-    current = Block{.bytes = bytes, .site = heap_site(frame)};
-    if (put(block, *current)) {
-      count_allocation(thread, bytes);
-    } else {
-      untracked(bytes);
-      current.reset();
-    }
-  }
-  const std::uint64_t change = (current ? bytes : 0) - (previous ? previous->bytes : 0);
-  heap_ledger.change(
-      thread,
-      static_cast<std::int64_t>(change), [&](std::int64_t epoch) __attribute__((always_inline)) {
-        if (!settings.has_stacks) return;
-        if (previous) tally_loss(thread, *previous, epoch);
-        if (current) tally_gain(thread, *current, epoch);
-      });
+  apply(previous, block, {.bytes = bytes, .site = block != nullptr ? heap_site(frame) : 0});
 }
 
 void put_back(void* block, std::optional<Block> previous) {

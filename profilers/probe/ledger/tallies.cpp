@@ -9,19 +9,18 @@ namespace peakmark::probe {
 record::Tally& add_tally(Thread& thread, SiteId site) {
   const std::size_t index = site / record::Tallies::kCount;
   if (thread.tallies.make_room_for(index)) {
-    const auto number = [site](record::Tallies& tallies) {
-      tallies.first_site = site - site % record::Tallies::kCount;
-      for (SiteId next = tallies.first_site; record::Tally & tally : tallies.of)
-        tally.site = next++;
-    };
-    auto* tallies = record_file.append<record::Tallies>(number);
+    const SiteId first = site - site % record::Tallies::kCount;
+    auto* tallies = record_file.append<record::Tallies>(
+        [first](record::Tallies& added) { added.first_site = first; });
     if (tallies == nullptr) {
       record_file.set_flag(record::kStacksLost);
       tallies = arena.make<record::Tallies>();
-      if (tallies != nullptr) number(*tallies);
     }
-    thread.tallies.set(index, tallies);
-    if (tallies != nullptr) return tallies->of[site % record::Tallies::kCount];
+    if (tallies != nullptr) {
+      for (SiteId i = 0; i < record::Tallies::kCount; ++i) tallies->of[i].site = first + i;
+      thread.tallies.set(index, tallies);
+      return tallies->of[site - first];
+    }
   }
   record_file.set_flag(record::kStacksLost);
   static constinit record::Tally unread{};

@@ -14,6 +14,7 @@ add_library(peakmark_capture STATIC
   launch/attachment.cpp
   launch/cuda_driver.cpp
   launch/environment.cpp
+  launch/inherited_filters.cpp
   launch/launcher.cpp
   profile.cpp
   program_search.cpp

@@ -1,6 +1,8 @@
 # Always optimised, and never instrumented: it runs inside other people's programs.
 add_library(peakmark_probe_parts OBJECT
   base/arena.cpp
+  base/filter_program.cpp
+  base/filters.cpp
   base/hash_index.cpp
   base/record_file.cpp
   base/residency.cpp
@@ -37,6 +39,7 @@ add_library(peakmark_probe MODULE
   hooks/mimalloc.cpp
   hooks/operator_new.cpp
   hooks/sanitizers.cpp
+  hooks/seccomp.cpp
   hooks/tcmalloc.cpp
   linking/linking.cpp
   linking/loaded_module.cpp

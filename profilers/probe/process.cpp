@@ -3,7 +3,10 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "probe/base/absentees.hpp"
+#include "probe/base/filters.hpp"
 #include "probe/base/residency.hpp"
 #include "probe/hooks/devices.hpp"
 #include "probe/ledger/device_ledger.hpp"
@@ -21,8 +24,9 @@
 namespace peakmark::probe {
 namespace {
 
-/// These two outlive a fork.
+/// These outlive a fork.
 constinit std::uint32_t last_key = 0;
+constinit pid_t last_pid = 0;
 constinit std::int64_t heap_at_fork_bytes = 0;
 
 /// A child starts with nothing: blocks that it inherits stay its parent's.
@@ -46,7 +50,7 @@ void forget_parent() {
 void describe_program() {
   static constinit std::array<char, 4096> text{};
   const std::size_t command_bytes = read_file("/proc/self/cmdline", text);
-  record_file.header().probe_read_bytes = static_cast<std::int64_t>(command_bytes);
+  record_file.report_own_reads();
   record_file.append_text(record::Kind::command, {text.data(), command_bytes});
   const long path_bytes =
       system_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text.data(), text.size());
@@ -63,15 +67,18 @@ bool start_record() {
   if (is_forked) {
     forget_parent();
   } else {
+    filters.inherit(environ);
     read_settings(environ);
     if (linkage.is_glibc_alone) BlockSizes::expect_wide_spacing();
     system_call(SYS_madvise, &generation, sizeof generation, MADV_WIPEONFORK);
   }
+  generation.pid = own_pid();
+  const pid_t parent_pid = std::exchange(last_pid, generation.pid);
   if (settings.folder == nullptr) return false;
   if (!is_forked) map_absentees(settings.folder);
-  if (!record_file.create(settings.folder)) {
+  if (!record_file.create(settings.folder, generation.pid)) {
     // A new program is missed in any case, since whoever started it has noted the launch.
-    if (is_forked) report_absence();
+    if (is_forked) report_absence(generation.pid, parent_pid);
     return false;
   }
 
@@ -95,7 +102,7 @@ void before_fork() {
 /// A child gets a record even if it never allocates.
 void in_forked_child() {
   // Old kernels and some sandboxes do not wipe the page.
-  if (generation.pid != system_call(SYS_getpid)) generation = {};
+  if (generation.pid != own_pid()) generation = {};
   const ProcessScope scope;
 }
 
@@ -114,11 +121,19 @@ bool attach_process() {
 
   const Locked locked(generation.lock);
   if (generation.key == 0 && !generation.has_failed) {
-    generation.pid = static_cast<pid_t>(system_call(SYS_getpid));
     generation.has_failed = !start_record();
     if (!generation.has_failed) store(generation.key, last_key);
   }
   return generation.key != 0;
+}
+
+void ensure_started() { const ProcessScope scope; }
+
+extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments) {
+  if (filters.allows(number, arguments)) return true;
+  const bool is_for_memory = number == SYS_mmap || number == SYS_mremap || number == SYS_getcpu;
+  if (is_for_memory && load(generation.key) != 0) record_file.set_flag(record::kMemoryDenied);
+  return false;
 }
 
 bool attach_thread() {

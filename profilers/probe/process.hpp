@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "probe/base/proc_text.hpp"
 #include "probe/base/shared_word.hpp"
 #include "probe/ledger/threads.hpp"
 
@@ -33,10 +34,15 @@ struct ThreadLocal {
 inline bool is_inside_probe() { return thread_local_state.key == ThreadLocal::kInsideProbe; }
 
 /// It runs in its parent's memory, so it has its parent's record.
-inline bool is_vfork_child() { return generation.pid != system_call(SYS_getpid); }
+inline bool is_vfork_child() {
+  const pid_t pid = own_pid();
+  return pid > 0 && pid != generation.pid;
+}
 
 /// Links the hooks and starts the record, if that is still to do. Returns false if there is none.
 bool attach_process();
+/// The same, for a hook that has nothing to record. It may come before the probe's constructor.
+void ensure_started();
 /// Returns false if this call is not to be recorded.
 bool attach_thread();
 

@@ -25,12 +25,13 @@ enum Flag : std::uint32_t {
   kStacksLost = 1U << 2,    ///< Out of room: some bytes have no site.
   kCountsLost = 1U << 3,    ///< Out of room: some threads have no counters. Peaks still hold.
   kMappingsLost = 1U << 4,
-  kNotesLost = 1U << 5,    ///< Out of room for a phase, a failure or a launch.
-  kRefused = 1U << 6,      ///< A limit refused a request.
-  kThreadsLost = 1U << 7,  ///< Out of memory: some threads went unrecorded.
-  kExited = 1U << 8,       ///< It called exit or _exit.
-  kInterrupted = 1U << 9,  ///< A signal handler broke into a hook, and never returned to it.
-  kDeviceLost = 1U << 10,  ///< Out of memory: some device blocks went unrecorded.
+  kNotesLost = 1U << 5,      ///< Out of room for a phase, a failure or a launch.
+  kRefused = 1U << 6,        ///< A limit refused a request.
+  kThreadsLost = 1U << 7,    ///< Out of memory: some threads went unrecorded.
+  kExited = 1U << 8,         ///< It called exit or _exit.
+  kInterrupted = 1U << 9,    ///< A signal handler broke into a hook, and never returned to it.
+  kDeviceLost = 1U << 10,    ///< Out of memory: some device blocks went unrecorded.
+  kMemoryDenied = 1U << 11,  ///< It was a seccomp filter that kept the probe from more memory.
 };
 
 enum class Memory : std::uint32_t { heap, mapped, device, pinned, managed };
@@ -291,12 +292,12 @@ struct Launch {
   std::int64_t time_ns;
 };
 
-/// A forked child that could not make a record: it was in a chroot, had become another user, or had
-/// no descriptor or disk space left.
+/// A forked child that could not make a record: it was in a chroot, had become another user, had no
+/// descriptor or disk space left, or was under a seccomp filter.
 struct Absentee {
   std::int64_t time_ns;
   std::int32_t parent_pid;
-  std::int32_t pid;  ///< 0 for an unused slot.
+  std::int32_t pid;  ///< 0 for an unused slot; negative if the child could not learn it.
 };
 
 /// A file in the records' folder. Each program maps it at its start, and its children inherit that.

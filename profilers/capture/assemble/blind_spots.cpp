@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kNoRecord =
     "it left no record: it ended before the probe had started, or could not write to the "
-    "temporary folder, as after a chroot or a change of user";
+    "temporary folder, as after a chroot, a change of user or a seccomp filter";
 
 const char* why_not_loaded(const ProgramTraits& traits) {
   if (traits.is_static) return "it is statically linked, so no probe can be loaded into it";
@@ -36,7 +36,9 @@ std::string BlindSpots::reason_in(const Image& image) {
     return "it has its own malloc linked in, which bypasses the probe";
   }
   if (image.has(record::kThreadsLost) || image.header.untracked_bytes != 0) {
-    return "the probe ran out of memory for its own tables";
+    return image.has(record::kMemoryDenied)
+               ? "its seccomp filter denies mmap, which the probe needs. Allow that to measure it"
+               : "the probe ran out of memory for its own tables";
   }
   // An allocator under other names leaves malloc to libc, and shows only as mappings.
   if (image.header.mapped.peak_bytes <= image.header.heap.peak_bytes) return "";
@@ -70,13 +72,15 @@ std::vector<std::string> truncation_warnings(const std::vector<Image>& images) {
   }};
   std::uint32_t flags = 0;
   for (const Image& image : images) flags |= image.header.flags;
+  const char* const cause =
+      (flags & record::kMemoryDenied) != 0
+          ? "A seccomp filter kept the probe from growing; allow mmap, mremap and madvise."
+          : "The probe ran out of room; if the temporary folder was full, set TMPDIR to a larger "
+            "one.";
   std::vector<std::string> warnings;
   for (const auto& [flag, loss] : kLosses) {
     if ((flags & flag) == 0) continue;
-    warnings.push_back(
-        fmt::format("The profile is truncated: {}. The probe ran out of room; if the temporary "
-                    "folder was full, set TMPDIR to a larger one.",
-                    loss));
+    warnings.push_back(fmt::format("The profile is truncated: {}. {}", loss, cause));
   }
   if ((flags & record::kInterrupted) != 0) {
     warnings.emplace_back(

@@ -20,8 +20,9 @@ record::Phase closed_at_death(record::Phase phase, const Image& image) {
   phase.peak_device_bytes = std::max(phase.peak_device_bytes, header.device.phase_peak_bytes);
   phase.peak_pinned_bytes = std::max(phase.peak_pinned_bytes, header.pinned.phase_peak_bytes);
   phase.peak_managed_bytes = std::max(phase.peak_managed_bytes, header.managed.phase_peak_bytes);
+  const bool has_clock = phase.total.wall_ns >= 0 && phase.at_start.wall_ns >= 0;
   phase.total = {
-      .wall_ns = phase.total.wall_ns + image.end_ns - phase.at_start.wall_ns,
+      .wall_ns = has_clock ? phase.total.wall_ns + image.end_ns - phase.at_start.wall_ns : -1,
       .cpu_ns = -1,
       .read_bytes = -1,
       .written_bytes = -1,

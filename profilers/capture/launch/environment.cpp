@@ -10,7 +10,9 @@
 #include "capture/errors.hpp"
 #include "capture/installation.hpp"
 #include "capture/launch/cuda_driver.hpp"
+#include "capture/launch/inherited_filters.hpp"
 #include "capture/scratch_directory.hpp"
+#include "record/filters.hpp"
 #include "record/gpu_runtimes.hpp"
 #include "record/record.hpp"
 
@@ -114,6 +116,7 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
     append_library(preload, preloadable(options.allocator.library, record_folder));
   }
   if (options.probe != ProbeMode::off) {
+    if (!inherited_filters().empty()) variables[record::kFiltersVariable] = inherited_filters();
     variables[record::kPreloadVariable] = preload;
     variables[record::kSettingsVariable] =
         fmt::format("{}:{}:{}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),

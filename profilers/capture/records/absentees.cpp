@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "capture/descriptor.hpp"
 
@@ -23,8 +22,10 @@ std::vector<record::Absentee> read_absentees(const std::filesystem::path& record
   record::Absentees list{};
   std::vector<record::Absentee> absentees;
   if (read(file.get(), &list, sizeof list) != sizeof list) return absentees;
-  std::ranges::copy_if(list.of, std::back_inserter(absentees),
-                       [](const record::Absentee& entry) { return entry.pid > 0; });
+  for (const record::Absentee& entry : list.of) {
+    if (entry.pid == 0) continue;
+    absentees.push_back({entry.time_ns, std::max(entry.parent_pid, 0), std::max(entry.pid, 0)});
+  }
   return absentees;
 }
 

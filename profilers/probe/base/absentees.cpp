@@ -25,13 +25,11 @@ void map_absentees(const char* folder) {
   if (mapping >= 0) absentees = reinterpret_cast<record::Absentees*>(mapping);
 }
 
-void report_absence() {
+void report_absence(pid_t pid, pid_t parent_pid) {
   if (absentees == nullptr) return;
   const std::uint64_t index = add_to(absentees->count, 1);
   if (index >= absentees->of.size()) return;
-  absentees->of[index] = {.time_ns = clock_ns(),
-                          .parent_pid = static_cast<std::int32_t>(system_call(SYS_getppid)),
-                          .pid = static_cast<std::int32_t>(system_call(SYS_getpid))};
+  absentees->of[index] = {.time_ns = clock_ns(), .parent_pid = parent_pid, .pid = pid};
 }
 
 }  // namespace peakmark::probe

@@ -33,8 +33,10 @@ class Lock {
       if (load(state_) == kFree && replace_if(state_, kFree, kHeld)) return;
     }
     // The holder has lost its core, and a thousand threads that polled would keep it off.
+    // A seccomp filter that comes meanwhile may forbid the holder to wake anyone.
+    constexpr timespec kLongestWait{.tv_sec = 1};
     while (exchange(state_, kAwaited) != kFree) {
-      system_call(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kAwaited, nullptr);
+      system_call(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kAwaited, &kLongestWait);
     }
   }
 

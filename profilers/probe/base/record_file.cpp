@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 
+#include "probe/base/proc_text.hpp"
 #include "probe/base/residency.hpp"
 
 namespace peakmark::probe {
@@ -21,8 +22,9 @@ constexpr std::uint64_t kMostSegmentBytes = 4 << 20;
 /// kernel does the writing, it returns an error.
 bool commit(std::byte* start, std::size_t bytes) {
   const long result = system_call(SYS_madvise, start, bytes, MADV_POPULATE_WRITE);
-  if (result != -EINVAL) return result == 0;
-  for (std::size_t at = 0; at < bytes; at += page_bytes()) {  // Before Linux 5.14.
+  if (result != -EINVAL && result != -EPERM) return result == 0;
+  for (std::size_t at = 0; at < bytes;
+       at += page_bytes()) {  // Before Linux 5.14, or under a filter.
     if (system_call(SYS_getcpu, start + at, nullptr, nullptr) != 0) return false;
     std::memset(start + at, 0, sizeof(unsigned));
   }
@@ -51,9 +53,9 @@ std::uint64_t allowed_file_bytes() {
 
 }  // namespace
 
-bool RecordFile::create(const char* folder) {
-  const long pid = system_call(SYS_getpid);
+bool RecordFile::create(const char* folder, pid_t pid) {
   const std::int64_t start_ns = clock_ns();
+  if (pid < 0 || start_ns == 0) return false;
   const long file = create_file(folder, pid, start_ns);
   if (file < 0) return false;
 
@@ -63,16 +65,17 @@ bool RecordFile::create(const char* folder) {
   if (file_bytes_ >= mapped_bytes_ && system_call(SYS_ftruncate, file, file_bytes_) == 0) {
     mapping = system_call(SYS_mmap, 0, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   }
-  system_call(SYS_flock, file, LOCK_SH);
+  // Without the lock, the reader would take the record for finished.
+  const bool is_lock_denied = system_call(SYS_flock, file, LOCK_SH) == -EPERM;
   system_call(SYS_close, file);
-  if (mapping < 0) return false;
+  if (mapping < 0 || is_lock_denied) return false;
   auto* const start = reinterpret_cast<std::byte*>(mapping);
   if (!commit(start, mapped_bytes_)) return false;
   keep_from_children(start, mapped_bytes_);
 
   header_ = reinterpret_cast<record::Header*>(start);
-  header_->pid = static_cast<std::int32_t>(pid);
-  header_->parent_pid = static_cast<std::int32_t>(system_call(SYS_getppid));
+  header_->pid = pid;
+  header_->parent_pid = static_cast<std::int32_t>(std::max(system_call(SYS_getppid), 0L));
   header_->start_ns = start_ns;
   header_->residency.probe_bytes = static_cast<std::int64_t>(mapped_bytes_);
   header_->residency.record_bytes = static_cast<std::int64_t>(mapped_bytes_);
@@ -81,6 +84,11 @@ bool RecordFile::create(const char* folder) {
   end_ = start + mapped_bytes_;
   publish();
   return true;
+}
+
+std::int64_t RecordFile::report_own_reads() const {
+  const std::int64_t bytes = exchange(unreported_read_bytes, 0);
+  return add_to(header_->probe_read_bytes, bytes) + bytes;
 }
 
 bool RecordFile::append_text(record::Kind kind, std::string_view text) {

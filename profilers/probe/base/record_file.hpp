@@ -14,13 +14,16 @@ namespace peakmark::probe {
 /// and later parts are mapped from the mapping before them.
 class RecordFile {
  public:
-  /// Returns false if there is no room even for the header.
-  bool create(const char* folder);
+  /// Returns false if there is no room even for the header, or a seccomp filter is in the way.
+  bool create(const char* folder, pid_t pid);
 
   [[nodiscard]] record::Header& header() const { return *header_; }
   void set_flag(record::Flag flag) const {
     __atomic_fetch_or(&header_->flags, flag, __ATOMIC_RELAXED);
   }
+
+  /// Brings the header's `probe_read_bytes` up to date, and returns it.
+  std::int64_t report_own_reads() const;
 
   /// Adds an entry, which `fill` sets up before the reader can see it. Returns null when full.
   template <class Body, class Fill>

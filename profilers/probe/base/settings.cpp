@@ -12,14 +12,13 @@ namespace {
 /// Returns the value inside the copy, or null.
 const char* copy_entry(char* const* environment, const char* name,
                        std::array<char, PATH_MAX>& copy) {
-  for (; *environment != nullptr; ++environment) {
-    if (value_in(*environment, name) == nullptr) continue;
-    const std::size_t length = std::strlen(*environment);
-    if (length >= copy.size()) return nullptr;
-    std::memcpy(copy.data(), *environment, length + 1);
-    return value_in(copy.data(), name);
-  }
-  return nullptr;
+  const char* const value = find_value(environment, name);
+  if (value == nullptr) return nullptr;
+  const std::size_t value_at = std::strlen(name) + 1;
+  const std::size_t length = value_at + std::strlen(value);
+  if (length >= copy.size()) return nullptr;
+  std::memcpy(copy.data(), value - value_at, length + 1);
+  return &copy[value_at];
 }
 
 }  // namespace
@@ -28,6 +27,13 @@ const char* value_in(const char* entry, const char* name) {
   const std::size_t length = std::strlen(name);
   return std::strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1
                                                                         : nullptr;
+}
+
+const char* find_value(char* const* environment, const char* name) {
+  for (; environment != nullptr && *environment != nullptr; ++environment) {
+    if (const char* const value = value_in(*environment, name)) return value;
+  }
+  return nullptr;
 }
 
 void read_settings(char* const* environment) {

@@ -29,5 +29,7 @@ void read_settings(char* const* environment);
 
 /// The value in a `NAME=value` entry, or null if the entry has another name.
 const char* value_in(const char* entry, const char* name);
+/// Null if the environment lacks it.
+const char* find_value(char* const* environment, const char* name);
 
 }  // namespace peakmark::probe

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "probe/base/filters.hpp"
 #include "probe/base/settings.hpp"
 #include "probe/base/system_call.hpp"
 #include "probe/linking/linking.hpp"
@@ -13,7 +14,7 @@ namespace peakmark::probe {
 namespace {
 
 constexpr const char* kLoaderVariable = "LD_PRELOAD";
-constexpr std::size_t kAddedEntries = 5;  // Four variables and the null at the end.
+constexpr std::size_t kAddedEntries = 6;  // Five variables and the null at the end.
 
 /// What follows the probe in a list of libraries, and the CUDA hook if that comes next.
 const char* after_own_libraries(const char* probe) {
@@ -25,7 +26,8 @@ const char* after_own_libraries(const char* probe) {
 
 }  // namespace
 
-ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
+ChildEnvironment::ChildEnvironment(char* const* given)
+    : given_(given), has_filters_(*filters.environment_entry() != '\0') {
   const char* wanted_preload = nullptr;
   bool has_settings = false;
   lacks_layers_ = settings.layers_entry[0] != '\0';
@@ -51,7 +53,7 @@ ChildEnvironment::ChildEnvironment(char* const* given) : given_(given) {
 
 std::size_t ChildEnvironment::room_bytes() const {
   if (settings.folder == nullptr) return 0;
-  if (!lacks_settings_ && !lacks_layers_ && !changes_preload()) return 0;
+  if (!lacks_settings_ && !lacks_layers_ && !has_filters_ && !changes_preload()) return 0;
   return (count_ + kAddedEntries) * sizeof(char*) + std::strlen(kLoaderVariable) +
          std::strlen(preload_) + std::strlen(given_preload_) + sizeof "=:";
 }
@@ -74,12 +76,14 @@ char* const* ChildEnvironment::build(void* room) const {
     const bool is_setting = value_in(given_[i], record::kSettingsVariable) != nullptr ||
                             value_in(given_[i], record::kPreloadVariable) != nullptr;
     const bool is_preload = value_in(given_[i], kLoaderVariable) != nullptr;
+    if (has_filters_ && value_in(given_[i], record::kFiltersVariable) != nullptr) continue;
     if (!(is_setting && lacks_settings_) && !(is_preload && changes_preload())) *next++ = given_[i];
   }
   if (lacks_settings_) {
     *next++ = settings.settings_entry.data();
     *next++ = settings.preload_entry.data();
   }
+  if (has_filters_) *next++ = filters.environment_entry();
   if (lacks_layers_) *next++ = settings.layers_entry.data();
   if (changes_preload()) {
     *next = reinterpret_cast<char*>(entries + count_ + kAddedEntries);

@@ -30,6 +30,7 @@ class ChildEnvironment {
   bool lacks_settings_ = true;
   bool lacks_preload_ = true;
   bool lacks_layers_ = false;
+  bool has_filters_;
 };
 
 template <class Call>

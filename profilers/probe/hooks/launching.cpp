@@ -19,16 +19,21 @@ record::Launch* note_launch(long pid, std::int64_t time_ns, const char* path) {
   if (!scope.is_recording()) return nullptr;
   // The next image inherits the kernel's mark, with this one's share of the probe in it.
   note_rss_mark();
+  record_file.report_own_reads();
   if (path == nullptr) return nullptr;
   record::Launch* const launch = record_file.append<record::Launch>(
-      [&](record::Launch& entry) { entry = {.pid = pid, .time_ns = time_ns}; }, path);
+      [&](record::Launch& entry) {
+        entry = {.pid = pid > 0 ? pid : generation.pid, .time_ns = time_ns};
+      },
+      path);
   if (launch == nullptr) record_file.set_flag(record::kNotesLost);
   return launch;
 }
 
 template <class Call>
 int exec_program(const char* path, Strings environment, Call call) {
-  record::Launch* const launch = note_launch(system_call(SYS_getpid), clock_ns(), path);
+  ensure_started();
+  record::Launch* const launch = note_launch(own_pid(), clock_ns(), path);
   const int result = with_probe_variables(environment, call);
   if (launch != nullptr) store(launch->pid, 0);
   return result;
@@ -36,7 +41,7 @@ int exec_program(const char* path, Strings environment, Call call) {
 
 template <class Call>
 int spawn_program(pid_t* result, const char* path, Strings environment, Call call) {
-  ensure_linked();
+  ensure_started();
   const std::int64_t time_ns = clock_ns();
   pid_t child = 0;
   const int error =

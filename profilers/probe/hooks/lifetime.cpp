@@ -24,6 +24,7 @@ void note_exit() {
   const ProcessScope scope;
   if (!scope.is_recording() || is_vfork_child()) return;
   note_last_rss_mark();
+  record_file.report_own_reads();
   record_file.set_flag(record::kExited);
 }
 

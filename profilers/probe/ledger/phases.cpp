@@ -16,10 +16,11 @@ namespace {
 constexpr std::int64_t kUnknown = -1;
 
 record::Progress progress_now() {
-  const std::int64_t probe_read_bytes = load(record_file.header().probe_read_bytes);
+  const std::int64_t probe_read_bytes = record_file.report_own_reads();
   const ProcText<96> io("/proc/self/io");
-  record::Progress now{.wall_ns = clock_ns(),
-                       .cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+  const auto if_known = [](std::int64_t time_ns) { return time_ns == 0 ? kUnknown : time_ns; };
+  record::Progress now{.wall_ns = if_known(clock_ns()),
+                       .cpu_ns = if_known(clock_ns(CLOCK_PROCESS_CPUTIME_ID)),
                        .read_bytes = io.number_after("rchar: ") - probe_read_bytes,
                        .written_bytes = io.number_after("wchar: "),
                        .device_allocations = load(record_file.header().device_allocations)};
@@ -48,6 +49,7 @@ std::int64_t end_rss_stretch() {
   const std::int64_t pages = ProcText<96>("/proc/self/statm").number_after(" ");
   const std::int64_t now =
       pages * static_cast<std::int64_t>(page_bytes()) - load(residency.probe_bytes);
+  record_file.report_own_reads();
   return std::max(exchange(residency.sampled_peak_bytes, now), now);
 }
 
@@ -64,7 +66,7 @@ void reach(record::Mark& mark, std::int64_t time_ns) {
     mark.has_statistics = failures == 0 ? 1 : 0;
     errno = saved_errno;
   }
-  store(mark.time_ns, time_ns);
+  store(mark.time_ns, std::max<std::int64_t>(time_ns, 0));
 }
 
 }  // namespace

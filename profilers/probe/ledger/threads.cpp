@@ -11,7 +11,7 @@ Thread* ThreadList::find_abandoned() {
   constexpr int kLooks = 3;
   for (int look = 0; look < kLooks && first_ != nullptr; ++look) {
     cursor_ = cursor_ == nullptr || cursor_->next == nullptr ? first_ : cursor_->next;
-    if (system_call(SYS_tgkill, system_call(SYS_getpid), cursor_->id, 0) == -ESRCH) return cursor_;
+    if (system_call(SYS_tgkill, record_file.header().pid, cursor_->id, 0) == -ESRCH) return cursor_;
   }
   return nullptr;
 }

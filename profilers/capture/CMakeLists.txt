@@ -31,4 +31,5 @@ add_library(peakmark_capture STATIC
   watch/timeline.cpp)
 target_include_directories(peakmark_capture PUBLIC ..)
 target_link_libraries(peakmark_capture PRIVATE peakmark_record peakmark_symbols fmt::fmt)
-add_dependencies(peakmark_capture peakmark_launcher peakmark_probe peakmark_device_hooks)
+add_dependencies(peakmark_capture
+  peakmark_launcher peakmark_probe peakmark_guard peakmark_device_hooks)

@@ -16,9 +16,10 @@ int execution_error(const fs::path& file) {
   return access(file.c_str(), X_OK) == 0 ? 0 : errno;
 }
 
-std::optional<fs::path> program_file(const std::string& name, const fs::path& directory) {
+std::optional<fs::path> program_file(const std::string& name, const fs::path& directory,
+                                     const char* search_path) {
   if (name.find('/') != std::string::npos) return directory / name;
-  const char* const path = std::getenv("PATH");
+  const char* const path = search_path != nullptr ? search_path : std::getenv("PATH");
   // An empty entry is the current folder, and getline would drop one at the end.
   std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ':');
   for (std::string folder; std::getline(folders, folder, ':');) {

@@ -1,8 +1,6 @@
 # Always optimised, and never instrumented: it runs inside other people's programs.
 add_library(peakmark_probe_parts OBJECT
   base/arena.cpp
-  base/filter_program.cpp
-  base/filters.cpp
   base/hash_index.cpp
   base/record_file.cpp
   base/residency.cpp
@@ -26,42 +24,55 @@ add_library(peakmark_probe_parts OBJECT
   stacks/unwinder.cpp)
 target_link_libraries(peakmark_probe_parts PUBLIC peakmark_record)
 
+add_library(peakmark_launch_hooks OBJECT
+  base/filter_program.cpp
+  base/filters.cpp
+  hooks/child_environment.cpp
+  hooks/launched_program.cpp
+  hooks/launching.cpp
+  hooks/seccomp.cpp
+  linking/loaded_module.cpp)
+target_link_libraries(peakmark_launch_hooks PUBLIC peakmark_record)
+
+add_library(peakmark_guard MODULE base/settings.cpp guard.cpp)
+
 add_library(peakmark_probe MODULE
   base/absentees.cpp
   hooks/c_library.cpp
-  hooks/child_environment.cpp
   hooks/devices.cpp
   hooks/heap_events.cpp
   hooks/jemalloc.cpp
-  hooks/launching.cpp
+  hooks/launch_notes.cpp
   hooks/lifetime.cpp
   hooks/mappings.cpp
   hooks/mimalloc.cpp
   hooks/operator_new.cpp
   hooks/sanitizers.cpp
-  hooks/seccomp.cpp
   hooks/tcmalloc.cpp
   linking/linking.cpp
-  linking/loaded_module.cpp
   linking/own_imports.cpp
   process.cpp)
 
 # Vectors make two additions of counters slower, not faster.
-foreach(target peakmark_probe_parts peakmark_probe)
+foreach(target peakmark_probe_parts peakmark_launch_hooks peakmark_guard peakmark_probe)
   target_compile_options(${target} PRIVATE
     -O2 -fno-tree-vectorize -fno-exceptions -fno-rtti -fno-threadsafe-statics
     -fasynchronous-unwind-tables -fno-plt
-    -fvisibility=hidden -fno-sanitize=all -fno-stack-protector -U_GLIBCXX_ASSERTIONS)
+    -fvisibility=hidden -fno-sanitize=all -fno-stack-protector -U_GLIBCXX_ASSERTIONS
+    -include probe/linking/glibc_only.hpp)
 endforeach()
 
-# The C driver links it, so that it loads libc alone. Only std::map's tree comes from the archive.
-set_target_properties(peakmark_probe PROPERTIES
-  OUTPUT_NAME peakmark-probe
-  LIBRARY_OUTPUT_DIRECTORY "${PEAKMARK_LIBEXEC_DIR}"
-  LINKER_LANGUAGE C
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# The C driver links them, so that they load libc alone. Only std::map's tree comes from the archive.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_link_libraries(peakmark_probe PRIVATE peakmark_probe_parts -l:libstdc++.a)
-target_link_options(peakmark_probe PRIVATE
-  "LINKER:-z,defs,-z,now,--as-needed,-Bsymbolic-functions,--exclude-libs,ALL"
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+foreach(name guard probe)
+  set_target_properties(peakmark_${name} PROPERTIES
+    OUTPUT_NAME peakmark-${name}
+    LIBRARY_OUTPUT_DIRECTORY "${PEAKMARK_LIBEXEC_DIR}"
+    LINKER_LANGUAGE C
+    LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  target_link_libraries(peakmark_${name} PRIVATE peakmark_launch_hooks)
+  target_link_options(peakmark_${name} PRIVATE
+    "LINKER:-z,defs,-z,now,--as-needed,-Bsymbolic-functions,--exclude-libs,ALL"
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+endforeach()

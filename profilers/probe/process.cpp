@@ -1,6 +1,5 @@
 #include "probe/process.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <utility>
@@ -17,6 +16,7 @@
 #include "probe/ledger/lifetimes.hpp"
 #include "probe/ledger/mapped_ledger.hpp"
 #include "probe/ledger/phases.hpp"
+#include "probe/linking/glibc_only.hpp"
 #include "probe/linking/linking.hpp"
 #include "probe/stacks/rule_cache.hpp"
 #include "probe/stacks/sites.hpp"
@@ -74,7 +74,7 @@ bool start_record() {
   }
   generation.pid = own_pid();
   const pid_t parent_pid = std::exchange(last_pid, generation.pid);
-  if (settings.folder == nullptr) return false;
+  if (settings.folder == nullptr || !has_glibc()) return false;
   if (!is_forked) map_absentees(settings.folder);
   if (!record_file.create(settings.folder, generation.pid)) {
     // A new program is missed in any case, since whoever started it has noted the launch.
@@ -108,7 +108,7 @@ void in_forked_child() {
 
 [[gnu::constructor]] void at_load() {
   const ProcessScope scope;
-  pthread_atfork(before_fork, nullptr, in_forked_child);
+  if (has_glibc()) __register_atfork(before_fork, nullptr, in_forked_child, nullptr);
 }
 
 }  // namespace
@@ -126,8 +126,6 @@ bool attach_process() {
   }
   return generation.key != 0;
 }
-
-void ensure_started() { const ProcessScope scope; }
 
 extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments) {
   if (filters.allows(number, arguments)) return true;

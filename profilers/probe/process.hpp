@@ -41,8 +41,6 @@ inline bool is_vfork_child() {
 
 /// Links the hooks and starts the record, if that is still to do. Returns false if there is none.
 bool attach_process();
-/// The same, for a hook that has nothing to record. It may come before the probe's constructor.
-void ensure_started();
 /// Returns false if this call is not to be recorded.
 bool attach_thread();
 

@@ -13,6 +13,7 @@ namespace peakmark::record {
 inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
 /// The libraries that peakmark added to LD_PRELOAD, so that the probe can put them back.
 inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
+inline constexpr char kGuardMode = 'g';  ///< There is no probe: the guard reads the settings.
 inline constexpr char kCountsMode = 'c';
 inline constexpr char kStacksMode = 's';
 inline constexpr char kLifetimesMode = 'l';  ///< Stacks, and a Lifetime for each site.

@@ -9,4 +9,5 @@ add_library(peakmark_symbols STATIC
   runtime_frames.cpp
   symbolizer.cpp)
 target_include_directories(peakmark_symbols PUBLIC ..)
-target_link_libraries(peakmark_symbols PRIVATE system::dw system::elf system::iberty system::z)
+target_link_libraries(peakmark_symbols PRIVATE
+  peakmark_record system::dw system::elf system::iberty system::z)

@@ -1,15 +1,13 @@
 #include "symbols/program_traits.hpp"
 
-#include <link.h>
 #include <sys/stat.h>
 
 #include <array>
+#include <fstream>
 #include <utility>
 
+#include "record/preloadable.hpp"
 #include "symbols/elf_file.hpp"
-
-// The linker defines it: the ELF header of the running program.
-extern "C" const ElfW(Ehdr) __ehdr_start;
 
 namespace peakmark {
 namespace {
@@ -46,19 +44,35 @@ bool is_static(const ElfFile& file) {
   return !file.has_segment(PT_INTERP) && !file.has_dynamic_entry(DT_SONAME);
 }
 
+record::Loader loader_of(const std::filesystem::path& program) {
+  const auto read_file = [](const char* path, std::span<char> buffer, std::uint64_t offset) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) return std::size_t{0};
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(offset));
+    file.read(buffer.data(), static_cast<std::streamsize>(buffer.size()));
+    return static_cast<std::size_t>(file.gcount());
+  };
+  return record::LoaderCheck(read_file).loader_of(program.c_str());
+}
+
 }  // namespace
+
+bool accepts_preload(const std::filesystem::path& path) {
+  return loader_of(path) == record::Loader::suitable;
+}
 
 std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path) {
   const std::unique_ptr<ElfFile> file = ElfFile::open(path);
   if (!file) return std::nullopt;
-  const GElf_Ehdr& header = file->header();
+  const record::Loader loader = loader_of(path);
   // Without the group's execute bit, the setgid bit means mandatory locking.
   constexpr mode_t kSetGroup = S_ISGID | S_IXGRP;
   return ProgramTraits{
       .is_static = is_static(*file),
       .is_set_id = (file->mode() & S_ISUID) != 0 || (file->mode() & kSetGroup) == kSetGroup,
-      .is_foreign = header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
-                    header.e_machine != __ehdr_start.e_machine,
+      .is_foreign = loader == record::Loader::other_machine,
+      .has_other_libc = loader == record::Loader::other_libc,
       .own_allocator = std::string(own_allocator_of(*file)),
   };
 }

@@ -8,12 +8,16 @@ namespace peakmark {
 
 /// What in a program's file keeps a preloaded probe from seeing its heap.
 struct ProgramTraits {
-  bool is_static = false;   ///< Static-pie too.
-  bool is_set_id = false;   ///< Has the setuid or the setgid bit.
-  bool is_foreign = false;  ///< Of another ELF class or machine.
+  bool is_static = false;       ///< Static-pie too.
+  bool is_set_id = false;       ///< Has the setuid or the setgid bit.
+  bool is_foreign = false;      ///< Of another ELF class or machine.
+  bool has_other_libc = false;  ///< musl, or a glibc that is too old for the probe.
   /// "jemalloc", "mimalloc", "tcmalloc" or "the Go runtime", if linked in; otherwise empty.
   std::string own_allocator;
 };
+
+/// Whether its loader, or its interpreter's if it is a script, can take peakmark's libraries.
+[[nodiscard]] bool accepts_preload(const std::filesystem::path& path);
 
 /// Nothing if the file is unreadable or not ELF.
 std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path);

@@ -17,6 +17,9 @@ const char* why_not_loaded(const ProgramTraits& traits) {
   if (traits.is_static) return "it is statically linked, so no probe can be loaded into it";
   if (traits.is_set_id) return "it is setuid or setgid, so the loader ignores the probe";
   if (traits.is_foreign) return "it is built for another kind of machine than the probe";
+  if (traits.has_other_libc) {
+    return "it is linked with musl or an old glibc, and the probe needs glibc 2.35 or later";
+  }
   return nullptr;
 }
 

@@ -11,10 +11,12 @@
 #include "capture/installation.hpp"
 #include "capture/launch/cuda_driver.hpp"
 #include "capture/launch/inherited_filters.hpp"
+#include "capture/program_search.hpp"
 #include "capture/scratch_directory.hpp"
 #include "record/filters.hpp"
 #include "record/gpu_runtimes.hpp"
 #include "record/record.hpp"
+#include "symbols/program_traits.hpp"
 
 namespace peakmark {
 namespace {
@@ -22,6 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kLoaderVariable = "LD_PRELOAD";
+constexpr const char* kGuardFileName = "libpeakmark-guard.so";
 
 /// The loader splits its list at spaces and colons, and expands a dollar sign.
 std::string preloadable(const fs::path& library, const fs::path& record_folder) {
@@ -55,7 +58,6 @@ std::string given_value(const CaptureOptions& options, const char* variable) {
 /// What the user preloads, without the probe of a peakmark that runs this one.
 std::string given_preload(const CaptureOptions& options) {
   std::string given = given_value(options, kLoaderVariable);
-  if (options.probe == ProbeMode::off) return given;
   std::ranges::replace(given, ':', ' ');
   std::istringstream libraries(given);
   std::string kept;
@@ -78,7 +80,15 @@ void add_opencl_layer(const CaptureOptions& options, const fs::path& record_fold
   variables[record::kLayersVariable] = layers;
 }
 
+bool command_accepts_preload(const CaptureOptions& options) {
+  const auto own = options.environment.find("PATH");
+  const char* const search_path = own == options.environment.end() ? nullptr : own->second.c_str();
+  const auto file = program_file(options.command.at(0), options.directory, search_path);
+  return !file || accepts_preload(*file);
+}
+
 char mode_of(const CaptureOptions& options) {
+  if (options.probe == ProbeMode::off) return record::kGuardMode;
   if (options.probe != ProbeMode::stacks) return record::kCountsMode;
   // Lifetimes make threads take turns, which a command that someone is using should be spared.
   return options.is_attached ? record::kStacksMode : record::kLifetimesMode;
@@ -87,8 +97,8 @@ char mode_of(const CaptureOptions& options) {
 }  // namespace
 
 bool is_own_library(std::string_view path) {
-  return path.ends_with(kProbeFileName) || path.ends_with(record::kOpenClLayerFile) ||
-         path.ends_with(record::kCudaHookFile);
+  return path.ends_with(kProbeFileName) || path.ends_with(kGuardFileName) ||
+         path.ends_with(record::kOpenClLayerFile) || path.ends_with(record::kCudaHookFile);
 }
 
 fs::path record_parent_folder() {
@@ -104,25 +114,22 @@ fs::path record_parent_folder() {
 std::map<std::string, std::string> command_variables(const CaptureOptions& options,
                                                      const fs::path& record_folder) {
   std::map<std::string, std::string> variables = options.environment;
-  std::string preload;
-  if (options.probe != ProbeMode::off) {
-    preload = preloadable(installed_part(kProbeFileName), record_folder);
-    if (has_cuda_driver(given_value(options, "LD_LIBRARY_PATH"))) {
-      append_library(preload, preloadable(installed_part(record::kCudaHookFile), record_folder));
-    }
-    add_opencl_layer(options, record_folder, variables);
+  const bool has_probe = options.probe != ProbeMode::off;
+  const bool has_allocator = !options.allocator.library.empty();
+  if ((!has_probe && !has_allocator) || !command_accepts_preload(options)) return variables;
+
+  std::string preload =
+      preloadable(installed_part(has_probe ? kProbeFileName : kGuardFileName), record_folder);
+  if (has_probe && has_cuda_driver(given_value(options, "LD_LIBRARY_PATH"))) {
+    append_library(preload, preloadable(installed_part(record::kCudaHookFile), record_folder));
   }
-  if (!options.allocator.library.empty()) {
-    append_library(preload, preloadable(options.allocator.library, record_folder));
-  }
-  if (options.probe != ProbeMode::off) {
-    if (!inherited_filters().empty()) variables[record::kFiltersVariable] = inherited_filters();
-    variables[record::kPreloadVariable] = preload;
-    variables[record::kSettingsVariable] =
-        fmt::format("{}:{}:{}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
-                    options.limits.device_bytes.value_or(0), record_folder.string());
-  }
-  if (preload.empty()) return variables;
+  if (has_probe) add_opencl_layer(options, record_folder, variables);
+  if (has_allocator) append_library(preload, preloadable(options.allocator.library, record_folder));
+  if (!inherited_filters().empty()) variables[record::kFiltersVariable] = inherited_filters();
+  variables[record::kPreloadVariable] = preload;
+  variables[record::kSettingsVariable] =
+      fmt::format("{}:{}:{}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
+                  options.limits.device_bytes.value_or(0), record_folder.string());
   append_library(preload, given_preload(options));
   variables[kLoaderVariable] = preload;
   return variables;

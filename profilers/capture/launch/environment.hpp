@@ -11,7 +11,7 @@ namespace peakmark {
 
 inline constexpr const char* kProbeFileName = "libpeakmark-probe.so";
 
-/// The probe or a device hook.
+/// The probe, the guard or a device hook.
 [[nodiscard]] bool is_own_library(std::string_view path);
 
 /// Where to make the folder for records: $TMPDIR if it is set, else memory if there is room.

@@ -17,16 +17,39 @@ constexpr const char* kLoaderVariable = "LD_PRELOAD";
 constexpr std::size_t kAddedEntries = 6;  // Five variables and the null at the end.
 
 /// What follows the probe in a list of libraries, and the CUDA hook if that comes next.
-const char* after_own_libraries(const char* probe) {
-  const char* const rest = probe + std::strlen(linkage.probe_path);
-  if (*rest != ':') return rest;
-  const char* const end = strchrnul(rest + 1, ':');
-  return std::string_view(rest, end).ends_with(record::kCudaHookFile) ? end : rest;
+const char* allocator_in(const char* preload) {
+  const char* rest = strchrnul(preload, ':');
+  if (*rest == '\0') return rest;
+  const char* const end = strchrnul(++rest, ':');
+  if (!std::string_view(rest, end).ends_with(record::kCudaHookFile)) return rest;
+  return *end == '\0' ? end : end + 1;
+}
+
+/// In a chroot, or as a user who may not read it, the loader would complain on the child's standard
+/// error.
+bool is_out_of_reach(const char* library) {
+  const long access = system_call(SYS_faccessat, AT_FDCWD, library, R_OK);
+  return access == -ENOENT || access == -EACCES;
+}
+
+const char* loadable_part(const char* preload, const LaunchedProgram& program) {
+  if (!program.accepts_preload()) return "";
+  if (!is_out_of_reach(linkage.probe_path)) return preload;
+  return is_out_of_reach(allocator_in(preload)) ? "" : allocator_in(preload);
+}
+
+template <class Visit>
+void for_each_library(const char* list, Visit visit) {
+  while (*(list += std::strspn(list, ": ")) != '\0') {
+    const std::string_view library(list, std::strcspn(list, ": "));
+    visit(library);
+    list += library.size();
+  }
 }
 
 }  // namespace
 
-ChildEnvironment::ChildEnvironment(char* const* given)
+ChildEnvironment::ChildEnvironment(char* const* given, const LaunchedProgram& program)
     : given_(given), has_filters_(*filters.environment_entry() != '\0') {
   const char* wanted_preload = nullptr;
   bool has_settings = false;
@@ -41,32 +64,28 @@ ChildEnvironment::ChildEnvironment(char* const* given)
   // If they are there, they may be those of a peakmark that runs under this one.
   lacks_settings_ = !has_settings || wanted_preload == nullptr;
   preload_ = lacks_settings_ ? settings.preload : wanted_preload;
-  lacks_preload_ = preload_ != nullptr && std::strstr(given_preload_, preload_) == nullptr;
-
-  // In a chroot, or as a user who may not read the probe, the loader would complain on the child's
-  // standard error.
-  const long access = system_call(SYS_faccessat, AT_FDCWD, linkage.probe_path, R_OK);
-  if (access != -ENOENT && access != -EACCES) return;
-  lacks_preload_ = false;
-  unloadable_probe_ = std::strstr(given_preload_, linkage.probe_path);
+  if (settings.folder == nullptr) return;
+  loadable_ = loadable_part(preload_, program);
+  changes_preload_ = loadable_ != preload_ || std::strstr(given_preload_, preload_) == nullptr;
 }
 
 std::size_t ChildEnvironment::room_bytes() const {
   if (settings.folder == nullptr) return 0;
-  if (!lacks_settings_ && !lacks_layers_ && !has_filters_ && !changes_preload()) return 0;
+  if (!lacks_settings_ && !lacks_layers_ && !has_filters_ && !changes_preload_) return 0;
   return (count_ + kAddedEntries) * sizeof(char*) + std::strlen(kLoaderVariable) +
          std::strlen(preload_) + std::strlen(given_preload_) + sizeof "=:";
 }
 
 void ChildEnvironment::write_preload(char* text) const {
-  if (unloadable_probe_ != nullptr) {
-    // The loader skips the empty name that this leaves in the list.
-    stpcpy(std::copy(given_preload_, unloadable_probe_, text),
-           after_own_libraries(unloadable_probe_));
-    return;
-  }
-  char* const end = stpcpy(text, preload_);
-  if (*given_preload_ != '\0') stpcpy(stpcpy(end, ":"), given_preload_);
+  char* end = stpcpy(text, loadable_);
+  for_each_library(given_preload_, [&](std::string_view library) {
+    bool is_peakmarks = false;
+    for_each_library(preload_, [&](std::string_view own) { is_peakmarks |= own == library; });
+    if (is_peakmarks) return;
+    if (end != text) *end++ = ':';
+    end = std::copy(library.begin(), library.end(), end);
+  });
+  *end = '\0';
 }
 
 char* const* ChildEnvironment::build(void* room) const {
@@ -77,7 +96,7 @@ char* const* ChildEnvironment::build(void* room) const {
                             value_in(given_[i], record::kPreloadVariable) != nullptr;
     const bool is_preload = value_in(given_[i], kLoaderVariable) != nullptr;
     if (has_filters_ && value_in(given_[i], record::kFiltersVariable) != nullptr) continue;
-    if (!(is_setting && lacks_settings_) && !(is_preload && changes_preload())) *next++ = given_[i];
+    if (!(is_setting && lacks_settings_) && !(is_preload && changes_preload_)) *next++ = given_[i];
   }
   if (lacks_settings_) {
     *next++ = settings.settings_entry.data();
@@ -85,7 +104,7 @@ char* const* ChildEnvironment::build(void* room) const {
   }
   if (has_filters_) *next++ = filters.environment_entry();
   if (lacks_layers_) *next++ = settings.layers_entry.data();
-  if (changes_preload()) {
+  if (changes_preload_) {
     *next = reinterpret_cast<char*>(entries + count_ + kAddedEntries);
     write_preload(stpcpy(stpcpy(*next++, kLoaderVariable), "="));
   }

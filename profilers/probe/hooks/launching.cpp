@@ -3,51 +3,36 @@
 #include <cstdarg>
 #include <cstdio>
 
-#include "probe/base/record_file.hpp"
-#include "probe/base/residency.hpp"
+#include "probe/base/proc_text.hpp"
 #include "probe/hooks/child_environment.hpp"
-#include "probe/linking/linking.hpp"
-#include "probe/process.hpp"
+#include "probe/hooks/launch_notes.hpp"
+#include "probe/linking/hook.hpp"
 
 namespace peakmark::probe {
 namespace {
 
 using Strings = char* const*;
 
-record::Launch* note_launch(long pid, std::int64_t time_ns, const char* path) {
-  const ProcessScope scope;
-  if (!scope.is_recording()) return nullptr;
-  // The next image inherits the kernel's mark, with this one's share of the probe in it.
-  note_rss_mark();
-  record_file.report_own_reads();
-  if (path == nullptr) return nullptr;
-  record::Launch* const launch = record_file.append<record::Launch>(
-      [&](record::Launch& entry) {
-        entry = {.pid = pid > 0 ? pid : generation.pid, .time_ns = time_ns};
-      },
-      path);
-  if (launch == nullptr) record_file.set_flag(record::kNotesLost);
-  return launch;
-}
-
 template <class Call>
-int exec_program(const char* path, Strings environment, Call call) {
+int exec_program(const LaunchedProgram& program, Strings environment, Call call) {
   ensure_started();
-  record::Launch* const launch = note_launch(own_pid(), clock_ns(), path);
-  const int result = with_probe_variables(environment, call);
-  if (launch != nullptr) store(launch->pid, 0);
-  return result;
+  return with_probe_variables(environment, program, [&](Strings whole) {
+    record::Launch* const launch = note_launch(own_pid(), clock_ns(), program.path);
+    const int result = call(whole);
+    if (launch != nullptr) store(launch->pid, 0);
+    return result;
+  });
 }
 
 template <class Call>
-int spawn_program(pid_t* result, const char* path, Strings environment, Call call) {
+int spawn_program(pid_t* result, const LaunchedProgram& program, Strings environment, Call call) {
   ensure_started();
   const std::int64_t time_ns = clock_ns();
   pid_t child = 0;
-  const int error =
-      with_probe_variables(environment, [&](Strings whole) { return call(&child, whole); });
+  const int error = with_probe_variables(environment, program,
+                                         [&](Strings whole) { return call(&child, whole); });
   if (error != 0) return error;
-  note_launch(child, time_ns, path);
+  note_launch(child, time_ns, program.path);
   if (result != nullptr) *result = child;
   return 0;
 }
@@ -70,12 +55,10 @@ int with_listed_arguments(const char* first, va_list& rest, Call call) {
 /// `system` and `popen` read `environ` inside libc, so it is swapped for the call, if it must be.
 template <class Call>
 auto with_whole_environ(Call call) {
-  {
-    const ProcessScope scope;
-    if (scope.is_recording()) note_rss_mark();
-  }
+  ensure_started();
+  note_launch(0, 0, nullptr);
   char** const given = environ;
-  return with_probe_variables(given, [&](Strings whole) {
+  return with_probe_variables(given, {"/bin/sh"}, [&](Strings whole) {
     if (whole == given) return call();
     environ = const_cast<char**>(whole);
     const auto result = call();
@@ -87,35 +70,35 @@ auto with_whole_environ(Call call) {
 }  // namespace
 
 PEAKMARK_HOOK(int, execve, (const char* path, Strings arguments, Strings environment)) {
-  return exec_program(path, environment,
+  return exec_program({path}, environment,
                       [&](Strings whole) { return next_execve(path, arguments, whole); });
 }
 
 PEAKMARK_HOOK(int, execvpe, (const char* name, Strings arguments, Strings environment)) {
-  return exec_program(name, environment,
+  return exec_program({.path = name, .is_searched = true}, environment,
                       [&](Strings whole) { return next_execvpe(name, arguments, whole); });
 }
 
 PEAKMARK_HOOK(int, fexecve, (int file, Strings arguments, Strings environment)) {
-  return exec_program("", environment,
+  return exec_program({.path = "", .folder = file}, environment,
                       [&](Strings whole) { return next_fexecve(file, arguments, whole); });
 }
 
 PEAKMARK_HOOK(int, execveat,
               (int folder, const char* path, Strings arguments, Strings environment, int flags)) {
-  return exec_program(path, environment, [&](Strings whole) {
+  return exec_program({.path = path, .folder = folder}, environment, [&](Strings whole) {
     return next_execveat(folder, path, arguments, whole, flags);
   });
 }
 
 PEAKMARK_HOOK(int, execv, (const char* path, Strings arguments)) {
-  return exec_program(path, environ, [&](Strings whole) {
+  return exec_program({path}, environ, [&](Strings whole) {
     return whole == environ ? next_execv(path, arguments) : next_execve(path, arguments, whole);
   });
 }
 
 PEAKMARK_HOOK(int, execvp, (const char* name, Strings arguments)) {
-  return exec_program(name, environ, [&](Strings whole) {
+  return exec_program({.path = name, .is_searched = true}, environ, [&](Strings whole) {
     return whole == environ ? next_execvp(name, arguments) : next_execvpe(name, arguments, whole);
   });
 }
@@ -151,7 +134,7 @@ PEAKMARK_HOOK(int, execle, (const char* path, const char* first, ...)) {
 PEAKMARK_HOOK(int, posix_spawn,
               (pid_t * result, const char* path, const void* actions, const void* attributes,
                Strings arguments, Strings environment)) {
-  return spawn_program(result, path, environment, [&](pid_t* child, Strings whole) {
+  return spawn_program(result, {path}, environment, [&](pid_t* child, Strings whole) {
     return next_posix_spawn(child, path, actions, attributes, arguments, whole);
   });
 }
@@ -159,9 +142,10 @@ PEAKMARK_HOOK(int, posix_spawn,
 PEAKMARK_HOOK(int, posix_spawnp,
               (pid_t * result, const char* name, const void* actions, const void* attributes,
                Strings arguments, Strings environment)) {
-  return spawn_program(result, name, environment, [&](pid_t* child, Strings whole) {
-    return next_posix_spawnp(child, name, actions, attributes, arguments, whole);
-  });
+  return spawn_program(
+      result, {.path = name, .is_searched = true}, environment, [&](pid_t* child, Strings whole) {
+        return next_posix_spawnp(child, name, actions, attributes, arguments, whole);
+      });
 }
 
 PEAKMARK_HOOK(int, system, (const char* command)) {

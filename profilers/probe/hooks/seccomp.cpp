@@ -3,8 +3,8 @@
 #include <linux/seccomp.h>
 
 #include "probe/base/filters.hpp"
+#include "probe/hooks/launch_notes.hpp"
 #include "probe/linking/linking.hpp"
-#include "probe/process.hpp"
 
 namespace peakmark::probe {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace peakmark::probe {
 
@@ -11,6 +12,13 @@ struct alignas(32) Hook {
   void* next = nullptr;      ///< The one that the program would call without the probe.
   void* standard = nullptr;  ///< libstdc++'s, if that has one, and otherwise `next`.
 };
+
+extern "C" {
+[[gnu::visibility("hidden")]] extern Hook __start_peakmark_hooks[];
+[[gnu::visibility("hidden")]] extern Hook __stop_peakmark_hooks[];
+}
+
+inline std::span<Hook> hooks() { return {__start_peakmark_hooks, __stop_peakmark_hooks}; }
 
 template <class Function>
 struct Next : Hook {

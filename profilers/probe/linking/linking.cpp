@@ -1,20 +1,12 @@
 #include "probe/linking/linking.hpp"
 
 #include <algorithm>
-#include <span>
 #include <string_view>
 
 #include "probe/linking/own_imports.hpp"
 
-extern "C" {
-[[gnu::visibility("hidden")]] extern peakmark::probe::Hook __start_peakmark_hooks[];
-[[gnu::visibility("hidden")]] extern peakmark::probe::Hook __stop_peakmark_hooks[];
-}
-
 namespace peakmark::probe {
 namespace {
-
-std::span<Hook> hooks() { return {__start_peakmark_hooks, __stop_peakmark_hooks}; }
 
 Hook& hook_named(std::string_view name) {
   return *std::find_if(hooks().begin(), hooks().end(),

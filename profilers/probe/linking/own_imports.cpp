@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "probe/linking/glibc_only.hpp"
 #include "probe/linking/loaded_module.hpp"
 
 namespace peakmark::probe {
@@ -25,6 +26,7 @@ std::optional<LoadedModule> library_holding(const void* address) {
 }  // namespace
 
 void bind_own_imports_to_libc() {
+  if (!has_glibc()) return;
   const auto probe = library_holding(reinterpret_cast<const void*>(&library_holding));
   const auto libc = library_holding(gnu_get_libc_version());
   if (!probe || !libc) return;

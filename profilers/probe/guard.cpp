@@ -1,0 +1,49 @@
+// The guard goes ahead of a preloaded allocator in a pass that has no probe. It has only the
+// probe's hooks for exec and seccomp, so it measures nothing and is in the way of no allocation. It
+// takes the allocator to the same children as the probe does, and keeps it from the same.
+#include "probe/base/filters.hpp"
+#include "probe/base/settings.hpp"
+#include "probe/base/shared_word.hpp"
+#include "probe/hooks/launch_notes.hpp"
+#include "probe/linking/linking.hpp"
+
+namespace peakmark::probe {
+namespace {
+
+[[gnu::constructor]] void at_load() { ensure_started(); }
+
+}  // namespace
+
+void link_hooks() {
+  bool is_past_own = false;
+  for_each_module([&](const LoadedModule& module) {
+    for (Hook& hook : hooks()) {
+      if (!is_past_own || hook.next != nullptr) continue;
+      if (const ElfSymbol* const symbol = module.find(hook.name)) {
+        hook.next = module.address_of(*symbol);
+      }
+    }
+    if (!module.range().contains(hooks().data())) return;
+    is_past_own = true;
+    linkage.probe_path = module.path();
+  });
+  linkage.is_done = true;
+}
+
+void ensure_started() {
+  static constinit bool is_started = false;
+  ensure_linked();
+  if (environ == nullptr || exchange(is_started, true)) return;
+  filters.inherit(environ);
+  read_settings(environ);
+}
+
+record::Launch* note_launch(pid_t /*pid*/, std::int64_t /*time_ns*/, const char* /*path*/) {
+  return nullptr;
+}
+
+extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments) {
+  return filters.allows(number, arguments);
+}
+
+}  // namespace peakmark::probe

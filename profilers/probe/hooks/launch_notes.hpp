@@ -1,0 +1,19 @@
+// What the hooks that the probe shares with the guard need from either.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+#include "record/record.hpp"
+
+namespace peakmark::probe {
+
+/// Links the hooks and reads the settings. A hook may be called before the constructor.
+void ensure_started();
+
+/// Records that process `pid` is to become a program. With a null path it only takes the last look
+/// at the RSS. Returns null if nothing was recorded.
+record::Launch* note_launch(pid_t pid, std::int64_t time_ns, const char* path);
+
+}  // namespace peakmark::probe

@@ -48,6 +48,7 @@ add_library(peakmark_probe MODULE
   hooks/mimalloc.cpp
   hooks/operator_new.cpp
   hooks/sanitizers.cpp
+  hooks/signals.cpp
   hooks/tcmalloc.cpp
   linking/linking.cpp
   linking/own_imports.cpp

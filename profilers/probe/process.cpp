@@ -99,6 +99,21 @@ void before_fork() {
   store(heap_at_fork_bytes, header.inherited_heap_bytes + heap_ledger.live_bytes());
 }
 
+bool claim_thread() {
+  ThreadLocal& local = thread_local_state;
+  if (load(generation.has_failed) || !attach_process()) return false;
+  if (local.own_key == generation.key) return true;
+  // In a vfork child, the thread would be listed under an id that is soon gone.
+  if (is_vfork_child()) return false;
+  local.thread = threads.claim();
+  if (local.thread == nullptr) {
+    record_file.set_flag(record::kThreadsLost);
+    return false;
+  }
+  local.own_key = generation.key;
+  return true;
+}
+
 /// A child gets a record even if it never allocates.
 void in_forked_child() {
   // Old kernels and some sandboxes do not wipe the page.
@@ -123,6 +138,7 @@ bool attach_process() {
   if (generation.key == 0 && !generation.has_failed) {
     generation.has_failed = !start_record();
     if (!generation.has_failed) store(generation.key, last_key);
+    if (!HeapBudget::is_on()) store(generation.usual_key, generation.key);
   }
   return generation.key != 0;
 }
@@ -134,21 +150,15 @@ extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments
   return false;
 }
 
-bool attach_thread() {
-  ThreadLocal& local = thread_local_state;
-  if (local.key == ThreadLocal::kInsideProbe || load(generation.has_failed)) return false;
-  {
-    const ProcessScope scope;
-    // In a vfork child, the thread would be listed under an id that is soon gone.
-    if (!scope.is_recording() || is_vfork_child()) return false;
-    local.thread = threads.claim();
-    if (local.thread == nullptr) {
-      record_file.set_flag(record::kThreadsLost);
-      return false;
-    }
+std::uint32_t attach_thread(std::uint32_t key, std::uint32_t state) {
+  set_key(ThreadLocal::kInsideProbe);
+  if (key == ThreadLocal::kBrokenInto && load(generation.key) != 0) {
+    record_file.set_flag(record::kInterrupted);
   }
-  local.key = generation.key;
-  return true;
+  const std::uint32_t own_key =
+      !is_inside_hook(key) && claim_thread() ? thread_local_state.own_key : 0;
+  leave_probe(own_key != 0 ? state : key);
+  return own_key;
 }
 
 }  // namespace peakmark::probe

@@ -6,6 +6,7 @@
 #include "probe/base/proc_text.hpp"
 #include "probe/base/shared_word.hpp"
 #include "probe/ledger/threads.hpp"
+#include "probe/thread_state.hpp"
 
 namespace peakmark::probe {
 
@@ -16,22 +17,13 @@ struct alignas(4 << 10) Generation {
 #else
 struct alignas(64 << 10) Generation {
 #endif
-  std::uint32_t key;  ///< 0 until this process has its record.
+  std::uint32_t key;        ///< 0 until this process has its record.
+  std::uint32_t usual_key;  ///< The same, but 0 under a heap limit, which spares hooks a test.
   pid_t pid;
   Lock lock;
   bool has_failed;
 };
 inline constinit Generation generation{};
-
-struct ThreadLocal {
-  static constexpr std::uint32_t kNew = UINT32_MAX;
-  static constexpr std::uint32_t kInsideProbe = UINT32_MAX - 1;
-  std::uint32_t key = kNew;
-  Thread* thread = nullptr;
-};
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadLocal thread_local_state;
-
-inline bool is_inside_probe() { return thread_local_state.key == ThreadLocal::kInsideProbe; }
 
 /// It runs in its parent's memory, so it has its parent's record.
 inline bool is_vfork_child() {
@@ -41,35 +33,44 @@ inline bool is_vfork_child() {
 
 /// Links the hooks and starts the record, if that is still to do. Returns false if there is none.
 bool attach_process();
-/// Returns false if this call is not to be recorded.
-bool attach_thread();
+/// For a thread whose `key` was not the generation's. Returns its own key, and leaves it in
+/// `state`; or else 0, if this call is not to be recorded.
+std::uint32_t attach_thread(std::uint32_t key, std::uint32_t state);
 
-/// Marks the thread as inside the probe. The allocator's calls to itself, and a signal handler's
-/// that interrupts the probe, then pass through unrecorded.
+/// Marks the thread as inside a hook, so that the calls which that makes pass through unrecorded.
 class Scope {
  public:
-  [[gnu::always_inline]] Scope() : key_(thread_local_state.key) {
-    if (key_ != generation.key) [[unlikely]] {
-      is_recording_ = attach_thread();
-      key_ = thread_local_state.key;
+  [[gnu::always_inline]] explicit Scope(std::uint32_t state = ThreadLocal::kInsideProbe)
+      : key_(set_key(state)), is_usual_(key_ == generation.usual_key) {
+    // The state is set first: until then a signal handler may fork, and return in the child.
+    if (is_usual_) [[likely]]
+      return;
+    if (key_ != generation.key) {
+      key_ = attach_thread(key_, state);
+      is_recording_ = key_ != 0;
     }
-    thread_local_state.key = ThreadLocal::kInsideProbe;
-    keep_order();
   }
   [[gnu::always_inline]] ~Scope() {
-    keep_order();
-    thread_local_state.key = key_;
+    if (is_recording_) leave_probe(key_);
   }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
-  /// Whether one would record, with nothing to set up.
-  [[nodiscard]] static bool is_ready() { return thread_local_state.key == generation.key; }
+  /// From the allocator's state to the probe's. Returns false if a signal handler has forked
+  /// meanwhile, and this is the child: what the hook has learnt is then its parent's.
+  [[nodiscard, gnu::always_inline]] bool resume() const {
+    set_key(ThreadLocal::kInsideProbe);
+    return key_ == generation.key;
+  }
+
+  /// If so, it is recording, and there is no limit.
+  [[nodiscard]] bool is_usual() const { return is_usual_; }
   [[nodiscard]] bool is_recording() const { return is_recording_; }
   [[nodiscard]] static Thread& thread() { return *thread_local_state.thread; }
 
  private:
   std::uint32_t key_;
+  bool is_usual_;
   bool is_recording_ = true;
 };
 
@@ -78,15 +79,9 @@ class Scope {
 class ProcessScope {
  public:
   ProcessScope()
-      : key_(thread_local_state.key),
-        is_recording_(key_ != ThreadLocal::kInsideProbe && attach_process()) {
-    thread_local_state.key = ThreadLocal::kInsideProbe;
-    keep_order();
-  }
-  ~ProcessScope() {
-    keep_order();
-    thread_local_state.key = key_;
-  }
+      : key_(set_key(ThreadLocal::kInsideProbe)),
+        is_recording_(!is_inside_hook(key_) && attach_process()) {}
+  ~ProcessScope() { leave_probe(key_); }
   ProcessScope(const ProcessScope&) = delete;
   ProcessScope& operator=(const ProcessScope&) = delete;
 

@@ -30,7 +30,7 @@ enum Flag : std::uint32_t {
   kRefused = 1U << 6,        ///< A limit refused a request.
   kThreadsLost = 1U << 7,    ///< Out of memory: some threads went unrecorded.
   kExited = 1U << 8,         ///< It called exit or _exit.
-  kInterrupted = 1U << 9,    ///< A signal handler broke into a hook, and never returned to it.
+  kInterrupted = 1U << 9,    ///< A signal handler broke into the probe, and calls passed by.
   kDeviceLost = 1U << 10,    ///< Out of memory: some device blocks went unrecorded.
   kMemoryDenied = 1U << 11,  ///< It was a seccomp filter that kept the probe from more memory.
 };

@@ -46,17 +46,11 @@ def test_the_loader_does_not_complain_in_a_chroot(program, profile, tmp_path):
     assert "left no record" in case["warnings"][0]
 
 
-def test_counting_goes_on_after_a_handler_jumps_out_of_mmap(program, profile):
-    case = profile([program("escapes.c"), "jump_from_mmap"])
+@pytest.mark.parametrize("route", ["jump_from_mmap", "jump_from_realloc"])
+def test_counting_goes_on_after_a_handler_jumps_out(route, program, profile):
+    case = profile([program("escapes.c"), route])
 
     assert (case["metrics"]["peak_heap_bytes"], case["warnings"]) == (64 * MIB, [])
-
-
-def test_a_jump_out_of_the_allocator_is_stated(program, profile):
-    case = profile([program("escapes.c"), "jump_from_realloc"])
-
-    assert case["status"] == "ok"
-    assert "later calls were not counted" in case["warnings"][0]
 
 
 @pytest.mark.parametrize("route", ["failed_mremap", "failed_mprotect"])

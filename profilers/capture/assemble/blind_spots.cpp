@@ -43,6 +43,10 @@ std::string BlindSpots::reason_in(const Image& image) {
                ? "its seccomp filter denies mmap, which the probe needs. Allow that to measure it"
                : "the probe ran out of memory for its own tables";
   }
+  if (image.has(record::kInterrupted)) {
+    return "a signal broke into the probe and could not be made to wait, so calls went uncounted. "
+           "That happens with a fault, as when the stack overflows, and under a seccomp filter";
+  }
   // An allocator under other names leaves malloc to libc, and shows only as mappings.
   if (image.header.mapped.peak_bytes <= image.header.heap.peak_bytes) return "";
   const std::string& own = traits_of(image.program).own_allocator;
@@ -84,11 +88,6 @@ std::vector<std::string> truncation_warnings(const std::vector<Image>& images) {
   for (const auto& [flag, loss] : kLosses) {
     if ((flags & flag) == 0) continue;
     warnings.push_back(fmt::format("The profile is truncated: {}. {}", loss, cause));
-  }
-  if ((flags & record::kInterrupted) != 0) {
-    warnings.emplace_back(
-        "A signal handler broke into an allocation call and left by exit or longjmp. That thread's "
-        "later calls were not counted, so the peak may be too low and the leaks too high.");
   }
   return warnings;
 }

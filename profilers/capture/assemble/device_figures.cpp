@@ -50,7 +50,8 @@ bool has_lost_blocks(const Life& life) {
 
 bool has_sound_records(const Life& life) {
   return !life.unrecorded_program && std::ranges::none_of(life.images, [](const Image* image) {
-    return image->is_damaged || image->has(record::kThreadsLost);
+    return image->is_damaged || image->has(record::kThreadsLost) ||
+           image->has(record::kInterrupted);
   });
 }
 

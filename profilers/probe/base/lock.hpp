@@ -7,8 +7,8 @@
 
 namespace peakmark::probe {
 
-/// For sections of a few instructions. A forked child resets every lock, and a signal handler that
-/// interrupts the probe passes it by (see Scope), so neither can wait for itself.
+/// For sections of a few instructions. A forked child resets every lock, and a signal waits until
+/// the probe has let go (see thread_state.hpp), so neither can wait for itself.
 class Lock {
  public:
   void lock() {

@@ -13,6 +13,7 @@
 #include "probe/ledger/heap_budget.hpp"
 #include "probe/ledger/heap_ledger.hpp"
 #include "probe/ledger/tallies.hpp"
+#include "probe/linking/linking.hpp"
 #include "probe/process.hpp"
 #include "probe/stacks/sites.hpp"
 
@@ -59,16 +60,18 @@ void failed(FailedRequest request, const HookFrame* frame);
 /// `call` gets a new block from the allocator, or null.
 template <class Call>
 [[gnu::always_inline]] inline void* allocate(std::size_t bytes, Call call) {
-  const Scope scope;
+  const Scope scope(ThreadLocal::kInsideAllocator);
   if (!scope.is_recording()) [[unlikely]]
     return call();
 
-  if (HeapBudget::is_on() && !heap_budget.admit(bytes)) [[unlikely]] {
-    record_event::failed({.bytes = bytes, .was_refused = true}, hook_frame());
+  if (!scope.is_usual() && HeapBudget::is_on() && !heap_budget.admit(bytes)) [[unlikely]] {
+    if (scope.resume()) record_event::failed({.bytes = bytes, .was_refused = true}, hook_frame());
     errno = ENOMEM;
     return nullptr;
   }
   void* const block = call();
+  if (!scope.resume()) [[unlikely]]
+    return block;
   if (block == nullptr) [[unlikely]] {
     if (HeapBudget::is_on()) heap_budget.give_back(bytes);
     record_event::failed({.bytes = bytes}, hook_frame());
@@ -80,13 +83,16 @@ template <class Call>
   return block;
 }
 
+/// It calls nothing. If it returns false, the general function must follow, which finds the block
+/// gone if only signals were left to see to.
 [[gnu::always_inline]] inline bool try_release(void* block) {
-  if (!Scope::is_ready() || HeapBudget::is_on()) [[unlikely]]
-    return false;
-  if (block == nullptr) return true;
-  const Scope scope;
-  return settings.has_stacks ? try_loss<true>(Scope::thread(), block)
-                             : try_loss<false>(Scope::thread(), block);
+  if (block == nullptr && linkage.is_done) return true;
+  const std::uint32_t key = set_key(ThreadLocal::kInsideProbe);
+  const bool is_done = key == generation.usual_key &&
+                       (settings.has_stacks ? try_loss<true>(Scope::thread(), block)
+                                            : try_loss<false>(Scope::thread(), block));
+  set_key(key);
+  return is_done && !are_signals_waiting();
 }
 
 /// Call before the allocator has the block: another thread may be handed its address at once.
@@ -106,7 +112,10 @@ template <class Call>
   const std::uint64_t old_bytes = previous ? previous->bytes : 0;
   const std::uint64_t growth = bytes > old_bytes ? bytes - old_bytes : 0;
   const bool is_refused = HeapBudget::is_on() && !heap_budget.admit(growth);
+  leave_probe(ThreadLocal::kInsideAllocator);
   void* const block = is_refused ? nullptr : call();
+  if (!scope.resume()) [[unlikely]]
+    return block;
   if (block != nullptr || bytes == 0) [[likely]] {
     record_event::replaced(previous, block, bytes, hook_frame());
     if (HeapBudget::is_on()) heap_budget.give_back(old_bytes + growth - bytes);

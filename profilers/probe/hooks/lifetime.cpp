@@ -29,7 +29,11 @@ void note_exit() {
 }
 
 [[gnu::destructor]] void at_unload() {
-  if (is_inside_probe() && load(generation.key) != 0) record_file.set_flag(record::kInterrupted);
+  // Something left a hook unseen, so the thread's calls since then have passed by.
+  const std::uint32_t key = thread_local_state.key;
+  if (is_inside_hook(key) && key != ThreadLocal::kBrokenInto && load(generation.key) != 0) {
+    record_file.set_flag(record::kInterrupted);
+  }
   note_exit();
   const ProcessScope scope;
   // In a forked child, the loader's lock may be held by a thread that is gone.

@@ -4,7 +4,6 @@
 #include <cstdarg>
 #include <optional>
 
-#include "probe/base/held_signals.hpp"
 #include "probe/hooks/heap_events.hpp"
 #include "probe/ledger/mapped_ledger.hpp"
 #include "probe/linking/linking.hpp"
@@ -42,7 +41,6 @@ void note_failure(AddressRange pages, size_t bytes, const HookFrame* frame) {
 
 template <class Call>
 [[gnu::always_inline]] inline void* map_pages(size_t bytes, int protection, int flags, Call call) {
-  const HeldSignals held(!is_inside_probe());
   const Scope scope;
   void* const start = call();
   if (!is_programs_call(scope, __builtin_return_address(0))) return start;
@@ -70,7 +68,6 @@ template <class Call>
 template <class Call>
 [[gnu::always_inline]] inline int protect_pages(void* start, size_t bytes, int protection,
                                                 Call call) {
-  const HeldSignals held(!is_inside_probe());
   const Scope scope;
   const int result = call();
   if (bytes == 0 || !is_programs_call(scope, __builtin_return_address(0))) return result;
@@ -113,7 +110,6 @@ PEAKMARK_HOOK(int, pkey_mprotect, (void* start, size_t bytes, int protection, in
 // These two hold the lock across the call: another thread may be given the freed pages at once.
 
 PEAKMARK_HOOK(int, munmap, (void* start, size_t bytes)) {
-  const HeldSignals held(!is_inside_probe());
   const Scope scope;
   if (!is_programs_call(scope, __builtin_return_address(0))) return next_munmap(start, bytes);
   const Locked locked(mapped_ledger.lock);
@@ -129,7 +125,6 @@ PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, i
       (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0 ? va_arg(rest, void*) : nullptr;
   va_end(rest);
   const auto call = [&] { return next_mremap(old_start, old_bytes, bytes, flags, wanted); };
-  const HeldSignals held(!is_inside_probe());
   const Scope scope;
   if (!is_programs_call(scope, __builtin_return_address(0))) return call();
 

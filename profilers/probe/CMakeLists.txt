@@ -17,6 +17,7 @@ add_library(peakmark_probe_parts OBJECT
   ledger/threads.cpp
   stacks/eh_frame.cpp
   stacks/modules.cpp
+  stacks/readable_stack.cpp
   stacks/rule_cache.cpp
   stacks/shortcuts.cpp
   stacks/sites.cpp

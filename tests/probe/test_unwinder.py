@@ -76,3 +76,13 @@ def test_a_library_at_an_unloaded_ones_address_has_its_own_sites(program, profil
     assert len(set(case["ran"].stdout.split())) == 1, "the libraries must share an address"
     counts = {site["blame"]["function"]: site["allocations"] for site in case["peak_sites"]}
     assert (counts["one"], counts["two"]) == (20_000, 20_000)
+
+
+@pytest.mark.parametrize("stack", ["main", "thread", "coroutine"])
+@pytest.mark.parametrize("function", ["huge_frame", "stray_rbp", "realigned", "false_signal"])
+def test_a_wrong_unwind_table_only_cuts_the_stack_short(function, stack, program, profile):
+    case = profile([program("wrong_tables.c"), function, stack])
+
+    assert case["status"] == "ok"
+    largest = case["peak_sites"][0]
+    assert (largest["blame"]["function"], largest["bytes"]) == (function, 1_000_000)

@@ -43,7 +43,7 @@ Thread* ThreadList::claim() {
   if (thread == nullptr) thread = add();
   if (thread == nullptr) return nullptr;
   thread->id = static_cast<pid_t>(system_call(SYS_gettid));
-  if (thread->unwinder != nullptr) thread->unwinder->forget_previous_stack();
+  if (thread->unwinder != nullptr) thread->unwinder->start();
   thread->shortcuts.forget();
   return thread;
 }

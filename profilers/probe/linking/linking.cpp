@@ -26,7 +26,6 @@ void* address_in(const LoadedModule& module, const char* name) {
 class Resolver {
  public:
   void visit(const LoadedModule& module) {
-    linkage.thread_local_bytes += module.thread_local_bytes();
     if (is_probe(module)) {
       is_past_probe_ = true;
       linkage.probe_path = module.path();
@@ -153,6 +152,7 @@ void give_stand_ins() {
 
 void link_hooks() {
   bind_own_imports_to_libc();
+  linkage.first_thread = pthread_self();
   Resolver resolver;
   for_each_module([&](const LoadedModule& module) { resolver.visit(module); });
   for_each_module([](const LoadedModule& module) {

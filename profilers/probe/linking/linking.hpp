@@ -1,7 +1,8 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <array>
-#include <cstddef>
 
 #include "probe/linking/hook.hpp"
 #include "probe/linking/loaded_module.hpp"
@@ -27,7 +28,7 @@ struct Linkage {
   const char* probe_path = "";
   const char* allocator_path = "";
   std::array<AddressRange, 4> allocator_code{};
-  std::size_t thread_local_bytes = 0;
+  pthread_t first_thread{};
   void* mallctl = nullptr;
   void* mi_heap_visit_blocks = nullptr;
 

@@ -68,13 +68,6 @@ std::string_view LoadedModule::file_name() const {
   return slash == nullptr ? path_ : slash + 1;
 }
 
-std::size_t LoadedModule::thread_local_bytes() const {
-  for (const ElfSegment& segment : segments_) {
-    if (segment.p_type == PT_TLS) return segment.p_memsz + segment.p_align;
-  }
-  return 0;
-}
-
 bool LoadedModule::is_definition(std::uint32_t index, const char* name, Version version) const {
   constexpr std::uint16_t kHiddenVersion = 0x8000;
   const ElfSymbol& symbol = symbols_[index];

@@ -38,7 +38,6 @@ class LoadedModule {
   [[nodiscard]] std::string_view file_name() const;
   [[nodiscard]] std::uintptr_t bias() const { return bias_; }
   [[nodiscard]] AddressRange range() const { return range_; }
-  [[nodiscard]] std::size_t thread_local_bytes() const;
 
   /// Those that name a symbol, apart from calls through the PLT.
   [[nodiscard]] std::span<const ElfRelocation> data_relocations() const { return relocations_; }

@@ -80,7 +80,7 @@ const Shortcuts::Shape& Shortcuts::shape_of(const HookFrame* frame, const Unwind
 
 void Shortcuts::learn(const HookFrame* frame, std::uint64_t salt, const Unwinder& unwinder,
                       record::Tally& tally) {
-  if (!grow_if_due() || !unwinder.is_on_thread_stack()) return;
+  if (!grow_if_due() || !unwinder.is_on_thread_stack(frame)) return;
   const std::uint64_t hash = hash_of(shape_of(frame, unwinder), frame, salt);
   const std::size_t home = home_of(hash);
   std::size_t spare = home ^ (hash >> 32) % kWays;  // Any will do, if none is empty.

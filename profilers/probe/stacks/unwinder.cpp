@@ -1,12 +1,10 @@
 #include "probe/stacks/unwinder.hpp"
 
-#include <pthread.h>
-#include <sys/auxv.h>
 #include <ucontext.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "probe/linking/linking.hpp"
 #include "probe/stacks/rule_cache.hpp"
 
 namespace peakmark::probe {
@@ -21,17 +19,25 @@ constexpr Word kMostFrameBytes = 1U << 30;
 
 const Word* as_slot(Word address) { return reinterpret_cast<const Word*>(address); }
 
-/// Whether a stack's outermost frame is on the thread's own stack, which stays mapped. A
-/// coroutine's may be gone by the next allocation, so it must not be read again.
-bool is_thread_stack(const Word* outermost) {
-  // A thread's descriptor and thread-local storage are at the top of its stack, and the main
-  // thread has its arguments there.
-  constexpr Word kDescriptorBytes = 12 << 10;
-  constexpr Word kMostArgumentBytes = 4 << 20;
-  const auto address = reinterpret_cast<Word>(outermost);
-  return pthread_self() - address < linkage.thread_local_bytes + kDescriptorBytes ||
-         getauxval(AT_RANDOM) - address < kMostArgumentBytes;
-}
+/// Keeps one walk to memory that can be read.
+class Bounds {
+ public:
+  Bounds(ReadableStack& stack, const HookFrame* frame)
+      : stack_(stack), window_(stack.window_at(reinterpret_cast<Word>(frame))) {}
+
+  [[gnu::always_inline]] bool allow(const void* from, const void* to) {
+    const auto begin = reinterpret_cast<Word>(from);
+    const auto end = reinterpret_cast<Word>(to);
+    if (window_.covers(begin, end)) [[likely]]
+      return true;
+    window_ = stack_.window_for(begin, end, window_);
+    return window_.bytes != 0;
+  }
+
+ private:
+  const ReadableStack& stack_;
+  Window window_;
+};
 
 struct Registers {
   const Word* slot;  ///< One word below the stack pointer: where the return address was.
@@ -39,15 +45,17 @@ struct Registers {
   Word bp;
 };
 
-Registers interrupted_by_signal([[maybe_unused]] const Word* slot) {
+bool step_past_signal([[maybe_unused]] Registers& at, [[maybe_unused]] Bounds& bounds) {
 #if defined(__x86_64__)
-  const auto& saved = reinterpret_cast<const ucontext_t*>(slot + 1)->uc_mcontext.gregs;
+  const auto& saved = reinterpret_cast<const ucontext_t*>(at.slot + 1)->uc_mcontext.gregs;
+  if (!bounds.allow(std::begin(saved), std::end(saved))) return false;
   // The instruction has not run yet; one is added so that it reads as a return address.
-  return {.slot = as_slot(saved[REG_RSP]) - 1,
-          .return_address = static_cast<Word>(saved[REG_RIP]) + 1,
-          .bp = static_cast<Word>(saved[REG_RBP])};
+  at = {.slot = as_slot(saved[REG_RSP]) - 1,
+        .return_address = static_cast<Word>(saved[REG_RIP]) + 1,
+        .bp = static_cast<Word>(saved[REG_RBP])};
+  return true;
 #else
-  return {};
+  return false;
 #endif
 }
 
@@ -57,7 +65,7 @@ bool is_plausible(const Word* base, const Word* slot) {
 }
 
 /// Moves to the caller. Returns false at the end of the stack.
-[[gnu::always_inline]] inline bool step_out(Registers& at, UnwindRule rule) {
+[[gnu::always_inline]] inline bool step_out(Registers& at, UnwindRule rule, Bounds& bounds) {
   const Word* base = nullptr;
   if (rule.kind() == UnwindRule::kFromSp) [[likely]] {
     base = as_slot(reinterpret_cast<Word>(at.slot + 1) + rule.base_offset());
@@ -65,18 +73,23 @@ bool is_plausible(const Word* base, const Word* slot) {
     base = as_slot(at.bp + rule.base_offset());
     if (!is_plausible(base, at.slot)) return false;
   } else if (rule.kind() == UnwindRule::kRealigned) {
-    if (!is_plausible(as_slot(at.bp), at.slot)) return false;
+    if (!is_plausible(as_slot(at.bp), at.slot) ||
+        !bounds.allow(as_slot(at.bp - rule.base_offset()), as_slot(at.bp) + 1)) {
+      return false;
+    }
     base = as_slot(*as_slot(at.bp - rule.base_offset()));
     if (!is_plausible(base, at.slot)) return false;
     at.bp = *as_slot(at.bp);
   } else if (rule.kind() == UnwindRule::kSignal) {
-    at = interrupted_by_signal(at.slot);
-    return true;
+    return step_past_signal(at, bounds);
   } else {
     return false;
   }
   // Always loading a word leaves a conditional move in place of an unpredictable branch.
-  const Word saved_bp = *(base - std::max(rule.saved_bp_words(), 1U));
+  const Word* const bp_slot = base - std::max(rule.saved_bp_words(), 1U);
+  if (!bounds.allow(bp_slot, base)) [[unlikely]]
+    return false;
+  const Word saved_bp = *bp_slot;
   at = {.slot = base - 1,
         .return_address = base[-1],
         .bp = rule.saved_bp_words() != 0 ? saved_bp : at.bp};
@@ -85,19 +98,18 @@ bool is_plausible(const Word* base, const Word* slot) {
 
 }  // namespace
 
-void Unwinder::forget_previous_stack() {
+void Unwinder::start() {
+  stack_.start();
   kept_[0] = {.slot = as_slot(UINTPTR_MAX), .value = 0, .hash = kHashSeed, .needed_bp = kAnyBp};
   innermost_ = kept_.data();
   is_previous_usable_ = false;
 }
 
-bool Unwinder::is_on_thread_stack() const {
-  // A long step by the frame pointer may lead out of a stack that was added for a deep recursion.
-  constexpr std::ptrdiff_t kLongStepWords = 4096;
-  for (const Kept* kept = &kept_[2]; kept <= innermost_; ++kept) {
-    if (kept->needed_bp != kAnyBp && kept[-1].slot - kept->slot > kLongStepWords) return false;
-  }
-  return is_previous_usable_;
+bool Unwinder::is_on_thread_stack(const HookFrame* frame) const {
+  // A wrong table may say that rbp was saved below every frame.
+  const auto is_in_a_frame = [frame](const Kept& kept) { return kept.slot >= &frame->caller_bp; };
+  return is_previous_usable_ &&
+         std::all_of(&kept_[1], &std::as_const(*innermost_) + 1, is_in_a_frame);
 }
 
 [[gnu::always_inline]] inline Unwinder::Kept* Unwinder::last_unchanged() {
@@ -141,7 +153,8 @@ std::uint64_t Unwinder::unwind(const HookFrame* frame) {
   Registers at{&frame->return_address, frame->return_address, frame->caller_bp};
   Kept* outer = last_unchanged();
   Step* next = steps_.data();
-  bool is_usable = true;
+  Bounds bounds(stack_, frame);
+  bool is_usable = stack_.is_own(reinterpret_cast<Word>(frame));
   while (true) {
     while (outer->slot < at.slot) --outer;
     if (outer->slot == at.slot && outer->value == at.return_address &&
@@ -160,10 +173,11 @@ std::uint64_t Unwinder::unwind(const HookFrame* frame) {
     *next++ = {at.slot, at.return_address, at.bp, rule};
     if (rule.kind() == UnwindRule::kSignal) [[unlikely]]
       is_usable = false;
-    if (!step_out(at, rule)) [[unlikely]] {
+    if (!step_out(at, rule, bounds)) [[unlikely]] {
       if (at.return_address == 0) --next;
       outer = kept_.data();
-      is_usable = is_usable && rule.kind() == UnwindRule::kOutermost && is_thread_stack(at.slot);
+      is_usable = is_usable && rule.kind() == UnwindRule::kOutermost &&
+                  stack_.is_own(reinterpret_cast<Word>(at.slot));
       break;
     }
   }

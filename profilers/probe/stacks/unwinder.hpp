@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "probe/stacks/readable_stack.hpp"
 #include "probe/stacks/unwind_rule.hpp"
 
 namespace peakmark::probe {
@@ -33,8 +34,9 @@ class Unwinder {
     }
   }
 
-  /// Whether the last stack lay wholly on the thread's own, which may be read again later.
-  [[nodiscard]] bool is_on_thread_stack() const;
+  /// Whether the last stack, from `frame`, lay wholly on the thread's own, which may be read again
+  /// later.
+  [[nodiscard]] bool is_on_thread_stack(const HookFrame* frame) const;
 
   /// Visits the address of every word that the last walk, from `frame`, depended on.
   template <class Visit>
@@ -43,7 +45,8 @@ class Unwinder {
     if (innermost_->needed_bp != kAnyBp) visit(&frame->caller_bp);
   }
 
-  void forget_previous_stack();
+  /// For the calling thread, which may have taken over from another.
+  void start();
 
  private:
   using Word = std::uintptr_t;
@@ -70,6 +73,7 @@ class Unwinder {
   [[nodiscard]] bool has_room_after(const Kept* outer, std::size_t frames) const;
   static Kept* keep(Kept* outer, const Step& step);
 
+  ReadableStack stack_;
   Kept* innermost_;
   bool is_previous_usable_;
   /// Outermost first, between two sentinels. A frame takes at most three.

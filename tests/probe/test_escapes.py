@@ -71,3 +71,12 @@ def test_a_file_size_limit_is_an_error_and_leaves_nothing_behind(peakmark, tmp_p
     assert ran.returncode == 125
     assert "File too large" in ran.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_functions_of_mimalloc_3_are_counted(program, profile):
+    library = program("mimalloc_3.c", "-shared", "-fPIC", "-DLIBRARY")
+
+    metrics = profile([program("mimalloc_3.c", library)])["metrics"]
+
+    counted = [metrics[name] for name in ("peak_heap_bytes", "allocations", "leaked_bytes")]
+    assert counted == [10_000, 16, 0]

@@ -1,5 +1,6 @@
 // mimalloc's own functions.
 #include <cstring>
+#include <cwchar>
 
 #include "probe/hooks/heap_hooks.hpp"
 
@@ -88,6 +89,36 @@ PEAKMARK_RESIZES(mi_heap_recalloc_aligned_at,
 PEAKMARK_RESIZES(mi_heap_reallocn, (void* heap, void* block, size_t count, size_t size),
                  (heap, block, count, size), product(count, size))
 
+PEAKMARK_ALLOCATES(mi_heap_zalloc_small, (void* heap, size_t size), (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_malloc, (void* heap, size_t size), (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_zalloc, (void* heap, size_t size), (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_malloc_small, (void* heap, size_t size), (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_zalloc_small, (void* heap, size_t size), (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_calloc, (void* heap, size_t count, size_t size), (heap, count, size),
+                   product(count, size))
+PEAKMARK_ALLOCATES(mi_theap_malloc_aligned, (void* heap, size_t size, size_t align),
+                   (heap, size, align), size)
+PEAKMARK_RESIZES(mi_theap_realloc, (void* heap, void* block, size_t size), (heap, block, size),
+                 size)
+
+PEAKMARK_ALLOCATES(mi_umalloc, (size_t size, size_t* usable), (size, usable), size)
+PEAKMARK_ALLOCATES(mi_umalloc_small, (size_t size, size_t* usable), (size, usable), size)
+PEAKMARK_ALLOCATES(mi_uzalloc_small, (size_t size, size_t* usable), (size, usable), size)
+PEAKMARK_ALLOCATES(mi_ucalloc, (size_t count, size_t size, size_t* usable), (count, size, usable),
+                   product(count, size))
+PEAKMARK_ALLOCATES(mi_umalloc_aligned, (size_t size, size_t align, size_t* usable),
+                   (size, align, usable), size)
+PEAKMARK_ALLOCATES(mi_uzalloc_aligned, (size_t size, size_t align, size_t* usable),
+                   (size, align, usable), size)
+PEAKMARK_RESIZES(mi_urealloc, (void* block, size_t size, size_t* before, size_t* usable),
+                 (block, size, before, usable), size)
+PEAKMARK_RELEASES(mi_ufree, (void* block, size_t* usable), (block, usable))
+
+PEAKMARK_RESIZES(mi_aligned_recalloc, (void* block, size_t count, size_t size, size_t align),
+                 (block, count, size, align), product(count, size))
+PEAKMARK_RESIZES(mi_aligned_offset_recalloc,
+                 (void* block, size_t count, size_t size, size_t align, size_t offset),
+                 (block, count, size, align, offset), product(count, size))
 PEAKMARK_ALLOCATES(mi_memalign, (size_t align, size_t size), (align, size), size)
 PEAKMARK_ALLOCATES(mi_aligned_alloc, (size_t align, size_t size), (align, size), size)
 PEAKMARK_ALLOCATES(mi_valloc, (size_t size), (size), size)
@@ -104,6 +135,7 @@ PEAKMARK_ADOPTS(mi_heap_alloc_new, (void* heap, size_t size), (heap, size), size
 PEAKMARK_ADOPTS(mi_heap_alloc_new_n, (void* heap, size_t count, size_t size), (heap, count, size),
                 product(count, size))
 PEAKMARK_RELEASES(mi_free, (void* block), (block))
+PEAKMARK_RELEASES(mi_free_small, (void* block), (block))
 PEAKMARK_RELEASES(mi_cfree, (void* block), (block))
 PEAKMARK_RELEASES(mi_free_size, (void* block, size_t size), (block, size))
 PEAKMARK_RELEASES(mi_free_aligned, (void* block, size_t align), (block, align))
@@ -125,14 +157,41 @@ PEAKMARK_RELEASES(mi_free_size_aligned, (void* block, size_t size, size_t align)
     release(block);                                           \
     return adopt(next_##name arguments, bytes);               \
   }
+
+/// For a resize that updates the caller's pointer, and returns an error number.
+#define PEAKMARK_RESIZES_ARRAY(name)                                         \
+  PEAKMARK_HOOK(int, name, (void** place, size_t count, size_t size)) {      \
+    int error = ENOMEM;                                                      \
+    const auto call = [&] {                                                  \
+      error = next_##name(place, count, size);                               \
+      return error == 0 ? *place : nullptr;                                  \
+    };                                                                       \
+    resize(place != nullptr ? *place : nullptr, product(count, size), call); \
+    return error;                                                            \
+  }
+
+#define PEAKMARK_EXPANDS(name)                             \
+  PEAKMARK_HOOK(void*, name, (void* block, size_t size)) { \
+    ensure_linked();                                       \
+    void* const result = next_##name(block, size);         \
+    if (result != nullptr) resized_in_place(result, size); \
+    return result;                                         \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 PEAKMARK_COPIES_TEXT(mi_strdup, (const char* text), (text))
 PEAKMARK_COPIES_TEXT(mi_strndup, (const char* text, size_t most), (text, most))
+PEAKMARK_COPIES_TEXT(mi_mbsdup, (const char* text), (text))
 PEAKMARK_COPIES_TEXT(mi_heap_strdup, (void* heap, const char* text), (heap, text))
 PEAKMARK_COPIES_TEXT(mi_heap_strndup, (void* heap, const char* text, size_t most),
                      (heap, text, most))
+PEAKMARK_ADOPTS(mi_wcsdup, (const wchar_t* text), (text),
+                text == nullptr ? 0 : (std::wcslen(text) + 1) * sizeof *text)
+PEAKMARK_RESIZES_ARRAY(mi_reallocarr)
+PEAKMARK_RESIZES_ARRAY(reallocarr)
+PEAKMARK_EXPANDS(mi_expand)
+PEAKMARK_EXPANDS(mi__expand)
 PEAKMARK_REPLACES(reallocf, (void* block, size_t size), (block, size), size)
 PEAKMARK_REPLACES(mi_reallocf, (void* block, size_t size), (block, size), size)
 PEAKMARK_REPLACES(mi_heap_reallocf, (void* heap, void* block, size_t size), (heap, block, size),
@@ -141,13 +200,6 @@ PEAKMARK_REPLACES(mi_new_realloc, (void* block, size_t size), (block, size), siz
 PEAKMARK_REPLACES(mi_new_reallocn, (void* block, size_t count, size_t size), (block, count, size),
                   product(count, size))
 // clang-format on
-
-PEAKMARK_HOOK(void*, mi_expand, (void* block, size_t size)) {
-  ensure_linked();
-  void* const result = next_mi_expand(block, size);
-  if (result != nullptr) resized_in_place(result, size);
-  return result;
-}
 
 /// Frees every block of a heap at once.
 PEAKMARK_HOOK(void, mi_heap_destroy, (void* heap)) {

@@ -62,6 +62,12 @@ bool accepts_preload(const std::filesystem::path& path) {
   return loader_of(path) == record::Loader::suitable;
 }
 
+bool has_sanitizer_defaults(const std::filesystem::path& path) {
+  const std::unique_ptr<ElfFile> file = ElfFile::open(path);
+  return file && contents_of(file->section(".dynstr")).find("__asan_default_options") !=
+                     std::string_view::npos;
+}
+
 std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path) {
   const std::unique_ptr<ElfFile> file = ElfFile::open(path);
   if (!file) return std::nullopt;

@@ -19,6 +19,9 @@ struct ProgramTraits {
 /// Whether its loader, or its interpreter's if it is a script, can take peakmark's libraries.
 [[nodiscard]] bool accepts_preload(const std::filesystem::path& path);
 
+/// Whether it gives AddressSanitizer options of its own.
+[[nodiscard]] bool has_sanitizer_defaults(const std::filesystem::path& path);
+
 /// Nothing if the file is unreadable or not ELF.
 std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path);
 

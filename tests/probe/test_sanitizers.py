@@ -28,6 +28,18 @@ def test_a_sound_program_passes(flags, sanitized, profile):
     )
 
 
+def test_a_program_with_its_own_sanitizer_defaults_starts(program, profile, tmp_path):
+    defaults = tmp_path / "defaults.cpp"
+    defaults.write_text('extern "C" const char* __asan_default_options() { return "color=never"; }')
+    binary = program("sanitized.cpp", "-fsanitize=address", defaults)
+    if subprocess.run([binary], capture_output=True).returncode != 0:
+        pytest.skip("AddressSanitizer does not work on this machine")
+
+    case = profile([binary])
+
+    assert (case["status"], case["peak_sites"][0]["bytes"]) == ("ok", 16 * MIB)
+
+
 def test_a_bug_is_still_caught(sanitized, profile):
     alone = subprocess.run([sanitized, "bug"], capture_output=True, text=True)
 

@@ -80,11 +80,20 @@ void add_opencl_layer(const CaptureOptions& options, const fs::path& record_fold
   variables[record::kLayersVariable] = layers;
 }
 
-bool command_accepts_preload(const CaptureOptions& options) {
+/// AddressSanitizer refuses to start behind a preloaded library. The probe tells it not to, by a
+/// function that a program's own takes the place of. The user's options come later, and so win.
+void let_sanitizer_start(const CaptureOptions& options, const fs::path& program,
+                         std::map<std::string, std::string>& variables) {
+  constexpr const char* kVariable = "ASAN_OPTIONS";
+  if (!given_preload(options).empty() || !has_sanitizer_defaults(program)) return;
+  variables[kVariable] = "verify_asan_link_order=0:" + given_value(options, kVariable);
+}
+
+/// Empty if there is none.
+fs::path command_file(const CaptureOptions& options) {
   const auto own = options.environment.find("PATH");
   const char* const search_path = own == options.environment.end() ? nullptr : own->second.c_str();
-  const auto file = program_file(options.command.at(0), options.directory, search_path);
-  return !file || accepts_preload(*file);
+  return program_file(options.command.at(0), options.directory, search_path).value_or("");
 }
 
 char mode_of(const CaptureOptions& options) {
@@ -116,7 +125,8 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
   std::map<std::string, std::string> variables = options.environment;
   const bool has_probe = options.probe != ProbeMode::off;
   const bool has_allocator = !options.allocator.library.empty();
-  if ((!has_probe && !has_allocator) || !command_accepts_preload(options)) return variables;
+  const fs::path program = command_file(options);
+  if ((!has_probe && !has_allocator) || !accepts_preload(program)) return variables;
 
   std::string preload =
       preloadable(installed_part(has_probe ? kProbeFileName : kGuardFileName), record_folder);
@@ -124,6 +134,7 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
     append_library(preload, preloadable(installed_part(record::kCudaHookFile), record_folder));
   }
   if (has_probe) add_opencl_layer(options, record_folder, variables);
+  if (has_probe && !has_allocator) let_sanitizer_start(options, program, variables);
   if (has_allocator) append_library(preload, preloadable(options.allocator.library, record_folder));
   if (!inherited_filters().empty()) variables[record::kFiltersVariable] = inherited_filters();
   variables[record::kPreloadVariable] = preload;

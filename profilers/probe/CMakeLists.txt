@@ -47,6 +47,7 @@ add_library(peakmark_probe MODULE
   hooks/lifetime.cpp
   hooks/mappings.cpp
   hooks/mimalloc.cpp
+  hooks/namespaces.cpp
   hooks/operator_new.cpp
   hooks/sanitizers.cpp
   hooks/signals.cpp

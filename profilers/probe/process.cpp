@@ -85,6 +85,7 @@ bool start_record() {
   record::Header& header = record_file.header();
   if (is_forked) record_file.set_flag(record::kForked);
   if (linkage.has_own_malloc) record_file.set_flag(record::kOwnAllocator);
+  if (linkage.has_other_namespace) record_file.set_flag(record::kOtherNamespace);
   header.inherited_heap_bytes = heap_at_fork_bytes;
   header.attached_runtimes = attached_runtimes;
   describe_program();

@@ -37,18 +37,15 @@ inline sock_filter read_instruction(const char* letters) {
 }
 
 /// Every system call that peakmark's libraries make inside a program.
-inline constexpr std::array kProbeCalls = {SYS_clock_gettime,  SYS_close,
-                                           SYS_faccessat,      SYS_flock,
-                                           SYS_ftruncate,      SYS_futex,
-                                           SYS_getcpu,         SYS_getcwd,
-                                           SYS_getpid,         SYS_getppid,
-                                           SYS_getrusage,      SYS_gettid,
-                                           SYS_madvise,        SYS_mmap,
-                                           SYS_mprotect,       SYS_mremap,
-                                           SYS_munmap,         SYS_openat,
-                                           SYS_prlimit64,      SYS_pread64,
-                                           SYS_readlinkat,     SYS_tgkill,
-                                           SYS_rt_sigaction,   SYS_rt_sigpending,
-                                           SYS_rt_sigprocmask, SYS_rt_tgsigqueueinfo};
+inline constexpr std::array kProbeCalls = {
+    SYS_clock_gettime, SYS_close,          SYS_faccessat,
+    SYS_flock,         SYS_fstatfs,        SYS_ftruncate,
+    SYS_futex,         SYS_getcpu,         SYS_getcwd,
+    SYS_getpid,        SYS_getppid,        SYS_getrusage,
+    SYS_gettid,        SYS_madvise,        SYS_mmap,
+    SYS_mprotect,      SYS_mremap,         SYS_munmap,
+    SYS_openat,        SYS_prlimit64,      SYS_pread64,
+    SYS_readlinkat,    SYS_tgkill,         SYS_rt_sigaction,
+    SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_tgsigqueueinfo};
 
 }  // namespace peakmark::record

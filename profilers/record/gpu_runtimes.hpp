@@ -2,6 +2,7 @@
 // nothing attached, makes device memory unknown instead of zero.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -14,9 +15,11 @@ enum GpuRuntime : std::uint32_t {
   kCuda = 1U << 1,
   kHip = 1U << 2,
   kLevelZero = 1U << 3,
-  kIntelUsm = 1U << 4,       ///< An OpenCL extension whose calls pass no layer.
-  kGraphics = 1U << 5,       ///< Vulkan or OpenGL, which some vendors serve from one library.
-  kDeepBoundCuda = 1U << 6,  ///< Calls that RTLD_DEEPBIND takes past the hook.
+  kIntelUsm = 1U << 4,           ///< An OpenCL extension whose calls pass no layer.
+  kGraphics = 1U << 5,           ///< Vulkan or OpenGL, which some vendors serve from one library.
+  kDeepBoundCuda = 1U << 6,      ///< Calls that RTLD_DEEPBIND takes past the hook.
+  kOtherNamespaceGpu = 1U << 7,  ///< Whatever dlmopen has loaded.
+  kDeviceFile = 1U << 8,         ///< Some driver has mapped an accelerator's device file.
 };
 
 inline constexpr std::string_view kOpenClLayerFile = "libpeakmark-opencl.so";
@@ -52,6 +55,22 @@ constexpr std::uint32_t gpu_runtime_of(std::string_view file_name) {
     if (file_name.starts_with(prefix)) return runtime;
   }
   return 0;
+}
+
+/// A driver under any name is known by the function through which its loader finds it.
+inline constexpr std::array<std::pair<const char*, GpuRuntime>, 4> kDriverEntryPoints = {{
+    {"clIcdGetPlatformIDsKHR", kOpenCl},
+    {"vk_icdGetInstanceProcAddr", kGraphics},
+    {"__egl_Main", kGraphics},
+    {"__glx_Main", kGraphics},
+}};
+
+/// Whatever the driver, it reaches the device through one of these.
+constexpr bool is_accelerator_file(std::string_view path) {
+  constexpr std::array<std::string_view, 12> kPrefixes = {
+      "/dev/accel", "/dev/davinci", "/dev/dri/",  "/dev/dxg",    "/dev/galcore", "/dev/kfd",
+      "/dev/kgsl",  "/dev/mali",    "/dev/mtgpu", "/dev/neuron", "/dev/nvidia",  "/dev/nvmap"};
+  return std::ranges::any_of(kPrefixes, [path](auto prefix) { return path.starts_with(prefix); });
 }
 
 }  // namespace peakmark::record

@@ -26,13 +26,14 @@ enum Flag : std::uint32_t {
   kStacksLost = 1U << 2,    ///< Out of room: some bytes have no site.
   kCountsLost = 1U << 3,    ///< Out of room: some threads have no counters. Peaks still hold.
   kMappingsLost = 1U << 4,
-  kNotesLost = 1U << 5,      ///< Out of room for a phase, a failure or a launch.
-  kRefused = 1U << 6,        ///< A limit refused a request.
-  kThreadsLost = 1U << 7,    ///< Out of memory: some threads went unrecorded.
-  kExited = 1U << 8,         ///< It called exit or _exit.
-  kInterrupted = 1U << 9,    ///< A signal handler broke into the probe, and calls passed by.
-  kDeviceLost = 1U << 10,    ///< Out of memory: some device blocks went unrecorded.
-  kMemoryDenied = 1U << 11,  ///< It was a seccomp filter that kept the probe from more memory.
+  kNotesLost = 1U << 5,        ///< Out of room for a phase, a failure or a launch.
+  kRefused = 1U << 6,          ///< A limit refused a request.
+  kThreadsLost = 1U << 7,      ///< Out of memory: some threads went unrecorded.
+  kExited = 1U << 8,           ///< It called exit or _exit.
+  kInterrupted = 1U << 9,      ///< A signal handler broke into the probe, and calls passed by.
+  kDeviceLost = 1U << 10,      ///< Out of memory: some device blocks went unrecorded.
+  kMemoryDenied = 1U << 11,    ///< It was a seccomp filter that kept the probe from more memory.
+  kOtherNamespace = 1U << 12,  ///< It called dlmopen, whose libraries no hook reaches.
 };
 
 enum class Memory : std::uint32_t { heap, mapped, device, pinned, managed };

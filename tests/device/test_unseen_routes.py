@@ -1,5 +1,9 @@
 """Device memory that could slip past the hooks is measured or "not measured", never zero."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 LIBRARY = ("-shared", "-fPIC")
@@ -73,3 +77,45 @@ def test_a_driver_that_is_not_recorded_is_not_measured(
 
     assert (case["status"], case["metrics"]["peak_device_bytes"]) == ("ok", None)
     assert any(words in warning for warning in case["warnings"])
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill"])
+def test_a_plugin_in_another_namespace_is_not_measured(profile, open_plugin, with_driver, ending):
+    case = profile(open_plugin(["-DLINKED"], "apart", "now", ending), env=with_driver)
+
+    assert case["status"] == {"exit": "ok", "kill": "killed"}[ending], case["ran"].stderr
+    metrics = case["metrics"]
+    assert (metrics["peak_device_bytes"], metrics["peak_heap_bytes"]) == (None, None)
+    assert ["dlmopen" in warning for warning in case["warnings"]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [("clIcdGetPlatformIDsKHR", "OpenCL"), ("vk_icdGetInstanceProcAddr", "Vulkan")],
+)
+def test_a_driver_is_known_by_its_entry_point(profile, open_plugin, function, words):
+    case = profile(open_plugin([f"-DENTRY_POINT={function}"], "plain", "now", "exit"))
+
+    assert (case["status"], case["metrics"]["peak_device_bytes"]) == ("ok", None)
+    assert any(words in warning for warning in case["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("file", "library", "peak"),
+    [("dri/renderD128", "", None), ("nvidia0", "libcuda.so.1", 0), ("dri-notes", "", 0)],
+)
+def test_a_device_file_needs_a_known_driver(profile, with_driver, tmp_path, file, library, peak):
+    own_devices = ["unshare", "--map-root-user", "--mount"]
+    tried = subprocess.run([*own_devices, "true"], capture_output=True, text=True, check=False)
+    if tried.returncode != 0:
+        pytest.skip(f"cannot make a mount namespace here: {tried.stderr.strip()}")
+    job = (
+        f"import ctypes, mmap; ctypes.CDLL('{library}'); "
+        f"file = open('/dev/{file}', 'r+b'); mmap.mmap(file.fileno(), 0).close()"
+    )
+    script = f'mount -t tmpfs none /dev && mkdir /dev/dri && echo >/dev/{file} && exec "$@"'
+    command = [*own_devices, "sh", "-c", script, "sh", sys.executable, "-Sc", job]
+
+    case = profile(command, env=with_driver | {"TMPDIR": os.fspath(tmp_path)})
+
+    assert (case["status"], case["metrics"]["peak_device_bytes"]) == ("ok", peak)

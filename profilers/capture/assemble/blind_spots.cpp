@@ -47,6 +47,10 @@ std::string BlindSpots::reason_in(const Image& image) {
     return "a signal broke into the probe and could not be made to wait, so calls went uncounted. "
            "That happens with a fault, as when the stack overflows, and under a seccomp filter";
   }
+  if (image.has(record::kOtherNamespace)) {
+    return "it called dlmopen, which gives a library a malloc of its own that bypasses the probe. "
+           "Use dlopen to measure it";
+  }
   // An allocator under other names leaves malloc to libc, and shows only as mappings.
   if (image.header.mapped.peak_bytes <= image.header.heap.peak_bytes) return "";
   const std::string& own = traits_of(image.program).own_allocator;

@@ -14,7 +14,7 @@ namespace {
 constexpr std::array kDeviceMetrics = {metric::kPeakDevice, metric::kPeakPinned,
                                        metric::kPeakManaged, metric::kDeviceAllocations};
 
-constexpr std::array<std::pair<record::GpuRuntime, const char*>, 7> kWhyMissed = {{
+constexpr std::array<std::pair<record::GpuRuntime, const char*>, 9> kWhyMissed = {{
     {record::kOpenCl,
      "it used OpenCL without peakmark's layer. That needs a loader that reads OPENCL_LAYERS, such "
      "as ocl-icd 2.3, and a peakmark that was built with the OpenCL headers"},
@@ -29,18 +29,30 @@ constexpr std::array<std::pair<record::GpuRuntime, const char*>, 7> kWhyMissed =
     {record::kDeepBoundCuda,
      "it opened a library with RTLD_DEEPBIND, whose calls to the CUDA driver skip peakmark's hook. "
      "Open it without that flag, or add it to LD_PRELOAD"},
+    {record::kOtherNamespaceGpu,
+     "it called dlmopen, whose libraries skip peakmark's hooks. Use dlopen to measure it"},
+    {record::kDeviceFile,
+     "it mapped an accelerator's device file through a driver that peakmark does not know"},
 }};
 
 /// Those that were loaded, and that nothing recorded.
 std::uint32_t missed_runtimes(const Life& life) {
+  std::uint32_t loaded = life.sampled != nullptr ? life.sampled->gpu_runtimes : 0;
   std::uint32_t missed = 0;
   std::uint32_t attached = 0;
+  bool has_recorded_blocks = false;
   for (const Image* image : life.images) {
+    loaded |= image->header.loaded_runtimes;
     missed |= image->header.loaded_runtimes & ~image->header.attached_runtimes;
     attached |= image->header.attached_runtimes;
+    has_recorded_blocks |= image->header.device_allocations != 0;
+    if (image->has(record::kOtherNamespace)) missed |= record::kOtherNamespaceGpu;
   }
-  if (life.unrecorded_program) attached = 0;
-  return missed | (life.sampled != nullptr ? life.sampled->gpu_runtimes & ~attached : 0);
+  missed |= loaded & ~(life.unrecorded_program ? 0 : attached);
+  // A driver that is known explains the device file.
+  const bool is_explained =
+      loaded != record::kDeviceFile || has_recorded_blocks || (attached & record::kOpenCl) != 0;
+  return is_explained ? missed & ~record::kDeviceFile : missed;
 }
 
 bool has_lost_blocks(const Life& life) {

@@ -73,6 +73,12 @@ void look_for_gpu_runtimes(int pid, SampledProcess& process, std::int64_t file_b
   for (std::size_t at = maps.find("/lib"); at != std::string::npos; at = maps.find("/lib", at)) {
     process.gpu_runtimes |= record::gpu_runtime_of(std::string_view(maps).substr(++at));
   }
+  for (std::size_t at = maps.find(" /dev/"); at != std::string::npos;
+       at = maps.find(" /dev/", at)) {
+    if (record::is_accelerator_file(std::string_view(maps).substr(++at))) {
+      process.gpu_runtimes |= record::kDeviceFile;
+    }
+  }
 }
 
 }  // namespace

@@ -59,6 +59,14 @@ class ProcText {
   std::string_view text_;
 };
 
+/// The link to an open file.
+inline std::array<char, 32> descriptor_path(int file) {
+  constexpr std::string_view kFolder = "/proc/self/fd/";
+  std::array<char, 32> path{};
+  std::to_chars(std::copy(kFolder.begin(), kFolder.end(), path.data()), &path.back(), file);
+  return path;
+}
+
 /// In its own PID namespace. Negative if a seccomp filter leaves no way to learn it.
 inline pid_t own_pid() {
   const long pid = system_call(SYS_getpid);

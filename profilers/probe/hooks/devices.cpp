@@ -1,12 +1,10 @@
 // What the OpenCL layer and the CUDA hook call.
 #include "probe/hooks/devices.hpp"
 
-#include <link.h>
-
-#include <cstring>
-
+#include "probe/base/proc_text.hpp"
 #include "probe/hooks/heap_events.hpp"
 #include "probe/ledger/device_ledger.hpp"
+#include "probe/linking/loaded_module.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -30,15 +28,22 @@ void note_failure(const record::DeviceRequest& request, bool was_refused, const 
 }  // namespace
 
 void note_gpu_runtimes() {
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void*) {
-        const char* const slash = std::strrchr(module->dlpi_name, '/');
-        if (const auto runtime = record::gpu_runtime_of(slash ? slash + 1 : module->dlpi_name)) {
-          add_bits(record_file.header().loaded_runtimes, runtime);
-        }
-        return 0;
-      },
-      nullptr);
+  for_each_module([](const LoadedModule& module) {
+    std::uint32_t runtimes = record::gpu_runtime_of(module.file_name());
+    for (const auto& [function, runtime] : record::kDriverEntryPoints) {
+      if (module.find(function) != nullptr) runtimes |= runtime;
+    }
+    if (runtimes != 0) add_bits(record_file.header().loaded_runtimes, runtimes);
+  });
+}
+
+void note_mapped_file(int file) {
+  std::array<char, 32> path{};
+  const long length =
+      system_call(SYS_readlinkat, AT_FDCWD, descriptor_path(file).data(), path.data(), path.size());
+  if (length > 0 && record::is_accelerator_file({path.data(), static_cast<std::size_t>(length)})) {
+    add_bits(record_file.header().loaded_runtimes, record::kDeviceFile);
+  }
 }
 
 }  // namespace peakmark::probe

@@ -2,7 +2,6 @@
 
 #include <alloca.h>
 
-#include <charconv>
 #include <climits>
 #include <cstring>
 
@@ -50,9 +49,7 @@ bool LaunchedProgram::accepts_preload() const {
   if (is_searched && std::strchr(path, '/') == nullptr)
     return search(path) != Candidate::unsuitable;
   if (folder == AT_FDCWD || *path == '/') return judge(path) != Candidate::unsuitable;
-  std::array<char, 32> link{"/proc/self/fd/"};
-  const char* const end = std::to_chars(&link[std::strlen(link.data())], &link.back(), folder).ptr;
-  return judge_in({link.data(), end}, path) != Candidate::unsuitable;
+  return judge_in(descriptor_path(folder).data(), path) != Candidate::unsuitable;
 }
 
 }  // namespace peakmark::probe

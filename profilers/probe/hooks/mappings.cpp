@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <optional>
 
+#include "probe/hooks/devices.hpp"
 #include "probe/hooks/heap_events.hpp"
 #include "probe/ledger/mapped_ledger.hpp"
 #include "probe/linking/linking.hpp"
@@ -40,7 +41,8 @@ void note_failure(AddressRange pages, size_t bytes, const HookFrame* frame) {
 }
 
 template <class Call>
-[[gnu::always_inline]] inline void* map_pages(size_t bytes, int protection, int flags, Call call) {
+[[gnu::always_inline]] inline void* map_pages(size_t bytes, int protection, int flags, int file,
+                                              Call call) {
   const Scope scope;
   void* const start = call();
   if (!is_programs_call(scope, __builtin_return_address(0))) return start;
@@ -55,6 +57,7 @@ template <class Call>
     }
     return start;
   }
+  if ((flags & MAP_ANONYMOUS) == 0 && (flags & MAP_SHARED) != 0) note_mapped_file(file);
   const SiteId site = is_charged ? mapped_site(hook_frame()) : 0;
   const Locked locked(mapped_ledger.lock);
   if (is_counted) {
@@ -87,13 +90,13 @@ template <class Call>
 
 PEAKMARK_HOOK(void*, mmap,
               (void* at, size_t bytes, int protection, int flags, int file, off_t offset)) {
-  return map_pages(bytes, protection, flags,
+  return map_pages(bytes, protection, flags, file,
                    [&] { return next_mmap(at, bytes, protection, flags, file, offset); });
 }
 
 PEAKMARK_HOOK(void*, mmap64,
               (void* at, size_t bytes, int protection, int flags, int file, off_t offset)) {
-  return map_pages(bytes, protection, flags,
+  return map_pages(bytes, protection, flags, file,
                    [&] { return next_mmap64(at, bytes, protection, flags, file, offset); });
 }
 

@@ -21,7 +21,8 @@ enum class NewOwner {
 struct Linkage {
   bool is_done = false;
   NewOwner new_owner = NewOwner::other;
-  bool has_own_malloc = false;  ///< Something ahead of the probe defines it.
+  bool has_own_malloc = false;       ///< Something ahead of the probe defines it.
+  bool has_other_namespace = false;  ///< It has called dlmopen.
   /// No other library has a function that a hook passes on to, new and delete aside. Then all
   /// blocks that the probe sees are glibc's, and at least 32 bytes apart.
   bool is_glibc_alone = true;

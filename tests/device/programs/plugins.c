@@ -1,6 +1,7 @@
-// usage: plugins LIBRARY deep|plain now|lazy exit|kill. Opens the library through its own run path,
-// and calls its `hold`. The library is this file too: with -DLINKED or -DLOOKED_UP it takes 4096
-// bytes from the CUDA driver by that route, and with -DIDLE it takes none.
+// usage: plugins LIBRARY deep|plain|apart now|lazy exit|kill. Opens the library through its own run
+// path, and calls its `hold`. The library is this file too: with -DLINKED or -DLOOKED_UP it takes
+// 4096 bytes from the CUDA driver by that route, and with -DIDLE it takes none. With
+// -DENTRY_POINT=NAME it is a driver itself.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
@@ -27,6 +28,11 @@ __attribute__((constructor)) static void at_load(void) {
 }
 int hold(void) { return result; }
 
+#elif defined(ENTRY_POINT)
+
+int ENTRY_POINT(void) { return 0; }
+int hold(void) { return 0; }
+
 #elif defined(IDLE)
 
 int hold(void) { return dlopen("libcuda.so.1", RTLD_NOW) == NULL; }
@@ -36,7 +42,9 @@ int hold(void) { return dlopen("libcuda.so.1", RTLD_NOW) == NULL; }
 int main(int count, char** words) {
   if (count != 5) return 2;
   const int scope = strcmp(words[2], "deep") == 0 ? RTLD_DEEPBIND : 0;
-  void* const library = dlopen(words[1], scope | (words[3][0] == 'n' ? RTLD_NOW : RTLD_LAZY));
+  const int flags = scope | (words[3][0] == 'n' ? RTLD_NOW : RTLD_LAZY);
+  void* const library = strcmp(words[2], "apart") == 0 ? dlmopen(LM_ID_NEWLM, words[1], flags)
+                                                       : dlopen(words[1], flags);
   if (library == NULL) return fputs(dlerror(), stderr), 1;
   int (*hold)(void) = dlsym(library, "hold");
   const int result = hold();

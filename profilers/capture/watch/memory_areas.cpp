@@ -62,6 +62,8 @@ std::vector<MemoryArea> parse_memory_areas(std::string_view smaps) {
       areas.back().rss_bytes = bytes_after(":", line).value_or(0);
     } else if (!areas.empty() && line.starts_with("Anonymous:")) {
       areas.back().anonymous_bytes = bytes_after(":", line).value_or(0);
+    } else if (!areas.empty() && line.find("_Hugetlb:") != std::string_view::npos) {
+      areas.back().rss_bytes += bytes_after(":", line).value_or(0);
     }
   }
   return areas;

@@ -36,7 +36,7 @@ std::optional<ResidentMemory> parse_status(std::string_view text) {
   const auto bytes = [text](std::string_view label) {
     return bytes_after(label, text).value_or(0);
   };
-  return ResidentMemory{.anon_bytes = *anon,
+  return ResidentMemory{.anon_bytes = *anon + bytes("\nHugetlbPages:"),
                         .file_bytes = bytes("\nRssFile:") + bytes("\nRssShmem:"),
                         .mark_bytes = bytes("\nVmHWM:"),
                         .virtual_bytes = bytes("\nVmSize:")};
@@ -110,7 +110,10 @@ std::optional<ProportionalMemory> proportional_memory_of(int pid) {
   const std::string text = read_proc_file(pid, "smaps_rollup");
   const std::optional<std::int64_t> pss = bytes_after("\nPss:", text);
   if (!pss) return std::nullopt;
-  return ProportionalMemory{*pss, bytes_after("\nRss:", text).value_or(*pss) - *pss};
+  const auto bytes = [&](std::string_view label) { return bytes_after(label, text).value_or(0); };
+  return ProportionalMemory{.pss_bytes = *pss + bytes("\nPrivate_Hugetlb:"),
+                            .shared_away_bytes = bytes_after("\nRss:", text).value_or(*pss) - *pss,
+                            .shared_huge_bytes = bytes("\nShared_Hugetlb:")};
 }
 
 std::vector<std::string> split_command(std::string_view text) {

@@ -15,7 +15,8 @@ struct Lineage {
 };
 
 struct ResidentMemory {
-  std::int64_t anon_bytes = 0;
+  std::int64_t anon_bytes =
+      0;  ///< With reserved huge pages, which the kernel keeps out of its RSS.
   std::int64_t file_bytes = 0;  ///< With shared memory.
   std::int64_t mark_bytes = 0;  ///< The high-water mark of this image.
   std::int64_t virtual_bytes = 0;
@@ -26,6 +27,7 @@ struct ResidentMemory {
 struct ProportionalMemory {
   std::int64_t pss_bytes = 0;
   std::int64_t shared_away_bytes = 0;  ///< RSS less PSS.
+  std::int64_t shared_huge_bytes = 0;  ///< In neither: the kernel does not divide these.
 };
 
 [[nodiscard]] std::string read_proc_file(int pid, std::string_view name);

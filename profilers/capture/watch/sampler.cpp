@@ -153,6 +153,7 @@ std::int64_t Sampler::read_pss(const Running& process) {
   const std::optional<ProportionalMemory> memory = proportional_memory_of(process.pid);
   // It has ended, or else its page tables may not be read, as after setuid.
   if (!memory) return resident_memory_of(process.pid) ? process.rss_bytes() : 0;
+  shared_huge_bytes_ = std::max(shared_huge_bytes_, memory->shared_huge_bytes);
   alone_ = running_.size() == 1 ? process : Running();
   alone_shared_bytes_ = memory->shared_away_bytes;
   const LiveRecord* const live = process.live;
@@ -162,9 +163,12 @@ std::int64_t Sampler::read_pss(const Running& process) {
 
 void Sampler::measure_pss() {
   std::vector<std::int64_t> readings;
+  shared_huge_bytes_ = 0;
   readings.reserve(running_.size());
   for (const Running& process : running_) readings.push_back(read_pss(process));
-  const auto total = [&] { return std::reduce(readings.begin(), readings.end()); };
+  const auto total = [&] {
+    return std::reduce(readings.begin(), readings.end(), shared_huge_bytes_);
+  };
   // A fork or an exit between two readings moves a share of pages, which would count twice.
   if (running_.size() > 1 && total() > samples.peak_tree_pss_bytes) {
     for (std::size_t i = 0; i < readings.size(); ++i) {

@@ -79,6 +79,7 @@ class Sampler {
   /// The only process there was at the last reading of PSS, and what sharing took off its RSS.
   Running alone_;
   std::int64_t alone_shared_bytes_ = 0;
+  std::int64_t shared_huge_bytes_ = 0;  ///< The most that any process had at that reading.
   PeakPacer pss_pacer_;
   Pacer limit_pacer_{3};
   PeakPacer breakdown_pacer_;

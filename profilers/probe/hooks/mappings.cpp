@@ -1,5 +1,7 @@
 // mmap and its kin. libc's own calls, for thread stacks and large blocks, do not come this way.
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 
 #include <cstdarg>
 #include <optional>
@@ -19,6 +21,15 @@ AddressRange pages_at(const void* start, size_t bytes) {
 
 bool is_accessible(int protection) {
   return (protection & (PROT_READ | PROT_WRITE | PROT_EXEC)) != 0;
+}
+
+/// Reserved huge pages are memory, though the program reaches them through a file.
+bool is_huge_page_file(const void* start, int file) {
+  // Asking may be slow on a network's file system, so only a mapping that could be one does.
+  constexpr std::uintptr_t kLeastHugePageBytes = 2 << 20;
+  struct statfs system {};
+  return reinterpret_cast<std::uintptr_t>(start) % kLeastHugePageBytes == 0 &&
+         system_call(SYS_fstatfs, file, &system) == 0 && system.f_type == HUGETLBFS_MAGIC;
 }
 
 /// An allocator also maps memory outside malloc: when it starts, frees, or runs a thread.
@@ -47,8 +58,8 @@ template <class Call>
   void* const start = call();
   if (!is_programs_call(scope, __builtin_return_address(0))) return start;
 
-  const bool is_counted =
-      (flags & MAP_ANONYMOUS) != 0 && (flags & (MAP_STACK | MAP_GROWSDOWN)) == 0;
+  const bool is_counted = (flags & MAP_ANONYMOUS) != 0 ? (flags & (MAP_STACK | MAP_GROWSDOWN)) == 0
+                                                       : is_huge_page_file(start, file);
   const bool is_charged = is_counted && is_accessible(protection);
   if (start == MAP_FAILED) {
     // Programs try for huge pages as a matter of course, and do without.

@@ -73,16 +73,18 @@ bool may_be_in_repository() {
   }
 }
 
-std::optional<GitState> describe_git() {
+std::optional<GitState> describe_git(std::string& fault) {
   if (!may_be_in_repository()) return std::nullopt;
+  constexpr double kLargeCheckoutSeconds = 120;
   std::istringstream status;
   try {
     // Untracked files do not count: finding them is slow, and our own results are among them.
     status.str(ask({.command = {"git", "--no-optional-locks", "-c", "core.fsmonitor=false",
                                 "status", "--porcelain=v2", "--branch", "--no-ahead-behind",
                                 "--no-renames", "--untracked-files=no"},
-                    .timeout_seconds = 10}));
-  } catch (const InputError&) {
+                    .timeout_seconds = kLargeCheckoutSeconds}));
+  } catch (const InputError& error) {
+    fault = error.what();
     return std::nullopt;
   }
   constexpr std::string_view kCommitLine = "# branch.oid ";
@@ -106,10 +108,15 @@ std::string utc_now() {
 }  // namespace
 
 Results start_results() {
+  std::string ignored;
+  return start_results(ignored);
+}
+
+Results start_results(std::string& git_fault) {
   return {.peakmark_version = PEAKMARK_VERSION,
           .started_at = utc_now(),
           .machine = describe_machine(),
-          .git = describe_git()};
+          .git = describe_git(git_fault)};
 }
 
 }  // namespace peakmark

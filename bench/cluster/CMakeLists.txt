@@ -2,9 +2,11 @@ add_library(peakmark_cluster STATIC
   fingerprint.cpp
   job_array.cpp
   merge.cpp
+  read_watch.cpp
   shard.cpp
   slurm.cpp
   task.cpp
   task_list.cpp
+  used_files.cpp
   work_folder.cpp)
-target_link_libraries(peakmark_cluster PUBLIC peakmark_runner)
+target_link_libraries(peakmark_cluster PUBLIC peakmark_runner Threads::Threads)

@@ -2,39 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "cluster/digest.hpp"
 #include "model/names.hpp"
 
 namespace peakmark {
 namespace {
-
-/// FNV-1a: unlike std::hash, the same on every machine.
-class Digest {
- public:
-  void add(std::string_view text) {
-    for (const unsigned char byte : fmt::format("{}:{}", text.size(), text)) {
-      state_ = (state_ ^ byte) * 0x100000001b3;
-    }
-  }
-
-  void add_words(std::span<const std::string> words) {
-    add(std::to_string(words.size()));
-    for (const std::string& word : words) add(word);
-  }
-
-  template <typename Pairs>
-  void add_pairs(const Pairs& pairs) {
-    add(std::to_string(pairs.size()));
-    for (const auto& [name, value] : pairs) {
-      add(name);
-      add(value);
-    }
-  }
-
-  [[nodiscard]] std::string hex() const { return fmt::format("{:016x}", state_); }
-
- private:
-  std::uint64_t state_ = 0xcbf29ce484222325;
-};
 
 void add_case(const Case& spec, Digest& digest) {
   const CaptureOptions& launch = spec.launch;

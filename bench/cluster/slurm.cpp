@@ -10,6 +10,7 @@
 #include "capture/interrupts.hpp"
 #include "cluster/job_array.hpp"
 #include "cluster/task_list.hpp"
+#include "cluster/used_files.hpp"
 #include "cluster/work_folder.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
@@ -110,6 +111,7 @@ class SlurmRun {
   void take_over() {
     const std::optional<JobId> earlier = folder_.job();
     if (!earlier) return;
+    is_taking_over_ = true;
     collect();
     listener_.on_news(
         fmt::format("Resuming, with {} of {} cases done.", finished_.size(), plan_.cases.size()));
@@ -121,6 +123,7 @@ class SlurmRun {
   }
 
   void run_the_rest(Submission submission, int max_tasks) {
+    is_taking_over_ = false;
     if (awaited_.empty()) return;
     TaskList list{.directory = fs::current_path(),
                   .task_count = std::min(awaited_.size(), static_cast<std::size_t>(max_tasks))};
@@ -151,6 +154,7 @@ class SlurmRun {
     try {
       cancel(*live_job_);
       listener_.on_news(fmt::format("Cancelled Slurm job {}.", *live_job_));
+      forget_job();
     } catch (const InputError& error) {
       listener_.on_news(
           fmt::format("Slurm job {} may still be running: {}", *live_job_, error.what()));
@@ -204,8 +208,15 @@ class SlurmRun {
       if (summary.empty()) break;
       listener_.on_state(summary);
     }
-    live_job_.reset();
+    forget_job();
     return last_seen;
+  }
+
+  /// The tasks' list has the commands and variables in the clear, so it does not outlive them.
+  void forget_job() {
+    live_job_.reset();
+    std::error_code ignored;
+    fs::remove(folder_.task_list(), ignored);
   }
 
   /// Tasks go on while the controller restarts.
@@ -243,6 +254,13 @@ class SlurmRun {
       return;
     }
     check_same_code(part);
+    if (is_taking_over_ && !are_used_files_unchanged(plan_.cases[position], used_files_of(file),
+                                                     folder_.lock_file())) {
+      listener_.on_news(fmt::format("Measuring {} again, since a program or a file has changed.",
+                                    case_label(part.cases[0])));
+      fs::remove(file);
+      return;
+    }
     if (results_.git && part.git && part.git->is_dirty) results_.git->is_dirty = true;
     results_.started_at = std::min(results_.started_at, part.started_at);
 
@@ -298,6 +316,7 @@ class SlurmRun {
   std::map<std::size_t, fs::path> awaited_;
   std::map<std::size_t, CaseResult> finished_;
   std::optional<JobId> live_job_;
+  bool is_taking_over_ = false;  ///< The cases that come in are an earlier run's.
 };
 
 }  // namespace

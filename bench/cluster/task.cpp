@@ -5,6 +5,8 @@
 
 #include "capture/interrupts.hpp"
 #include "capture/scratch_directory.hpp"
+#include "cluster/used_files.hpp"
+#include "cluster/work_folder.hpp"
 #include "model/results_file.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
@@ -26,6 +28,12 @@ void run_task(const TaskList& list, std::size_t task) {
   std::filesystem::current_path(list.directory);
   const InterruptWatch watch;
   const ScratchDirectory scratch;
+  std::vector<Case> cases;
+  for (std::size_t i = task; i < list.items.size(); i += list.task_count) {
+    cases.push_back(list.items[i].spec);
+  }
+  if (cases.empty()) return;
+  UsedFiles used(cases, list.items[task].results.parent_path());
   for (std::size_t i = task; i < list.items.size(); i += list.task_count) {
     auto [spec, results_file] = list.items[i];
     // A task that was pre-empted starts again from the top.
@@ -34,6 +42,7 @@ void run_task(const TaskList& list, std::size_t task) {
     Results results = start_results();
     results.cases.push_back(run_case(spec, {scratch.path()}));
     throw_if_being_cancelled();
+    used.save(spec, results.cases[0], used_files_of(results_file));
     write_results(results_file, results);
   }
 }

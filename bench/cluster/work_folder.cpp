@@ -29,12 +29,11 @@ WorkFolder::WorkFolder(const fs::path& path, bool resumes) : path_(fs::absolute(
   // Private, because it holds the variables that a suite sets.
   const bool is_new = mkdir(path_.c_str(), S_IRWXU) == 0;
   if (!is_new && errno != EEXIST) cannot_make();
-  const fs::path lock_file = path_ / "peakmark.lock";
   std::error_code ignored;
-  if (!is_new && !exists(lock_file, ignored) && !is_empty(path_, ignored)) {
+  if (!is_new && !exists(lock_file(), ignored) && !is_empty(path_, ignored)) {
     refuse("is in the way, and is not peakmark's. Move it, or save the results elsewhere.");
   }
-  lock_ = open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  lock_ = open(lock_file().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (lock_ < 0) cannot_make();
   // Some cluster file systems have no locks, and the run then goes on without.
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
@@ -71,6 +70,10 @@ void WorkFolder::remove() {
   close(std::exchange(lock_, -1));
   std::error_code ignored;
   remove_all(path_, ignored);
+}
+
+fs::path used_files_of(const fs::path& results) {
+  return results.parent_path() / ("used-by-" + results.filename().native());
 }
 
 }  // namespace peakmark

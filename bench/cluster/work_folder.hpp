@@ -23,6 +23,8 @@ class WorkFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path script() const { return path_ / "task.sh"; }
   [[nodiscard]] std::filesystem::path task_list() const { return path_ / "tasks.json"; }
+  /// As old as the run.
+  [[nodiscard]] std::filesystem::path lock_file() const { return path_ / "peakmark.lock"; }
 
   /// Named by the case's fingerprint, so that a case that has been changed is measured again.
   [[nodiscard]] std::filesystem::path results_of(const Case& spec) const;
@@ -38,5 +40,8 @@ class WorkFolder {
   std::filesystem::path path_;
   int lock_ = -1;
 };
+
+/// Where the list of the files that a case used lies, given its results.
+[[nodiscard]] std::filesystem::path used_files_of(const std::filesystem::path& results);
 
 }  // namespace peakmark

@@ -192,6 +192,26 @@ def test_a_cancelled_task_is_reported_and_resumed(
     assert started() == ["1", "2", "2", "3"]
 
 
+def test_a_resumed_run_measures_again_what_a_rebuild_has_changed(
+    in_background, peakmark, slurm, started, tmp_path
+):
+    helper = tmp_path / "helper"
+    shutil.copy("/bin/true", helper)
+    command = [word.replace("echo", '[ "$1" = 3 ] || ./helper; echo') for word in GATED_COMMAND]
+    with in_background(*GATED_RUN, *command) as process:
+        wait_until(lambda: len(started()) == 3 and len(list(tmp_path.glob("*.slurm/case-*"))) == 2)
+        process.send_signal(signal.SIGINT)
+        process.wait()
+    assert not list(tmp_path.glob("*.slurm/tasks.json"))
+    shutil.copy("/bin/echo", helper)
+    (tmp_path / "go").touch()
+
+    resumed = peakmark(*GATED_RUN, "--resume", *command, env=slurm.env)
+
+    assert resumed.returncode == 0, resumed.stderr
+    assert started() == ["1", "1", "2", "2", "3"]
+
+
 def test_the_array_of_a_killed_run_is_taken_over(
     stuck_run, in_background, peakmark, slurm, show_cases, started, tmp_path
 ):

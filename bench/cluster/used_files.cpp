@@ -1,0 +1,214 @@
+#include "cluster/used_files.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "capture/errors.hpp"
+#include "capture/program_search.hpp"
+#include "cluster/digest.hpp"
+#include "model/files.hpp"
+#include "model/json_reader.hpp"
+#include "suite/query.hpp"
+
+namespace peakmark {
+namespace {
+
+namespace fs = std::filesystem;
+using Files = std::set<fs::path>;
+
+constexpr std::size_t kMaxListBytes = 256 << 20;
+/// In place of a stamp: the case makes this file itself.
+constexpr std::string_view kProduct = "made";
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_elf(const fs::path& file) {
+  std::string start(4, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\177ELF";
+}
+
+std::string digest_of(const fs::path& file) {
+  Digest digest;
+  std::ifstream stream(file, std::ios::binary);
+  std::string piece(1 << 20, '\0');
+  while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0) {
+    digest.add({piece.data(), static_cast<std::size_t>(stream.gcount())});
+  }
+  return digest.hex();
+}
+
+std::int64_t nanoseconds(const timespec& time) {
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+/// The program, and each argument that is a file.
+void add_named_files(std::span<const std::string> command, const Case& spec, Files& files) {
+  if (command.empty()) return;
+  const fs::path folder = fs::current_path() / spec.launch.directory;
+  const auto add = [&](const fs::path& file) {
+    if (is_file(file)) files.insert(file);
+  };
+  add(program_file(command[0], folder).value_or(""));
+  for (const std::string& word : command.subspan(1)) {
+    add(folder / word);
+    add(folder / word.substr(word.find('=') + 1));
+  }
+}
+
+Files named_files(const Case& spec) {
+  Files files;
+  add_named_files(spec.launch.command, spec, files);
+  add_named_files(spec.setup, spec, files);
+  return files;
+}
+
+/// Those that the loader would find for it now.
+const Files& libraries_of(const fs::path& program, const Case& spec) {
+  // A suite may have thousands of cases of one program.
+  static std::map<std::string, Files> known;
+  const CaptureOptions& launch = spec.launch;
+  const auto path = launch.environment.find("LD_LIBRARY_PATH");
+  const auto [libraries, is_new] = known.try_emplace(
+      fmt::format("{}\n{}\n{}\n{}", program.native(), stamp_of(program), launch.directory.native(),
+                  path != launch.environment.end() ? path->second : ""));
+  if (!is_new) return libraries->second;
+  try {
+    std::istringstream lines(ask({{"ldd", program}, launch.directory, launch.environment}));
+    // As in "libz.so.1 => /lib/libz.so.1 (0x7f3a)".
+    for (std::string line; std::getline(lines, line);) {
+      const std::size_t arrow = line.find("=> ");
+      const std::size_t address = line.rfind(" (");
+      if (arrow == std::string::npos || address == std::string::npos) continue;
+      libraries->second.insert(fs::current_path() / launch.directory /
+                               line.substr(arrow + 3, address - arrow - 3));
+    }
+  } catch (const InputError&) {
+    // It is linked statically.
+  }
+  return libraries->second;
+}
+
+Files with_libraries(const Files& files, const Case& spec) {
+  Files all = files;
+  for (const fs::path& file : files) {
+    if (execution_error(file) != 0 || !is_elf(file)) continue;
+    const Files& libraries = libraries_of(file, spec);
+    all.insert(libraries.begin(), libraries.end());
+  }
+  return all;
+}
+
+fs::path checkout_or_current_folder() {
+  std::error_code ignored;
+  for (fs::path folder = fs::current_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git", ignored)) return folder;
+  }
+  return fs::current_path();
+}
+
+std::vector<fs::path> folders_to_watch(std::span<const Case> cases) {
+  Files folders{checkout_or_current_folder(), fs::current_path()};
+  const auto add_search_path = [&](std::string_view name, const std::string& value,
+                                   const fs::path& start) {
+    std::istringstream items(name.ends_with("PATH") ? value : "");
+    for (std::string item; std::getline(items, item, ':');) folders.insert(start / item);
+  };
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    add_search_path(text.substr(0, text.find('=')), text.substr(text.find('=') + 1), {});
+  }
+  for (const Case& spec : cases) {
+    folders.insert(spec.launch.directory);
+    for (const auto& [name, value] : spec.launch.environment) {
+      add_search_path(name, value, spec.launch.directory);
+    }
+    for (const fs::path& file : named_files(spec)) folders.insert(file.parent_path());
+  }
+  return {folders.begin(), folders.end()};
+}
+
+bool was_touched_since(const fs::path& file, const fs::path& mark) {
+  struct stat marked {};
+  struct stat target {};
+  struct stat link {};
+  stat(mark.c_str(), &marked);
+  stat(file.c_str(), &target);
+  lstat(file.c_str(), &link);
+  return std::max(nanoseconds(target.st_ctim), nanoseconds(link.st_ctim)) >=
+         nanoseconds(marked.st_mtim);
+}
+
+}  // namespace
+
+std::string stamp_of(const fs::path& file) {
+  struct stat status {};
+  if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
+  // A library may have gigabytes, and every case uses it.
+  static std::map<std::tuple<dev_t, ino_t, std::int64_t>, std::string> known;
+  std::string& stamp = known[{status.st_dev, status.st_ino, nanoseconds(status.st_ctim)}];
+  if (stamp.empty()) {
+    stamp = is_elf(file) ? digest_of(file)
+                         : fmt::format("{}@{}", status.st_size, nanoseconds(status.st_mtim));
+  }
+  return stamp;
+}
+
+UsedFiles::UsedFiles(std::span<const Case> cases, const fs::path& own_folder)
+    : watch_(folders_to_watch(cases), own_folder) {}
+
+void UsedFiles::save(const Case& spec, const CaseResult& result, const fs::path& list) {
+  FileUses uses = watch_.take();
+  std::error_code ignored;
+  fs::remove(list, ignored);
+  if (!uses.is_complete) return;
+
+  Files files = named_files(spec);
+  for (const Process& process : result.profile.processes) {
+    add_named_files(process.command, spec, files);
+  }
+  files = with_libraries(files, spec);
+  files.merge(uses.read);
+  write_atomically(list, [&](const TextSink& sink) {
+    JsonWriter json(sink);
+    json.begin_object();
+    for (const fs::path& file : files) {
+      if (!is_file(file)) continue;
+      const bool is_product =
+          uses.written.contains(fs::weakly_canonical(file, ignored)) && !is_elf(file);
+      json.field(file.native(), is_product ? kProduct : stamp_of(file));
+    }
+    json.end();
+  });
+  watch_.take();  // Those were peakmark's own reads.
+}
+
+bool are_used_files_unchanged(const Case& spec, const fs::path& list,
+                              const std::optional<fs::path>& since) {
+  std::map<fs::path, std::string> stamps;
+  try {
+    const JsonDocument document(read_file(list, kMaxListBytes));
+    for (const auto& [file, stamp] : document.root().members()) stamps[file] = stamp.text();
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+  // A search path may now lead to another program or library.
+  for (const fs::path& file : with_libraries(named_files(spec), spec)) stamps.try_emplace(file);
+  return std::ranges::all_of(stamps, [&](const auto& entry) {
+    const auto& [file, stamp] = entry;
+    return stamp == kProduct || stamp == stamp_of(file) ||
+           (since && !was_touched_since(file, *since));
+  });
+}
+
+}  // namespace peakmark

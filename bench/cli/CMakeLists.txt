@@ -20,6 +20,7 @@ add_executable(peakmark
   main.cpp
   merge_command.cpp
   nightly_command.cpp
+  nightly_summary.cpp
   output_file.cpp
   plan_command.cpp
   predict_command.cpp

@@ -35,6 +35,13 @@ BisectProgress print_progress(const Terminal& log) {
                 if (log.is_interactive()) log.rewrite_line("");
                 log.line(fmt::format("{:8} {}{}{}", name_of(step.mark), label_of(step.commit),
                                      step.reason.empty() ? "" : ": ", step.reason));
+              },
+          .on_overlay =
+              [&](const std::filesystem::path& file) {
+                log.line(
+                    fmt::format("The job read {} from your checkout at both ends. Trying "
+                                "again, with each commit's files in its place.",
+                                file.string()));
               }};
 }
 
@@ -75,6 +82,23 @@ void print_finding(const Terminal& out, const BisectResult& result) {
   }
 }
 
+std::string explain_equal_ends(const BisectResult& result) {
+  constexpr std::size_t kMaxNamed = 5;
+  if (result.checkout_reads.empty()) {
+    return "Nothing regressed from --good to --bad, so there is nothing to find. If the job runs "
+           "an installed copy of your project, have --build install each commit.";
+  }
+  std::string text =
+      "The two ends did not differ, but at both the job read these from your checkout, and not "
+      "from the commit:";
+  for (std::size_t i = 0; i < std::min(kMaxNamed, result.checkout_reads.size()); ++i) {
+    text += "\n  " + result.checkout_reads[i].string();
+  }
+  return text +
+         "\nIf that is your code, have the job find it by a relative path, as with "
+         "PYTHONPATH=src, or have --build install it. If not, nothing regressed.";
+}
+
 }  // namespace
 
 int bisect_command(const BisectOptions& options) {
@@ -102,15 +126,12 @@ int bisect_command(const BisectOptions& options) {
 
   const int undecided = exit_code_for(Gate::undecided);
   if (!result.suspects.empty()) return result.suspects.size() == 1 ? kExitFine : undecided;
+  std::fflush(stdout);
   if (std::ranges::count(result.comparison.cases, Gate::undecided, &CaseComparison::gate) != 0) {
-    std::fflush(stdout);
     log.line("The two ends are too noisy to tell apart. Raise --repeats.");
     return undecided;
   }
-  reject(
-      "",
-      "Nothing regressed from --good to --bad, so there is nothing to find. Only a relative "
-      "path leads to what --build made; a built-in scenario or a program in PATH never changes.");
+  reject("", explain_equal_ends(result));
 }
 
 }  // namespace peakmark

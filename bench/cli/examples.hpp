@@ -84,7 +84,7 @@ inline constexpr const char* kExportExamples = R"(Examples:
 
 inline constexpr const char* kNightlyExamples = R"(Examples:
   peakmark nightly memory.toml --history history
-  peakmark nightly memory.toml --history /shared/history --machine pool --shard 2/4
+  peakmark nightly memory.toml --history /shared/history --shard 2/4
 
 An interrupted night resumes when the same command runs again.
 Exit code: 0 if the gate passed, 1 if it failed, 2 for bad input, 3 if it is inconclusive.)";
@@ -95,7 +95,7 @@ inline constexpr const char* kHistoryExamples = R"(Examples:
   peakmark history history --accept latest --reason 'The index is now kept in memory')";
 
 inline constexpr const char* kBisectExamples =
-    R"(It works in a temporary git worktree, so name the program by a relative path.
+    R"(It builds and measures in a temporary git worktree; your checkout stays as it is.
 
 Examples:
   peakmark bisect --good v1.4 --build make memory.toml

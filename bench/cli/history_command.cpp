@@ -1,16 +1,14 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/compare.hpp"
 #include "cli/commands.hpp"
 #include "cli/history_commands.hpp"
 #include "cli/history_table.hpp"
 #include "cli/wording.hpp"
 #include "history/accept.hpp"
+#include "history/baselines.hpp"
 #include "history/history_files.hpp"
 #include "history/history_json.hpp"
-#include "history/references.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {
@@ -57,7 +55,7 @@ void accept(const HistoryOptions& options, const History& history) {
                                       track_label(track.name), night_label(night.first()),
                                       count == 0 ? "every case" : counted(count, "case")));
     for (const std::size_t index : failed_cases(night)) {
-      if (count != 0 && std::ranges::count(acceptance.cases, index) == 0) continue;
+      if (!acceptance.is_for(index)) continue;
       print_history_warnings({fmt::format("{} failed that night, so it keeps any earlier baseline.",
                                           case_label(track.cases[index]))});
     }

@@ -86,8 +86,7 @@ std::string describe_missing_shards(const Track& track) {
   const auto incomplete = static_cast<std::size_t>(
       std::ranges::count_if(track.nights, [](const Night& night) { return !night.is_complete(); }));
   if (incomplete == 0) return "";
-  return fmt::format("Shards are missing from {}. Those of one night need the same --machine.",
-                     counted(incomplete, "night"));
+  return fmt::format("Shards are missing from {}.", counted(incomplete, "night"));
 }
 
 std::string describe_acceptance(const Track& track, const Acceptance& acceptance) {

@@ -361,7 +361,7 @@ void add_nightly(Invocation& invocation) {
   command->add_option("--history", options->history, "The folder that keeps the nights")
       ->type_name("DIR")
       ->required();
-  command->add_option("--machine", options->machine, "Whose nights these are [the host's name]")
+  command->add_option("--machine", options->machine, "Keep these nights in a series of this name")
       ->type_name("NAME");
   command->add_option("--suite", options->suite, "What they are nights of [the target's name]")
       ->type_name("NAME");

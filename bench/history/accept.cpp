@@ -35,7 +35,7 @@ std::optional<std::size_t> find_night(const Track& track, const std::string& wor
 
 std::optional<Acceptance> acceptance_of(const Track& track, const Night& night,
                                         const std::string& case_words, const std::string& reason) {
-  Acceptance acceptance{.id = new_id(), .night = night.first().id, .reason = reason};
+  Acceptance acceptance{new_id(), next_sequence(track), night.first().id, reason};
   if (case_words.empty()) return acceptance;
   for (std::size_t index = 0; index < track.cases.size(); ++index) {
     if (matches(track.cases[index], case_words)) acceptance.cases.push_back(index);

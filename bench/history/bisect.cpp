@@ -72,12 +72,10 @@ class Bisection {
     const Commit good = worktree_.resolve(request_.good);
     const Commit bad = worktree_.resolve(request_.bad);
     check_range(worktree_, good, bad);
-    measure_end(bad, Mark::bad, "--bad", bad_);
-    measure_end(good, Mark::good, "--good", good_);
-    result_.before = good;
-    result_.comparison = compare(good_, bad_, request_.rules);
-    symptoms_ = symptoms_in(result_.comparison);
+    compare_ends(good, bad);
+    if (symptoms_.empty()) try_overlaying(good, bad);
     if (symptoms_.empty()) return std::move(result_);
+    result_.checkout_reads.clear();
 
     for (Results* end : {&good_, &bad_}) {
       std::erase_if(end->cases, [&](const CaseResult& c) { return !is_wanted(case_name_of(c)); });
@@ -91,6 +89,28 @@ class Bisection {
   }
 
  private:
+  void compare_ends(const Commit& good, const Commit& bad) {
+    measure_end(bad, Mark::bad, "--bad", bad_);
+    measure_end(good, Mark::good, "--good", good_);
+    result_.before = good;
+    result_.comparison = compare(good_, bad_, request_.rules);
+    symptoms_ = symptoms_in(result_.comparison);
+  }
+
+  /// Code that the job loads from the user's checkout is the same at both ends.
+  void try_overlaying(const Commit& good, const Commit& bad) {
+    result_.checkout_reads = meter_.take_checkout_reads();
+    if (result_.checkout_reads.empty() || !meter_.start_overlaying()) return;
+    progress_.on_overlay(result_.checkout_reads.front());
+    const BisectResult plain = result_;
+    result_.steps.clear();
+    compare_ends(good, bad);
+    result_.checkout_reads = meter_.take_checkout_reads();
+    // The job may need an untracked file that the overlay hides.
+    const auto has_run_well = [](const CaseResult& result) { return is_ok(result.outcome); };
+    if (symptoms_.empty() && !std::ranges::all_of(good_.cases, has_run_well)) result_ = plain;
+  }
+
   [[nodiscard]] bool is_wanted(const CaseName& name) const {
     return symptoms_.empty() ? matches(name, request_.case_words)
                              : symptoms_.contains(key_of(name));

@@ -33,11 +33,16 @@ struct BisectResult {
   Commit before;          ///< The good commit that `comparison` starts from.
   Comparison comparison;  ///< Up to the first suspect, or else of the two ends.
   std::vector<BisectStep> steps;
+  /// If the ends do not differ: files that were read from the user's checkout at both of them.
+  std::vector<std::filesystem::path> checkout_reads;
 };
 
 struct BisectProgress {
   std::function<void(const Commit&)> on_start;
   std::function<void(const BisectStep&)> on_step;
+  /// The ends are measured again, with the worktree in the place of the checkout, which has this
+  /// file.
+  std::function<void(const std::filesystem::path&)> on_overlay;
 };
 
 /// Changes the current folder while it runs. Needs an InterruptWatch. Throws InputError, also if

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "capture/errors.hpp"
+#include "cluster/read_watch.hpp"
+#include "history/overlay.hpp"
 #include "model/files.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
@@ -26,7 +30,7 @@ std::string last_lines(const std::string& text) {
 
 }  // namespace
 
-CommitMeter::CommitMeter(const Worktree& worktree, Request target, std::string build,
+CommitMeter::CommitMeter(Worktree& worktree, Request target, std::string build,
                          std::optional<double> build_timeout_seconds)
     : worktree_(worktree),
       target_(std::move(target)),
@@ -61,7 +65,7 @@ void CommitMeter::place_suite() const {
 }
 
 Results CommitMeter::measure(const Commit& commit,
-                             const std::function<bool(const CaseName&)>& is_wanted) const {
+                             const std::function<bool(const CaseName&)>& is_wanted) {
   worktree_.check_out(commit.hash);
   const fs::path folder = worktree_.counterpart(".");
   fs::create_directories(folder);
@@ -69,6 +73,9 @@ Results CommitMeter::measure(const Commit& commit,
   build();
   place_suite();
 
+  ReadWatch watch({worktree_.checkout()}, worktree_.path());
+  std::optional<Overlay> overlay;
+  if (is_overlaying_) overlay.emplace(worktree_.path(), worktree_.checkout());
   Plan plan;
   try {
     // An old commit may lack a case that a rule names.
@@ -85,7 +92,29 @@ Results CommitMeter::measure(const Commit& commit,
     results.cases.back().expectations.assertions.clear();
   }
   if (results.cases.empty()) throw Unmeasurable("it has none of the cases that are looked for.");
+  checkout_reads_.merge(watch.take().read);
   return results;
+}
+
+bool CommitMeter::start_overlaying() { return is_overlaying_ = Overlay::prepare(); }
+
+std::vector<fs::path> CommitMeter::take_checkout_reads() {
+  // An environment or a data set in the checkout has no counterpart in the worktree.
+  std::multimap<std::size_t, fs::path> by_distance;
+  for (const fs::path& file : std::exchange(checkout_reads_, {})) {
+    std::error_code ignored;
+    std::size_t distance = 0;
+    for (fs::path inner = file.lexically_relative(worktree_.checkout());
+         !inner.empty() && !fs::exists(worktree_.path() / inner, ignored);
+         inner = inner.parent_path()) {
+      ++distance;
+    }
+    by_distance.emplace(distance, file);
+  }
+  std::vector<fs::path> files;
+  files.reserve(by_distance.size());
+  for (const auto& [distance, file] : by_distance) files.push_back(file);
+  return files;
 }
 
 }  // namespace peakmark

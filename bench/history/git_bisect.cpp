@@ -31,7 +31,17 @@ std::vector<std::string> suspects(const Worktree& worktree, const Marks& marks) 
 
 void check_range(const Worktree& worktree, const Commit& good, const Commit& bad) {
   if (good.hash == bad.hash) throw InputError("--good and --bad are the same commit.");
-  if (suspects(worktree, {.bad = good.hash, .good = {bad.hash}}).empty()) return;
+  const auto leads_to = [&](const Commit& from, const Commit& to) {
+    return suspects(worktree, {.bad = from.hash, .good = {to.hash}}).empty();
+  };
+  // Where a shallow clone is cut, a commit seems to have no parent.
+  if (!leads_to(bad, good) && worktree.git({"rev-parse", "--is-shallow-repository"}) == "true" &&
+      !worktree.git({"rev-list", "--max-parents=0", bad.hash + "..." + good.hash, "--"}).empty()) {
+    throw InputError(
+        "This clone is shallow, and lacks commits between --good and --bad. Run `git fetch "
+        "--unshallow` first; on GitHub Actions, check out with `fetch-depth: 0`.");
+  }
+  if (leads_to(good, bad)) return;
   throw InputError(
       fmt::format("--good {0:.10} is not an ancestor of --bad {1:.10}. Swap them, or start from "
                   "`git merge-base {0:.10} {1:.10}`.",

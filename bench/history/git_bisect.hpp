@@ -10,7 +10,8 @@ namespace peakmark {
 
 enum class Mark { good, bad, skip };
 
-/// Throws InputError unless `good` comes before `bad`.
+/// Throws InputError unless `good` comes before `bad`, and the repository has all that lies
+/// between.
 void check_range(const Worktree& worktree, const Commit& good, const Commit& bad);
 
 /// Asks `judge` about each commit that `git bisect` picks. Gives the first bad commit and then, if

@@ -4,23 +4,20 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ctime>
 #include <random>
 
 #include "model/names.hpp"
 
 namespace peakmark {
-namespace {
 
-std::time_t seconds_of_id(const std::string& id) {
-  std::tm parts{};
-  strptime(time_of_id(id).c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  return timegm(&parts);
+bool System::is_like(const System& other) const {
+  return description == other.description &&
+         (cpu_count == other.cpu_count || cpu_count == 0 || other.cpu_count == 0);
 }
 
-std::string commit_of(const Entry& entry) { return entry.git ? entry.git->commit : ""; }
-
-}  // namespace
+bool Acceptance::is_for(std::size_t case_index) const {
+  return cases.empty() || std::ranges::count(cases, case_index) != 0;
+}
 
 bool Night::is_dirty() const {
   return std::ranges::any_of(entries,
@@ -56,6 +53,42 @@ std::size_t add_case(Track& track, const CaseName& name) {
   return found->second;
 }
 
+void absorb(Track& track, Track other) {
+  const auto renumber = [&](std::size_t& index) { index = add_case(track, other.cases[index]); };
+  for (Night& night : other.nights) {
+    for (Entry& entry : night.entries) {
+      for (Reading& reading : entry.readings) renumber(reading.case_index);
+      for (auto& [id, cases] : entry.rests_on) std::ranges::for_each(cases, renumber);
+    }
+    track.nights.push_back(std::move(night));
+  }
+  for (Acceptance& acceptance : other.acceptances) {
+    std::ranges::for_each(acceptance.cases, renumber);
+    track.acceptances.push_back(std::move(acceptance));
+  }
+  track.former_machines.merge(other.former_machines);
+  track.former_machines.insert(other.name.machine);
+}
+
+std::int64_t next_sequence(const Track& track) {
+  std::int64_t count = 0;
+  std::int64_t highest = 0;
+  for (const Night& night : track.nights) {
+    count += std::ssize(night.entries);
+    for (const Entry& entry : night.entries) highest = std::max(highest, entry.sequence);
+  }
+  for (const Acceptance& made : track.acceptances) highest = std::max(highest, made.sequence);
+  return std::max(count, highest) + 1;
+}
+
+std::map<std::string, std::size_t> nights_by_id(const Track& track) {
+  std::map<std::string, std::size_t> nights;
+  for (std::size_t night = 0; night < track.nights.size(); ++night) {
+    for (const Entry& entry : track.nights[night].entries) nights[entry.id] = night;
+  }
+  return nights;
+}
+
 std::string new_id() {
   using namespace std::chrono;
   const auto now = duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
@@ -75,22 +108,6 @@ bool is_id(std::string_view text) {
 std::string time_of_id(std::string_view id) {
   return fmt::format("{}-{}-{}:{}:{}Z", id.substr(0, 4), id.substr(4, 2), id.substr(6, 5),
                      id.substr(11, 2), id.substr(13, 2));
-}
-
-std::size_t night_to_join(const std::vector<Night>& nights, const Entry& entry) {
-  constexpr std::time_t kLongestNightSeconds = 12 * 3600;
-  if (entry.shard_count == 1) return nights.size();
-  for (std::size_t i = nights.size(); i-- > 0;) {
-    const Entry& first = nights[i].first();
-    const std::time_t later_by = seconds_of_id(entry.id) - seconds_of_id(first.id);
-    if (later_by > kLongestNightSeconds) break;
-    if (-later_by <= kLongestNightSeconds && first.shard_count == entry.shard_count &&
-        commit_of(first) == commit_of(entry) &&
-        std::ranges::count(nights[i].entries, entry.shard, &Entry::shard) == 0) {
-      return i;
-    }
-  }
-  return nights.size();
 }
 
 }  // namespace peakmark

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "history/meanings.hpp"
 #include "model/results.hpp"
 
 namespace peakmark {
@@ -27,58 +31,90 @@ struct TrackName {
   auto operator<=>(const TrackName&) const = default;
 };
 
-/// A case's medians in one night.
+/// What moves RSS and time.
+struct System {
+  std::string description;     ///< The CPU, kernel, libc and huge-page mode.
+  std::int64_t cpu_count = 0;  ///< 0 if it was not stored.
+
+  [[nodiscard]] bool is_like(const System& other) const;
+};
+
+/// A case's figures in one night.
 struct Reading {
   std::size_t case_index = 0;  ///< Into Track::cases.
   Status status = Status::ok;
-  std::vector<double> values;  ///< One for each of Entry::metrics; NaN if not measured.
+  std::vector<double> values;  ///< A median for each of Entry::metrics; NaN if not measured.
+  std::vector<float> ranges;   ///< Of the repeats, for each value; empty if they were not stored.
+  std::shared_ptr<const std::vector<std::string>> tolerances;  ///< The suite's; never null.
 };
+
+/// A commit, and one that descends from it.
+using CommitLink = std::pair<std::string, std::string>;
 
 /// What one `peakmark nightly` stored: a night, or a shard of one.
 struct Entry {
-  std::string id;  ///< Unique, and sorts by time.
+  std::string id;
+  /// Higher than that of every file that its track had when it was stored, whatever the clock said.
+  /// 0 in a file of 0.1.0, which has none of the fields that are marked with a star.
+  std::int64_t sequence = 0;
   std::string started_at;
   std::optional<GitState> git;
-  std::string system;  ///< The CPU, kernel, libc and huge-page mode, which move RSS and time.
+  std::optional<std::int64_t> committed_at;  ///< * In seconds since 1970.
+  std::set<CommitLink> links;                ///< * Those that no earlier night had stored.
+  std::optional<std::string> host;           ///< * Empty if --machine chose the track.
+  std::vector<std::string> continues;        ///< * The machines whose tracks it joined to its own.
+  std::string follows;                       ///< * The id of the night that was before it.
+  /// * By the id of each night that decided a baseline, the cases whose baseline it decided.
+  std::map<std::string, std::vector<std::size_t>> rests_on;
+  System system;
   int shard = 1;
   int shard_count = 1;
   std::filesystem::path results_file;
-  std::vector<std::string> metrics;
+  std::vector<std::string> metrics;  ///< A phase's is METRIC@PHASE.
+  Meanings meanings;                 ///< *
   std::vector<Reading> readings;
 };
 
 struct Night {
-  std::vector<Entry> entries;  ///< Oldest first, and never empty.
-  bool has_lost_entry = false;
+  std::vector<Entry> entries;  ///< In the order in which they were stored, and never empty.
+  /// Nothing but its commit's date, which may be wrong, puts it before the night that was stored
+  /// first.
+  bool is_backdated = false;
 
   [[nodiscard]] const Entry& first() const { return entries.front(); }
   [[nodiscard]] bool is_dirty() const;
-  [[nodiscard]] bool is_complete() const {
-    return !has_lost_entry && std::ssize(entries) == first().shard_count;
-  }
+  [[nodiscard]] bool is_complete() const { return std::ssize(entries) == first().shard_count; }
 };
 
 /// Someone's decision that a night is the new baseline.
 struct Acceptance {
   std::string id;
-  std::string night;  ///< The id of one of its entries.
+  std::int64_t sequence = 0;  ///< As Entry::sequence.
+  std::string night;          ///< The id of one of its entries.
   std::string reason;
   std::vector<std::size_t> cases;  ///< Into Track::cases; empty for all.
+
+  [[nodiscard]] bool is_for(std::size_t case_index) const;
 };
 
 struct Track {
   TrackName name;
+  std::set<std::string> former_machines;  ///< Those whose tracks it has absorbed.
   std::vector<CaseName> cases;
   std::map<std::string, std::size_t> case_indices;  ///< By key_of().
-  /// By case, as its latest night saved them.
-  std::map<std::size_t, std::vector<std::string>> tolerances;
-  std::vector<Night> nights;            ///< Oldest first.
-  std::vector<Acceptance> acceptances;  ///< Oldest first.
+  std::vector<Night> nights;                        ///< As order_nights() leaves them.
+  std::vector<Acceptance> acceptances;              ///< In the order in which they were made.
+
+  [[nodiscard]] bool is_of(const std::string& machine) const {
+    return machine == name.machine || former_machines.contains(machine);
+  }
 };
 
 struct History {
   std::vector<Track> tracks;
   std::vector<std::string> skipped;  ///< For each file that could not be read, its name and why.
+  std::vector<std::filesystem::path> unreadable_nights;
+  std::vector<std::filesystem::path> results_without_night;
 };
 
 [[nodiscard]] CaseName case_name_of(const CaseResult& result);
@@ -92,14 +128,19 @@ struct History {
 /// The case's index, after adding it if it is new.
 std::size_t add_case(Track& track, const CaseName& name);
 
+/// Moves all that `other` holds into `track`, whose nights then need order_nights().
+void absorb(Track& track, Track other);
+
+/// For the next night or acceptance.
+[[nodiscard]] std::int64_t next_sequence(const Track& track);
+
+/// For the id of each entry, its night's position.
+[[nodiscard]] std::map<std::string, std::size_t> nights_by_id(const Track& track);
+
 /// An id for something that happens now, as in 20310131T235959.000001Z-5f3a9c1e.
 [[nodiscard]] std::string new_id();
 [[nodiscard]] bool is_id(std::string_view text);
 /// As in 2031-01-31T23:59:59Z.
 [[nodiscard]] std::string time_of_id(std::string_view id);
-
-/// The night that an entry completes, or else nights.size(). Shards do not know of each other, so
-/// they belong together if they measured the same commit at about the same time.
-[[nodiscard]] std::size_t night_to_join(const std::vector<Night>& nights, const Entry& entry);
 
 }  // namespace peakmark

@@ -14,14 +14,14 @@ namespace peakmark {
 /// leaves none of those that there were.
 void keep_tracks(History& history, const TrackName& wanted);
 
-/// Exactly one track, which has no nights if it is new.
-[[nodiscard]] History read_track(const std::filesystem::path& history, const TrackName& name);
+/// The tracks of one suite, if it has any yet.
+[[nodiscard]] History read_suite(const std::filesystem::path& history, const std::string& suite);
 
-/// Stores the results under the id and shard of `entry`, and gives their file. Throws InputError.
-std::filesystem::path store_entry(const std::filesystem::path& history, const TrackName& track,
-                                  const Entry& entry, const Results& results);
+/// Stores one of the track's entries, with the results that it sums up. Throws InputError.
+void store_entry(const std::filesystem::path& history, const Track& track, const Entry& entry,
+                 const Results& results);
 
-[[nodiscard]] bool is_stored(const std::filesystem::path& history, const TrackName& track,
+[[nodiscard]] bool is_stored(const std::filesystem::path& history, const std::string& suite,
                              const std::string& id);
 
 /// Throws InputError.

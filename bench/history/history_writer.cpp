@@ -1,23 +1,16 @@
-#include <fmt/core.h>
+#include <algorithm>
 
-#include <set>
-
+#include "capture/errors.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
 #include "model/json_fields.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
-#include "model/summary.hpp"
 
 namespace peakmark {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path file_of(const fs::path& history, const TrackName& track, std::string id,
-                 std::string_view suffix) {
-  return history / track_folder(track) / id.append(suffix);
-}
 
 void begin_file(JsonWriter& json, std::string_view format, const TrackName& track,
                 const std::string& id) {
@@ -33,65 +26,80 @@ void write_case_name(JsonWriter& json, const CaseName& name) {
   json.end().field("allocator", name.allocator);
 }
 
-std::string describe_system(const Results& results) {
-  // Under Slurm, the machine that submitted the night did not measure it.
-  const Machine& machine =
-      results.cases.empty() ? results.machine : machine_of(results, results.cases[0]);
-  return fmt::format("{}, Linux {}, {}, huge pages {}", machine.cpu, machine.kernel, machine.libc,
-                     machine.huge_pages);
+void write_ties(JsonWriter& json, const Entry& entry) {
+  json.field("sequence", entry.sequence).field("committed_at", entry.committed_at);
+  json.key("commit_links").begin_array();
+  for (const auto& [ancestor, commit] : entry.links) {
+    json.begin_object(kOneLine).field("ancestor", ancestor).field("commit", commit).end();
+  }
+  json.end().field("host", entry.host).field("continues", entry.continues).key("follows");
+  entry.follows.empty() ? json.null() : json.value(entry.follows);
+
+  std::map<std::size_t, std::size_t> positions;
+  for (std::size_t i = 0; i < entry.readings.size(); ++i) {
+    positions[entry.readings[i].case_index] = i;
+  }
+  json.key("rests_on").begin_array();
+  for (const auto& [id, cases] : entry.rests_on) {
+    json.begin_object(kOneLine).field("night", id).key("cases").begin_array();
+    for (const std::size_t index : cases) json.value(positions.at(index));
+    json.end().end();
+  }
+  json.end();
 }
 
-void write_medians(JsonWriter& json, const Results& results) {
-  std::vector<Metrics> medians;
-  std::set<std::string> names;
-  for (const CaseResult& result : results.cases) {
-    for (const auto& [name, value] : medians.emplace_back(summarize(result).metrics)) {
-      names.insert(name);
-    }
-  }
-  json.field("metrics", std::vector(names.begin(), names.end()));
+void write_readings(JsonWriter& json, const Track& track, const Entry& entry) {
+  json.field("metrics", entry.metrics).object_field("meanings", entry.meanings);
   json.key("cases").begin_array();
-  for (std::size_t i = 0; i < results.cases.size(); ++i) {
-    json.begin_object(kOneLine);
-    write_case_name(json, case_name_of(results.cases[i]));
-    json.field("tolerances", results.cases[i].expectations.tolerances);
-    json.field("status", name_of(results.cases[i].outcome.status)).key("medians").begin_array();
-    for (const std::string& name : names) json.value(value_of(medians[i], name));
-    json.end().end();
+  for (const Reading& reading : entry.readings) {
+    write_case_name(json.begin_object(kOneLine), track.cases[reading.case_index]);
+    json.field("tolerances", *reading.tolerances).field("status", name_of(reading.status));
+    json.field("medians", reading.values).field("ranges", reading.ranges).end();
   }
   json.end();
 }
 
 }  // namespace
 
-fs::path store_entry(const fs::path& history, const TrackName& track, const Entry& entry,
-                     const Results& results) {
+void store_entry(const fs::path& history, const Track& track, const Entry& entry,
+                 const Results& results) {
   const fs::path drafts = unfinished_folder(history);
-  fs::path results_file = file_of(history, track, entry.id, kResultsSuffix);
-  make_folder(results_file.parent_path());
-  write_durably(results_file, drafts, [&](const TextSink& sink) { write_results(sink, results); });
-  // Last, since it is what makes the night exist.
-  write_durably(file_of(history, track, entry.id, kNightSuffix), drafts, [&](const TextSink& sink) {
+  make_folder(entry.results_file.parent_path());
+  write_durably(entry.results_file, drafts,
+                [&](const TextSink& sink) { write_results(sink, results); });
+  const auto write_night = [&](const TextSink& sink) {
     JsonWriter json(sink);
-    begin_file(json, kNightFormat, track, entry.id);
-    json.field("started_at", results.started_at).key("git");
-    if (results.git) {
-      json.begin_object(kOneLine).field("commit", results.git->commit);
-      json.field("dirty", results.git->is_dirty).end();
+    begin_file(json, kNightFormat, track.name, entry.id);
+    json.field("started_at", entry.started_at).key("git");
+    if (entry.git) {
+      json.begin_object(kOneLine).field("commit", entry.git->commit);
+      json.field("dirty", entry.git->is_dirty).end();
     } else {
       json.null();
     }
-    json.field("system", describe_system(results));
+    json.field("system", entry.system.description).field("cpu_count", entry.system.cpu_count);
     json.field("shard", entry.shard).field("shard_count", entry.shard_count);
-    write_medians(json, results);
+    write_ties(json, entry);
+    write_readings(json, track, entry);
     json.end();
-  });
-  return results_file;
+  };
+  // Last, since it is what makes the night exist.
+  try {
+    write_durably(file_of(history, track.name, entry.id, kNightSuffix), drafts, write_night);
+  } catch (const InputError&) {
+    // Alone, the results would pass for a night that was lost.
+    std::error_code ignored;
+    fs::remove(entry.results_file, ignored);
+    throw;
+  }
 }
 
-bool is_stored(const fs::path& history, const TrackName& track, const std::string& id) {
+bool is_stored(const fs::path& history, const std::string& suite, const std::string& id) {
   std::error_code ignored;
-  return fs::exists(file_of(history, track, id, kNightSuffix), ignored);
+  const fs::directory_iterator tracks(history / suite_folder(suite), ignored);
+  return std::any_of(begin(tracks), end(tracks), [&](const fs::path& folder) {
+    return fs::exists(folder / (id + std::string(kNightSuffix)), ignored);
+  });
 }
 
 void store_acceptance(const fs::path& history, const Track& track, const Acceptance& acceptance) {
@@ -100,6 +108,7 @@ void store_acceptance(const fs::path& history, const Track& track, const Accepta
   write_durably(file, unfinished_folder(history), [&](const TextSink& sink) {
     JsonWriter json(sink);
     begin_file(json, kAcceptanceFormat, track.name, acceptance.id);
+    json.field("sequence", acceptance.sequence);
     json.field("night", acceptance.night).field("reason", acceptance.reason);
     json.key("cases").begin_array();
     for (const std::size_t index : acceptance.cases) {

@@ -4,12 +4,13 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <array>
 #include <cerrno>
 #include <fstream>
-#include <set>
+#include <sstream>
 
 #include "capture/errors.hpp"
-#include "capture/program_search.hpp"
+#include "cluster/digest.hpp"
 #include "cluster/fingerprint.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
@@ -21,38 +22,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A journal does not outlive the build of peakmark that wrote it, so std::hash will do.
-class Hash {
- public:
-  template <typename... Parts>
-  void add(const Parts&... parts) {
-    (add_text(fmt::format("{}", parts)), ...);
-  }
-
-  void add_file(const fs::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string piece(1 << 20, '\0');
-    while (file.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-      add_text({piece.data(), static_cast<std::size_t>(file.gcount())});
-    }
-  }
-
-  [[nodiscard]] std::string text() const { return fmt::format("{:016x}", value_); }
-
- private:
-  void add_text(std::string_view text) {
-    value_ = value_ * 1'000'003 + std::hash<std::string_view>()(text);
-  }
-
-  std::size_t value_ = 0;
-};
-
-std::string uncommitted_changes() {
+/// Which tracked files differ from the commit, and their stamps.
+std::vector<std::string> uncommitted_changes() {
   try {
-    return ask({.command = {"git", "--no-optional-locks", "diff-index", "--patch", "--full-index",
-                            "HEAD"}});
+    std::string top = ask({.command = {"git", "rev-parse", "--show-toplevel"}});
+    if (top.ends_with('\n')) top.pop_back();
+    std::istringstream names(ask({.command = {"git", "--no-optional-locks", "diff", "--name-only",
+                                              "--no-renames", "-z", "HEAD", "--"},
+                                  .directory = top}));
+    std::vector<std::string> changes;
+    for (std::string name; std::getline(names, name, '\0');) {
+      changes.insert(changes.end(), {name, stamp_of(fs::path(top) / name)});
+    }
+    return changes;
   } catch (const InputError&) {
-    return new_id();  // Unknown changes match no other run's.
+    return {new_id()};  // Unknown changes match no other run's.
   }
 }
 
@@ -60,30 +44,35 @@ fs::path case_file(const fs::path& folder, std::size_t position) {
   return folder / fmt::format("{}.json", position);
 }
 
+fs::path list_file(const fs::path& folder, std::size_t position) {
+  return folder / fmt::format("{}.used", position);
+}
+
 }  // namespace
 
 std::string fingerprint_of(const std::vector<Case>& cases, const Results& facts) {
-  Hash hash;
+  Digest digest;
   const Machine& machine = facts.machine;
-  hash.add(fingerprint(cases));
-  hash.add(facts.peakmark_version, machine.cpu, machine.kernel, machine.libc, machine.huge_pages);
-  if (facts.git) hash.add(facts.git->commit, facts.git->is_dirty ? uncommitted_changes() : "");
-  std::set<fs::path> programs;
+  digest.add_words(std::array{fingerprint(cases), facts.peakmark_version, machine.cpu,
+                              machine.kernel, machine.libc, machine.huge_pages});
+  if (facts.git) digest.add(facts.git->commit);
+  if (facts.git && facts.git->is_dirty) digest.add_words(uncommitted_changes());
   for (const Case& spec : cases) {
-    const CaptureOptions& launch = spec.launch;
-    hash.add(launch.allocator.version, launch.directory.native());
-    const std::optional<fs::path> program = program_file(launch.command[0], launch.directory);
-    if (program && programs.insert(*program).second) hash.add_file(*program);
+    digest.add(spec.launch.allocator.version);
+    digest.add(spec.launch.directory.native());
   }
-  return hash.text();
+  return digest.hex();
 }
 
 Journal::Journal(const fs::path& history, const TrackName& track, int shard,
                  const std::string& fingerprint, bool starts_afresh) {
-  Hash slot;
-  slot.add(track.suite, track.machine, shard);
-  folder_ = unfinished_folder(history) / slot.text();
-  make_folder(history / track_folder(track));
+  Digest slot;
+  slot.add_words(std::array{track.suite, track.machine, std::to_string(shard)});
+  folder_ = unfinished_folder(history) / slot.hex();
+  // Better refused now than after hours of measuring.
+  const fs::path own = history / track_folder(track);
+  std::error_code ignored;
+  make_folder(fs::exists(own, ignored) ? own : own.parent_path());
 
   // The kernel drops the lock of a run that is killed. A file system without locks goes without.
   const std::string lock_file = folder_.native() + ".lock";
@@ -97,7 +86,7 @@ Journal::Journal(const fs::path& history, const TrackName& track, int shard,
 
   std::string old_fingerprint;
   std::ifstream(folder_ / "run") >> id_ >> old_fingerprint;
-  const bool is_resumable = !starts_afresh && is_id(id_) && !is_stored(history, track, id_);
+  const bool is_resumable = !starts_afresh && is_id(id_) && !is_stored(history, track.suite, id_);
   if (is_resumable && old_fingerprint == fingerprint) return;
   was_outdated_ = is_resumable;
   discard();
@@ -110,12 +99,17 @@ Journal::Journal(const fs::path& history, const TrackName& track, int shard,
                 [&](const TextSink& sink) { sink(fmt::format("{} {}\n", id_, fingerprint)); });
 }
 
-std::map<std::size_t, CaseResult> Journal::finished_cases(std::size_t case_count) const {
-  std::map<std::size_t, CaseResult> finished;
-  for (std::size_t position = 0; position < case_count; ++position) {
+Journal::Finished Journal::finished_cases(const std::vector<Case>& cases) const {
+  Finished finished;
+  for (std::size_t position = 0; position < cases.size(); ++position) {
     try {
       Results saved = read_results(case_file(folder_, position));
-      if (saved.cases.size() == 1) finished[position] = std::move(saved.cases[0]);
+      if (saved.cases.size() != 1) continue;
+      if (are_used_files_unchanged(cases[position], list_file(folder_, position))) {
+        finished.cases[position] = std::move(saved.cases[0]);
+      } else {
+        ++finished.outdated_count;
+      }
     } catch (const InputError&) {
       continue;
     }
@@ -123,7 +117,12 @@ std::map<std::size_t, CaseResult> Journal::finished_cases(std::size_t case_count
   return finished;
 }
 
-void Journal::add(std::size_t position, const CaseResult& result) const {
+void Journal::add(std::size_t position, const Case& spec, const CaseResult& result,
+                  UsedFiles& used) const {
+  // An outdated case must never meet the list of the one that replaces it.
+  std::error_code ignored;
+  fs::remove(case_file(folder_, position), ignored);
+  used.save(spec, result, list_file(folder_, position));
   write_durably(case_file(folder_, position), folder_,
                 [&](const TextSink& sink) { write_results(sink, {.cases = {result}}); });
 }

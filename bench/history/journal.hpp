@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "capture/descriptor.hpp"
+#include "cluster/used_files.hpp"
 #include "history/history.hpp"
 #include "suite/benchmark.hpp"
 
 namespace peakmark {
 
-/// Equal for two runs only if they measure the same cases of the same code on the same system.
+/// Equal for two runs only if they measure the same cases of the same commit on the same system.
 [[nodiscard]] std::string fingerprint_of(const std::vector<Case>& cases, const Results& facts);
 
 /// The finished cases of a night that is not stored yet, a file each.
@@ -29,9 +30,14 @@ class Journal {
   /// For any other files that the night needs until it is stored.
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
-  /// By position in the plan. A case whose file is damaged is left out, and so runs again.
-  [[nodiscard]] std::map<std::size_t, CaseResult> finished_cases(std::size_t case_count) const;
-  void add(std::size_t position, const CaseResult& result) const;
+  struct Finished {
+    std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
+    std::size_t outdated_count = 0;  ///< Left out, since a file that they used has changed.
+  };
+
+  /// A case whose file is damaged is left out too, and so runs again.
+  [[nodiscard]] Finished finished_cases(const std::vector<Case>& cases) const;
+  void add(std::size_t position, const Case& spec, const CaseResult& result, UsedFiles& used) const;
   void discard() const;
 
  private:

@@ -41,8 +41,15 @@ void write_all(const Descriptor& file, std::string_view text, const fs::path& pa
 
 }  // namespace
 
+fs::path suite_folder(const std::string& suite) { return plain_name(suite); }
+
 fs::path track_folder(const TrackName& name) {
-  return fs::path(plain_name(name.suite)) / plain_name(name.machine);
+  return suite_folder(name.suite) / plain_name(name.machine);
+}
+
+fs::path file_of(const fs::path& history, const TrackName& track, std::string id,
+                 std::string_view suffix) {
+  return history / track_folder(track) / id.append(suffix);
 }
 
 fs::path unfinished_folder(const fs::path& history) {

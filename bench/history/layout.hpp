@@ -21,8 +21,14 @@ inline constexpr std::string_view kNightSuffix = ".night.json";
 inline constexpr std::string_view kResultsSuffix = ".results.json";
 inline constexpr std::string_view kAcceptanceSuffix = ".accept.json";
 
+[[nodiscard]] std::filesystem::path suite_folder(const std::string& suite);
+
 /// SUITE/MACHINE in plain characters. Two tracks may share it: the files say whose they are.
 [[nodiscard]] std::filesystem::path track_folder(const TrackName& name);
+
+[[nodiscard]] std::filesystem::path file_of(const std::filesystem::path& history,
+                                            const TrackName& track, std::string id,
+                                            std::string_view suffix);
 
 /// Makes the folder for all that is not finished, which git and the history's readers ignore.
 [[nodiscard]] std::filesystem::path unfinished_folder(const std::filesystem::path& history);

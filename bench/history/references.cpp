@@ -4,137 +4,154 @@
 #include <set>
 
 #include "capture/errors.hpp"
+#include "history/readings.hpp"
 #include "model/results_file.hpp"
+#include "model/summary.hpp"
 
 namespace peakmark {
 namespace {
 
-void take_cases(const Track& track, const Entry& entry, const References& references,
-                Results& results) {
-  Results stored = read_results(entry.results_file);
-  results.machine = stored.machine;
-  for (CaseResult& result : stored.cases) {
-    const auto index = track.case_indices.find(key_of(case_name_of(result)));
-    if (index == track.case_indices.end() || references[index->second] != &entry) continue;
-    result.machine = machine_of(stored, result);
-    results.cases.push_back(std::move(result));
+std::vector<double> values_of(const CaseResult& result, const FigureName& figure) {
+  return values_of(result, figure.metric, figure.phase);
+}
+
+Metrics& metrics_for(Sample& sample, const FigureName& figure) {
+  if (!figure.phase) return sample.metrics;
+  const auto phase = std::ranges::find(sample.phases, *figure.phase, &Phase::name);
+  if (phase != sample.phases.end()) return phase->metrics;
+  return sample.phases.emplace_back(Phase{*figure.phase}).metrics;
+}
+
+/// With more values than repeats, it takes ones that are evenly spaced from the least to the most.
+void set_values(CaseResult& result, const FigureName& figure, std::vector<double> values) {
+  std::ranges::sort(values);
+  const std::size_t count = result.samples.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    metrics_for(result.samples[i], figure)[figure.metric] =
+        values.empty() || count == 1 ? median(values)
+                                     : values[i * (values.size() - 1) / (count - 1)];
   }
 }
 
-std::optional<Reference> try_to_load(Track& track, const References& references,
-                                     std::vector<std::string>& skipped) {
-  const std::set<const Entry*> needed(references.begin(), references.end());
-  Reference reference;
-  for (Night& night : track.nights) {
-    for (Entry& entry : night.entries) {
-      if (!needed.contains(&entry)) continue;
-      try {
-        take_cases(track, entry, references, reference.results);
-        reference.entries.push_back(&entry);
-      } catch (const InputError& error) {
-        skipped.push_back(std::string(error.what()) + " Another night takes its place.");
-        entry.readings.clear();
-        night.has_lost_entry = true;
-        return std::nullopt;
-      }
-    }
+/// Every figure of a case has the same number of repeats, and none is ever made up.
+void take_figure(CaseResult& result, const FigureName& figure, const CaseResult& other) {
+  const std::size_t count = std::max<std::size_t>(telling_samples(other).size(), 1);
+  if (count < result.samples.size()) {
+    const CaseResult whole{.outcome = result.outcome, .samples = result.samples};
+    result.samples.resize(count);
+    for (const FigureName& own : figures_in(whole)) set_values(result, own, values_of(whole, own));
   }
-  return reference;
+  set_values(result, figure, values_of(other, figure));
 }
 
-}  // namespace
-
-References previous_references(const Track& track, std::size_t end) {
-  References references(track.cases.size());
-  for (std::size_t night = end; night-- > 0;) {
-    for (const Entry& entry : track.nights[night].entries) {
-      for (const Reading& reading : entry.readings) {
-        if (references[reading.case_index] == nullptr) references[reading.case_index] = &entry;
-      }
-    }
-    if (track.nights[night].is_complete()) break;
+CaseResult case_from_night_file(const Track& track, const Source& source, const Entry& tonight,
+                                const Machine& machine) {
+  const Entry& entry = *source.entry;
+  CaseResult result = case_of_medians(track, entry, *source.reading);
+  for (const std::string& name : entry.metrics) {
+    const std::optional<double> median = source.median_of(name);
+    if (median) set_values(result, figure_named(name), {*median});
   }
-  return references;
+  result.machine =
+      entry.system.is_like(tonight.system) ? machine : Machine{.cpu = entry.system.description};
+  return result;
 }
 
-References baseline_references(const Track& track, std::size_t end) {
-  std::vector<std::size_t> first_nights(track.cases.size());
-  const std::vector<std::size_t> accepted = accepted_nights(track);
-  for (std::size_t i = 0; i < accepted.size(); ++i) {
-    const std::vector<std::size_t>& cases = track.acceptances[i].cases;
-    const std::vector<std::size_t> before = first_nights;
-    if (cases.empty()) std::ranges::fill(first_nights, accepted[i]);
-    for (const std::size_t index : cases) first_nights[index] = accepted[i];
-    if (accepted[i] == track.nights.size()) continue;
-    for (const std::size_t index : failed_cases(track.nights[accepted[i]])) {
-      first_nights[index] = std::min(first_nights[index], before[index]);
-    }
+void drop_other_meanings(CaseResult& result, const Meanings& then, const Meanings& now) {
+  const auto has_changed = [&](const auto& figure) {
+    return meaning_of(then, figure.first) != meaning_of(now, figure.first);
+  };
+  for (Sample& sample : result.samples) {
+    std::erase_if(sample.metrics, has_changed);
+    for (Phase& phase : sample.phases) std::erase_if(phase.metrics, has_changed);
   }
-  References references(track.cases.size());
-  for (std::size_t night = 0; night < end; ++night) {
-    for (const Entry& entry : track.nights[night].entries) {
-      for (const auto& [index, status, values] : entry.readings) {
-        if (references[index] == nullptr && status == Status::ok && night >= first_nights[index]) {
-          references[index] = &entry;
-        }
-      }
-    }
-  }
-  return references;
 }
 
-std::vector<bool> baselines_in_doubt(const Track& track, const References& baselines,
-                                     const std::vector<std::string>& lost_ids) {
-  std::vector<std::string_view> first_ids(track.cases.size());
-  for (const Acceptance& acceptance : track.acceptances) {
-    if (acceptance.cases.empty()) std::ranges::fill(first_ids, acceptance.night);
-    for (const std::size_t index : acceptance.cases) first_ids[index] = acceptance.night;
-  }
-  std::vector<bool> in_doubt(track.cases.size());
-  for (std::size_t i = 0; i < in_doubt.size(); ++i) {
-    in_doubt[i] = std::ranges::any_of(lost_ids, [&](const std::string& id) {
-      return id >= first_ids[i] && (baselines[i] == nullptr || id < baselines[i]->id);
-    });
-  }
-  return in_doubt;
-}
-
-std::vector<std::size_t> failed_cases(const Night& night) {
-  std::vector<std::size_t> cases;
-  for (const Entry& entry : night.entries) {
-    for (const auto& [index, status, values] : entry.readings) {
-      if (status != Status::ok && status != Status::skipped) cases.push_back(index);
+/// By key_of(). Empty if the file cannot be read.
+std::map<std::string, CaseResult> read_cases(const Entry& entry,
+                                             std::vector<std::string>& warnings) {
+  std::map<std::string, CaseResult> cases;
+  try {
+    Results stored = read_results(entry.results_file);
+    for (CaseResult& result : stored.cases) {
+      result.machine = machine_of(stored, result);
+      std::string key = key_of(case_name_of(result));
+      cases.emplace(std::move(key), std::move(result));
     }
+  } catch (const InputError& error) {
+    warnings.push_back(std::string(error.what()) + " That night's medians stand in for it.");
   }
   return cases;
 }
 
-Reference load_reference(Track& track, std::size_t end,
-                         References (*choose)(const Track&, std::size_t),
-                         const std::function<bool(const CaseName&)>& is_wanted,
-                         std::vector<std::string>& skipped) {
-  while (true) {
-    References references = choose(track, end);
-    for (std::size_t i = 0; i < references.size(); ++i) {
-      if (!is_wanted(track.cases[i])) references[i] = nullptr;
-    }
-    if (std::optional<Reference> reference = try_to_load(track, references, skipped)) {
-      return std::move(*reference);
+}  // namespace
+
+std::vector<Source> Recipe::sources() const {
+  std::vector<Source> all{main, resident, phases};
+  for (const auto& [name, source] : figures) all.push_back(source);
+  return all;
+}
+
+StoredCases::StoredCases(const Track& track, const std::vector<Recipe>& recipes,
+                         const Entry& tonight, const Machine& machine,
+                         std::vector<std::string>& warnings) {
+  std::map<std::string, std::vector<Source>> by_entry;
+  for (const Recipe& recipe : recipes) {
+    for (const Source& source : recipe.sources()) by_entry[source.entry->id].push_back(source);
+  }
+  for (const auto& [id, sources] : by_entry) {
+    std::map<std::string, CaseResult> stored = read_cases(*sources[0].entry, warnings);
+    for (const Source& source : sources) {
+      if (cases_.contains(source.reading)) continue;
+      const auto found = stored.find(key_of(track.cases[source.reading->case_index]));
+      CaseResult& result = cases_[source.reading];
+      const bool is_stored = found != stored.end() && !found->second.samples.empty();
+      result = is_stored ? std::move(found->second)
+                         : case_from_night_file(track, source, tonight, machine);
+      drop_other_meanings(result, source.entry->meanings, tonight.meanings);
     }
   }
 }
 
-std::vector<std::size_t> accepted_nights(const Track& track) {
-  std::map<std::string_view, std::size_t> night_of;
-  for (std::size_t night = 0; night < track.nights.size(); ++night) {
-    for (const Entry& entry : track.nights[night].entries) night_of[entry.id] = night;
+CaseResult StoredCases::case_of(const Recipe& recipe) const {
+  CaseResult result = cases_.at(recipe.main.reading);
+  result.samples.resize(std::max<std::size_t>(telling_samples(result).size(), 1));
+  if (recipe.resident != recipe.main) {
+    const CaseResult& other = cases_.at(recipe.resident.reading);
+    result.machine = other.machine;
+    result.bound_allocator = other.bound_allocator;
+    for (Sample& sample : result.samples) {
+      sample.rss_and_time_from = other.samples[0].rss_and_time_from;
+    }
+    for (const FigureName& figure : figures_in(result)) {
+      if (depends_on_machine(figure.metric)) take_figure(result, figure, other);
+    }
   }
-  std::vector<std::size_t> nights;
-  for (const Acceptance& acceptance : track.acceptances) {
-    const auto found = night_of.lower_bound(acceptance.night);
-    nights.push_back(found == night_of.end() ? track.nights.size() : found->second);
+  for (const auto& [name, source] : recipe.figures) {
+    take_figure(result, figure_named(name), cases_.at(source.reading));
   }
-  return nights;
+  // A night file has only the phases that were in the gate then, so its Level may have begun late.
+  const CaseResult& first = cases_.at(recipe.phases.reading);
+  for (const FigureName& figure : figures_in(first)) {
+    if (!figure.phase || depends_on_machine(figure.metric)) continue;
+    const std::optional<double> then = median(values_of(first, figure));
+    if (!recipe.figures.contains(text_of(figure)) ||
+        (then && then < median(values_of(result, figure)))) {
+      take_figure(result, figure, first);
+    }
+  }
+  return result;
+}
+
+Results StoredCases::results_of(const std::vector<Recipe>& recipes) const {
+  Results results;
+  for (const Recipe& recipe : recipes) {
+    const std::vector<Source> sources = recipe.sources();
+    const bool is_one_night = std::ranges::count(sources, recipe.main) == std::ssize(sources);
+    results.cases.push_back(is_one_night ? cases_.at(recipe.main.reading) : case_of(recipe));
+    results.machine = machine_of(results, results.cases.back());
+  }
+  return results;
 }
 
 }  // namespace peakmark

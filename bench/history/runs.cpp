@@ -1,28 +1,11 @@
 #include "history/runs.hpp"
 
-#include <cmath>
-
 #include "capture/errors.hpp"
+#include "history/readings.hpp"
 #include "model/results_file.hpp"
 
 namespace peakmark {
 namespace {
-
-void add_medians(const Track& track, const Entry& entry, Results& run) {
-  for (const Reading& reading : entry.readings) {
-    Sample sample{.outcome = {reading.status}};
-    for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
-      if (!std::isnan(reading.values[i])) sample.metrics[entry.metrics[i]] = reading.values[i];
-    }
-    const CaseName& name = track.cases[reading.case_index];
-    CaseResult& result = run.cases.emplace_back();
-    result.name = name.name;
-    result.params = name.params;
-    result.allocator.name = name.allocator;
-    result.outcome = sample.outcome;
-    result.samples.push_back(std::move(sample));
-  }
-}
 
 void add_repeats(const Entry& entry, Results& run, std::vector<std::string>& skipped) {
   try {
@@ -49,7 +32,9 @@ std::vector<Results> runs_of(History& history, RunDetail detail) {
       run.machine.hostname = track.name.machine;
       for (const Entry& entry : night.entries) {
         if (detail == RunDetail::medians) {
-          add_medians(track, entry, run);
+          for (const Reading& reading : entry.readings) {
+            run.cases.push_back(case_of_medians(track, entry, reading));
+          }
         } else {
           add_repeats(entry, run, history.skipped);
         }

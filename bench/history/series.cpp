@@ -5,7 +5,8 @@
 #include <set>
 
 #include "analysis/thresholds.hpp"
-#include "history/references.hpp"
+#include "history/baselines.hpp"
+#include "history/readings.hpp"
 
 namespace peakmark {
 namespace {
@@ -22,21 +23,19 @@ using Drafts = std::map<std::string, std::vector<Draft>>;
 
 Drafts choose_series(const Track& track, const SeriesChoice& choice) {
   std::set<std::string> metrics(choice.metrics.begin(), choice.metrics.end());
+  std::map<std::size_t, const Reading*> latest;
   for (const Night& night : track.nights) {
     for (const Entry& entry : night.entries) {
       if (choice.metrics.empty()) metrics.insert(entry.metrics.begin(), entry.metrics.end());
+      for (const Reading& reading : entry.readings) latest[reading.case_index] = &reading;
     }
   }
+  std::erase_if(metrics, [](const std::string& name) { return figure_named(name).phase; });
   Drafts drafts;
   for (const std::string& metric : metrics) drafts[metric].resize(track.cases.size());
-  for (const auto& [index, saved] : track.tolerances) {
-    const CaseName& name = track.cases[index];
-    if (!matches(name, choice.case_words)) continue;
-    const std::vector<Tolerance> tolerances = tolerances_for({.name = name.name,
-                                                              .params = name.params,
-                                                              .allocator = {name.allocator},
-                                                              .expectations = {saved}},
-                                                             choice.tolerances);
+  for (const auto& [index, reading] : latest) {
+    if (!matches(track.cases[index], choice.case_words)) continue;
+    const std::vector<Tolerance> tolerances = tolerances_for(track, *reading, choice.tolerances);
     for (auto& [metric, of_cases] : drafts) {
       Draft& draft = of_cases[index];
       draft.thresholds = thresholds_for({metric}, tolerances);
@@ -60,37 +59,48 @@ void add_values(const Entry& entry, std::size_t night, Drafts& drafts) {
   }
 }
 
-std::vector<Change> changes_in(const Draft& draft) {
-  std::vector<double> values;
-  std::vector<std::size_t> nights;
+/// Figures that mean different things are no series, so each meaning is searched alone.
+std::vector<Change> changes_in(const Draft& draft, const std::string& metric) {
+  struct Stretch {
+    std::vector<double> values;
+    std::vector<std::size_t> nights;
+    std::vector<const System*> systems;
+  };
+  std::map<int, Stretch> stretches;
+  auto entry = draft.entries.begin();
   for (std::size_t night = 0; night < draft.values.size(); ++night) {
     if (std::isnan(draft.values[night])) continue;
-    values.push_back(draft.values[night]);
-    nights.push_back(night);
+    Stretch& stretch = stretches[meaning_of((*entry)->meanings, metric)];
+    stretch.values.push_back(draft.values[night]);
+    stretch.nights.push_back(night);
+    stretch.systems.push_back(&(*entry++)->system);
   }
   std::vector<Change> changes;
   const ChangeFloors floors{draft.thresholds.relative_floor, draft.thresholds.absolute_floor};
-  for (ChangePoint point : find_change_points(values, floors)) {
-    const bool has_system_changed =
-        draft.entries[point.last_before]->system != draft.entries[point.first_after]->system;
-    for (std::size_t* position : {&point.index, &point.last_before, &point.first_after}) {
-      *position = nights[*position];
+  for (const auto& [meaning, stretch] : stretches) {
+    for (ChangePoint point : find_change_points(stretch.values, floors)) {
+      const bool has_system_changed =
+          !stretch.systems[point.last_before]->is_like(*stretch.systems[point.first_after]);
+      for (std::size_t* position : {&point.index, &point.last_before, &point.first_after}) {
+        *position = stretch.nights[*position];
+      }
+      changes.push_back({.point = point, .has_system_changed = has_system_changed});
     }
-    changes.push_back({.point = point, .has_system_changed = has_system_changed});
   }
   return changes;
 }
 
+/// `first_night` is where the acceptances that still hold let the case's baseline start.
 void mark_accepted(const Track& track, const std::vector<std::size_t>& accepted_nights,
-                   Series& series) {
+                   std::size_t first_night, Series& series) {
   for (Change& change : series.changes) {
     const ChangePoint& point = change.point;
     const std::size_t reached = point.is_gradual ? point.first_after : point.index;
-    if (series.baseline_night.value_or(0) < reached) return;
+    if (first_night < reached) continue;
     for (std::size_t i = 0; i < accepted_nights.size() && !change.acceptance; ++i) {
-      const std::vector<std::size_t>& cases = track.acceptances[i].cases;
-      if (accepted_nights[i] < reached) continue;
-      if (cases.empty() || std::ranges::count(cases, series.case_index) != 0) change.acceptance = i;
+      if (accepted_nights[i] >= reached && track.acceptances[i].is_for(series.case_index)) {
+        change.acceptance = i;
+      }
     }
   }
 }
@@ -99,14 +109,10 @@ void mark_accepted(const Track& track, const std::vector<std::size_t>& accepted_
 
 std::vector<Series> series_of(const Track& track, const SeriesChoice& choice) {
   Drafts drafts = choose_series(track, choice);
-  std::map<const Entry*, std::size_t> night_of;
   for (std::size_t night = 0; night < track.nights.size(); ++night) {
-    for (const Entry& entry : track.nights[night].entries) {
-      add_values(entry, night, drafts);
-      night_of[&entry] = night;
-    }
+    for (const Entry& entry : track.nights[night].entries) add_values(entry, night, drafts);
   }
-  const References baselines = baseline_references(track, track.nights.size());
+  const Baselines baselines(track, track.nights.size());
   const std::vector<std::size_t> accepted = accepted_nights(track);
 
   std::vector<Series> all;
@@ -115,10 +121,12 @@ std::vector<Series> series_of(const Track& track, const SeriesChoice& choice) {
       Draft& draft = of_cases[index];
       if (draft.entries.empty()) continue;
       Series& series = all.emplace_back(Series{.case_index = index, .metric = metric});
-      series.changes = changes_in(draft);
+      series.changes = changes_in(draft, metric);
       series.values = std::move(draft.values);
-      if (baselines[index] != nullptr) series.baseline_night = night_of[baselines[index]];
-      mark_accepted(track, accepted, series);
+      const auto held = baselines.held(index, {metric}, draft.thresholds, *draft.entries.back());
+      if (held) series.baseline_night = held->source.night;
+      const std::optional<Source> first = baselines.first(index);
+      mark_accepted(track, accepted, first ? first->night : 0, series);
     }
   }
   return all;

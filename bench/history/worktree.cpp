@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <thread>
 
 #include "capture/errors.hpp"
 #include "capture/interrupts.hpp"
@@ -36,7 +37,8 @@ Worktree::Worktree() : start_(fs::current_path()) {
   try {
     checkout_ = run_git(start_, {"rev-parse", "--show-toplevel"});
   } catch (const InputError& error) {
-    throw InputError(fmt::format("Run bisect inside a git checkout. {}", error.what()));
+    throw InputError(
+        fmt::format("Run bisect inside a git checkout that git may read. {}", error.what()));
   }
   git_folder_ = "--git-dir=" + run_git(start_, {"rev-parse", "--absolute-git-dir"});
   // A git hook has these set, and they would lead git, and the build, to the user's checkout.
@@ -77,8 +79,11 @@ Commit Worktree::resolve(const std::string& revision) const {
   return commit;
 }
 
-void Worktree::check_out(const std::string& hash) const {
+void Worktree::check_out(const std::string& hash) {
+  // Python reuses a module's cache if the source has the same size and is from the same second.
+  std::this_thread::sleep_until(checked_out_at_ + std::chrono::milliseconds(1020));
   git({"checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", hash});
+  checked_out_at_ = std::chrono::steady_clock::now();
 }
 
 fs::path Worktree::counterpart(const fs::path& folder) const {

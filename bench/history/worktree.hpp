@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -29,9 +30,12 @@ class Worktree {
   /// As the revision reads in the user's checkout.
   [[nodiscard]] Commit resolve(const std::string& revision) const;
   /// Undoes what a build did to tracked files, and keeps its other files for the next build.
-  void check_out(const std::string& hash) const;
+  void check_out(const std::string& hash);
   /// Where a folder of the user's checkout lies here. One outside it counts as the current folder.
   [[nodiscard]] std::filesystem::path counterpart(const std::filesystem::path& folder) const;
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// The top of the user's.
+  [[nodiscard]] const std::filesystem::path& checkout() const { return checkout_; }
 
  private:
   ScratchDirectory scratch_;
@@ -39,6 +43,7 @@ class Worktree {
   std::filesystem::path checkout_;
   std::string git_folder_;
   std::filesystem::path path_;
+  std::chrono::steady_clock::time_point checked_out_at_;
 };
 
 }  // namespace peakmark

@@ -31,11 +31,10 @@ jobs:
           scripts/build
           echo "$PWD/build/bin" >> "$GITHUB_PATH"
 
-      # Each hosted runner has a new host name, so --machine names the series.
       - name: Measure and compare
         run: |
           scripts/nightly --build "make" --branch memory-history \
-            "$RUNNER_TEMP/history" memory.toml --machine github-ubuntu-24.04
+            "$RUNNER_TEMP/history" memory.toml
 
       - uses: actions/upload-artifact@v4
         if: always()

@@ -1,1 +1,1 @@
-peakmark_add_test(history_test SOURCES change_points_test.cpp LIBRARIES peakmark_analysis)
+peakmark_add_test(history_test SOURCES change_points_test.cpp level_test.cpp LIBRARIES peakmark_history)

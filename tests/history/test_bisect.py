@@ -1,10 +1,13 @@
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
-from made_up_project import BUILD, MIB, SUITE
+from made_up_project import BUILD, GIT_ENVIRONMENT, MIB, SUITE, git
 
 BROKEN = "no C"
 
@@ -158,6 +161,104 @@ def test_bad_input_is_explained_and_leaves_no_worktree(project, bisect, flags, o
     assert refused.returncode == 2
     assert complaint in refused.stderr
     assert project.snapshot() == before
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_shallow_clone_is_named_unless_it_has_the_whole_range(project, bisect, tmp_path, depth):
+    for index in (1, 1, 1, 1, 2):
+        project.commit(index * MIB)
+    clone = tmp_path / "clone"
+    git(tmp_path, "clone", "--quiet", f"--depth={depth}", project.folder.as_uri(), clone)
+    git(clone, "fetch", "--quiet", "--depth=1", "origin", project.commits[0])
+
+    refused = bisect(cwd=clone)
+
+    assert (refused.returncode, "--unshallow" in refused.stderr) == (2, True)
+    assert "Swap" not in refused.stderr
+    if depth == 2:
+        assert bisect(cwd=clone, good="HEAD~").returncode == 0
+        assert "Swap" in bisect("--bad", "HEAD~", cwd=clone, good="HEAD").stderr
+
+
+def test_a_checkout_that_git_refuses_is_named(project, bisect):
+    project.commit()
+    foreign = os.environ | GIT_ENVIRONMENT | {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+
+    refused = bisect(env=foreign)
+
+    assert (refused.returncode, "safe.directory" in refused.stderr) == (2, True)
+
+
+@pytest.fixture
+def shop(project):
+    """A library, in Python and in C, that grows at the third of four commits."""
+    (project.folder / "src").mkdir()
+    (project.folder / ".gitignore").write_text("out\nenv\n__pycache__\n")
+    for size in (10, 10, 40, 40):
+        (project.folder / "src/shop.py").write_text(f"size = {size}\nb'x' * (size << 20)\n")
+        source = f"#include <stdlib.h>\nint main() {{ return !malloc({size} << 20); }}\n"
+        (project.folder / "src/shop.c").write_text(source)
+        project.commit()
+    build = "mkdir -p out && cc src/shop.c -o out/shop && cc -shared src/shop.c -o out/libshop.so"
+    subprocess.run(build, shell=True, cwd=project.folder, check=True)
+    return ["bisect", "--good", project.commits[0], "--build", build, "--json", "--repeats", "1"]
+
+
+def can_mount():
+    return subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("way", ["PYTHONPATH", "editable", "absolute", "PATH", "rpath"])
+def test_code_that_is_loaded_from_the_checkout_is_the_commits(
+    peakmark, project, shop, tmp_path, way
+):
+    top = project.folder
+    variables, command = {}, [sys.executable, "-c", "import shop"]
+    if way == "PYTHONPATH":
+        variables = {"PYTHONPATH": f"{top}/src"}
+    if way == "editable":
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", top / "env"], check=True)
+        [packages] = top.glob("env/lib/*/site-packages")
+        (packages / "shop.pth").write_text(f"{top}/src\n")
+        command[0] = top / "env/bin/python"
+    if way == "absolute":
+        command = [top / "out/shop"]
+    if way == "PATH":
+        variables, command = {"PATH": f"{top}/out:{os.environ['PATH']}"}, ["shop"]
+    if way == "rpath":
+        command = [tmp_path / "caller"]
+        link = ["cc", "-o", command[0], f"-L{top}/out", "-lshop", f"-Wl,-rpath,{top}/out"]
+        subprocess.run(link, check=True)
+    options = {"cwd": top, "env": os.environ | variables | {"PYTHONDONTWRITEBYTECODE": ""}}
+    subprocess.run(command, check=True, **options)
+    project.git("pack-refs")
+    before = project.snapshot()
+
+    found = peakmark(*shop, "--", *command, **options)
+
+    if can_mount():
+        assert json.loads(found.stdout)["first_bad"] == project.commits[2], found.stderr
+    assert re.search(rf"{top}/(src|out)/\w*shop", found.stderr)
+    assert project.snapshot() == before
+
+
+def test_code_that_no_commit_has_a_counterpart_of_is_named(peakmark, project, shop):
+    (project.folder / "env").mkdir()
+    installed = shutil.copy(project.folder / "out/shop", project.folder / "env")
+
+    refused = peakmark(*shop, "--", installed, cwd=project.folder)
+
+    assert refused.returncode == 2
+    assert f"not from the commit:\n  {installed}\n" in refused.stderr
+
+
+def test_python_does_not_reuse_the_cache_of_another_commit(peakmark, project, shop):
+    variables = os.environ | {"PYTHONPATH": "src", "PYTHONDONTWRITEBYTECODE": ""}
+    job = ["--build", "", "--single-pass", "--", sys.executable, "-S", "-c", "import shop"]
+
+    found = peakmark(*shop[:3], *shop[5:], *job, cwd=project.folder, env=variables)
+
+    assert json.loads(found.stdout)["first_bad"] == project.commits[2]
 
 
 def test_ctrl_c_removes_the_worktree(peakmark_binary, project, tmp_path):

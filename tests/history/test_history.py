@@ -142,7 +142,10 @@ def test_version_1_stays_readable_and_is_what_is_written(peakmark, tracks, tmp_p
     peakmark("history", "old", "--accept", "latest", "--reason", "why")
     for kind in ("night", "accept"):
         files = [json.loads(file.read_text()) for file in tmp_path.rglob(f"*.{kind}.json")]
-        assert len({(file["version"], *file) for file in files}) == 1
+        old, new = (pick(files, key=lambda file: file.get("sequence", 0)) for pick in (min, max))
+        assert new["version"] == old["version"] == 1
+        assert {*new} > {*old}
+        assert all(isinstance(new[key], type(old[key])) for key in old)
 
 
 def test_export_gives_otava_a_row_for_each_night_and_csv_each_repeat(peakmark):

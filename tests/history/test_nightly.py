@@ -1,79 +1,15 @@
-import contextlib
 import json
-import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+from made_up_nights import Nights
 from made_up_project import git
-
-# dd allocates one block of the size that is in the case's file, and `runs` logs every pass.
-SUITE = """
-repeats = 1
-single_pass = true
-[[benchmark]]
-name = "hold"
-command = ["sh", "-c", "exec dd if=size-$0 of=/dev/null count=1 bs=$(cat size-$0)K", "{part}"]
-setup = 'echo {part} >> runs; test ! -p pause-{part} || { echo > pause-{part}; sleep 300; }'
-params = { part = PARTS }
-"""
-
-
-class Nights:
-    def __init__(self, peakmark, binary, folder):
-        self.peakmark, self.binary, self.folder = peakmark, binary, folder
-        self.history = folder / "history"
-        self.arguments = ["nightly", "suite.toml", "--history", "history", "--no-report"]
-        self.set_parts("ab")
-
-    def set_parts(self, parts):
-        (self.folder / "suite.toml").write_text(SUITE.replace("PARTS", json.dumps(list(parts))))
-        for part in parts:
-            if not (self.folder / f"size-{part}").exists():
-                (self.folder / f"size-{part}").write_text("20000")
-
-    def run(self, *flags, options=None, **sizes):
-        for part, size in sizes.items():
-            (self.folder / f"size-{part}").write_text(str(size))
-        return self.peakmark(*self.arguments, *flags, **(options or {}))
-
-    def code(self, *flags, **sizes):
-        return self.run(*flags, **sizes).returncode
-
-    def accept(self, night, *flags):
-        accepted = self.peakmark("history", "history", "--accept", night, "--reason", "r", *flags)
-        assert accepted.returncode == 0, accepted.stderr
-
-    def take_runs(self):
-        runs = "".join((self.folder / "runs").read_text().split())
-        (self.folder / "runs").unlink()
-        return runs
-
-    def files(self, pattern="*.json"):
-        return {file: file.read_bytes() for file in sorted(self.history.glob(f"suite/*/{pattern}"))}
-
-    @contextlib.contextmanager
-    def paused_at(self, part, end_with=signal.SIGTERM):
-        pause = self.folder / f"pause-{part}"
-        os.mkfifo(pause)
-        with subprocess.Popen([self.binary, *self.arguments], cwd=self.folder) as running:
-            try:
-                pause.read_text()
-                pause.unlink()
-                yield
-            finally:
-                running.send_signal(end_with)
-
-    def interrupt_at(self, part, end_with=signal.SIGTERM):
-        with self.paused_at(part, end_with):
-            pass
-
-
-@pytest.fixture
-def nights(peakmark, peakmark_binary, tmp_path):
-    return Nights(peakmark, peakmark_binary, tmp_path)
 
 
 def test_the_first_night_is_the_baseline_and_gets_a_report(nights, show_cases, tmp_path):
@@ -248,6 +184,68 @@ def test_a_night_does_not_resume_after_a_change(nights, tmp_path, change):
     assert nights.take_runs() == "ab"
 
 
+LIBRARY = "int kibibytes(void) { return N; }"
+CALLER = "#include <stdlib.h>\nint kibibytes(void); int main() { return !malloc(%s << 10); }"
+LOADER = """#include <dlfcn.h>
+#include <stdlib.h>
+int main() { return !malloc(((int (*)())dlsym(dlopen("./plugin", 2), "kibibytes"))() << 10); }
+"""
+# What the wrapper script runs, the line that builds it once, and the one that changes it.
+REBUILDS = {
+    "binary": ("../far/job", "", "cc -DN=$N ../far/direct.c -o ../far/job"),
+    "static": ("./job", "", "cc -static -DN=$N ../far/direct.c -o job"),
+    "library": (
+        "./job",
+        "cc ../far/caller.c -o job -L../far -lsize -Wl,-rpath,$PWD/../far",
+        "cc -shared -DN=$N ../far/library.c -o ../far/libsize.so",
+    ),
+    "plugin": (
+        "./job",
+        "cc ../far/loader.c -o job",
+        "cc -shared -DN=$N ../far/library.c -o plugin",
+    ),
+    "module": (f"{sys.executable} -c 'import shop'", "", "echo \"b'x' * ($N << 10)\" > shop.py"),
+    "input": ("dd if=size of=/dev/null count=1 bs=$(cat size)K", "", "echo $N > size"),
+}
+
+
+@pytest.mark.parametrize("kind", REBUILDS)
+def test_a_case_is_measured_again_if_what_it_used_has_changed(
+    peakmark, peakmark_binary, tracks, tmp_path, kind
+):
+    command, build_once, change = REBUILDS[kind]
+    near, far = tmp_path / "near", tmp_path / "far"
+    near.mkdir()
+    far.mkdir()
+    sources = {"direct": CALLER % "N", "caller": CALLER % "kibibytes()", "loader": LOADER}
+    for name, text in (sources | {"library": LIBRARY}).items():
+        (far / f"{name}.c").write_text(text)
+    nights = Nights(peakmark, peakmark_binary, near)
+    (near / "wrapper").write_text(f"exec {command}\n")
+    suite = near / "suite.toml"
+    suite.write_text(
+        re.sub("command = .*", 'command = ["sh", "wrapper", "{part}"]', suite.read_text())
+    )
+
+    def build(line, size):
+        subprocess.run(f"N={size}; {line}", shell=True, cwd=near, check=True)
+
+    build(f"{change}; {build_once}", 9000)
+    nights.interrupt_at("b")
+    if kind not in ("module", "input"):
+        build(change, 9000)
+    nights.interrupt_at("b")
+    assert nights.take_runs() == "abb"
+
+    build(change, 50000)
+    resumed = nights.run(options={"cwd": near})
+
+    assert (resumed.returncode, nights.take_runs()) == (0, "ab")
+    assert "Measuring 1 case again" in resumed.stderr
+    for series in tracks(nights.history, "--metric", "heap")[0]["series"]:
+        assert series["values"][0] >= 50000 << 10
+
+
 def test_a_second_run_of_the_same_night_is_refused(nights):
     with nights.paused_at("b"):
         second = nights.run()
@@ -269,6 +267,7 @@ def test_a_write_that_fails_half_way_loses_nothing(nights, tracks):
     last = json.loads((journal / "4.json").read_text())
     last["cases"][0]["params"][0]["value"] = "f"
     (journal / "5.json").write_text(json.dumps(last))
+    shutil.copy(journal / "4.used", journal / "5.used")
     nights.take_runs()
 
     def fill_disk():
@@ -301,16 +300,21 @@ def test_a_damaged_file_is_named_and_another_night_stands_in(nights, kind, posit
     assert night.stdout.count("part=a: regressed") == 2
 
 
-@pytest.mark.parametrize("kind", ["night", "results"])
-def test_a_lost_baseline_keeps_the_gate_from_passing_until_one_is_accepted(nights, kind):
-    assert [nights.code(a=size) for size in (20000, 20000, 30000)] == [0, 0, 1]
-    for file in list(nights.files(f"*.{kind}.json"))[:2]:
-        file.write_text("")
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_text("")])
+@pytest.mark.parametrize(("kind", "code"), [("night", 3), ("*", 3), ("results", 1)])
+def test_a_lost_baseline_keeps_the_gate_from_passing_until_one_is_accepted(
+    nights, kind, code, lose
+):
+    assert [nights.code(a=size) for size in (20000, 20000)] == [0, 0]
+    files = nights.files(f"*.{kind}.json")
+    assert nights.code(a=30000) == 1
+    for file in files:
+        lose(file)
 
     night = nights.run()
 
-    assert (night.returncode, "--accept" in night.stdout) == (3, True)
-    assert nights.code() == 3
+    assert (night.returncode, "--accept" in night.stdout) == (code, True)
+    assert nights.code() == code
     nights.accept("latest")
     assert nights.code() == 0
 
@@ -359,6 +363,19 @@ def test_the_last_shard_checks_a_sweep_that_spans_the_shards(nights, tmp_path):
         suite.write('assert = ["heap flat in part"]\n')
 
     assert [nights.code("--shard", shard, b=30000) for shard in ("1/2", "2/2")] == [0, 1]
+
+
+def test_a_sweep_whose_shards_never_met_is_checked_the_next_night(nights, tmp_path):
+    with (tmp_path / "suite.toml").open("a") as suite:
+        suite.write('assert = ["heap flat in part"]\n')
+    for copy, shard in [("one", "1/2"), ("history", "2/2")]:
+        nights.arguments[3] = copy
+        assert nights.code("--shard", shard, b=30000) == 0
+    shutil.copytree(tmp_path / "one", nights.history, dirs_exist_ok=True)
+
+    night = nights.run("--shard", "1/2")
+
+    assert (night.returncode, "heap flat in part" in night.stdout) == (1, True)
 
 
 def test_a_lost_shard_leaves_no_case_unchecked(nights, tracks):

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "history/history.hpp"
+
+namespace peakmark {
+
+/// The track that a night belongs to, out of those of its suite. It has no nights if it is new.
+struct TrackChoice {
+  Track track;
+  std::vector<std::string> absorbed;  ///< The machines whose tracks have just become part of it.
+  bool is_new_host = false;           ///< It joins nights that other hosts measured.
+};
+
+/// For a name that --machine gave.
+[[nodiscard]] TrackChoice track_of_machine(std::vector<Track> tracks, const TrackName& name);
+
+/// For the host's own name, which a hosted runner gets anew each night. A host that the history
+/// knows keeps its track. Any other takes over from the hosts before it, but never a track that
+/// --machine named, nor that of one of several machines that ran side by side.
+[[nodiscard]] TrackChoice track_of_host(std::vector<Track> tracks, const TrackName& name);
+
+}  // namespace peakmark

@@ -1,0 +1,94 @@
+#include "history/readings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/thresholds.hpp"
+#include "model/summary.hpp"
+
+namespace peakmark {
+namespace {
+
+System system_of(const Results& results) {
+  // Under Slurm, the machine that submitted the night did not measure it.
+  const Machine& machine =
+      results.cases.empty() ? results.machine : machine_of(results, results.cases[0]);
+  return {fmt::format("{}, Linux {}, {}, huge pages {}", machine.cpu, machine.kernel, machine.libc,
+                      machine.huge_pages),
+          machine.cpu_count};
+}
+
+CaseResult case_without_figures(const Track& track, const Reading& reading) {
+  const CaseName& name = track.cases[reading.case_index];
+  return {.name = name.name,
+          .params = name.params,
+          .allocator = {name.allocator},
+          .outcome = {reading.status},
+          .expectations = {*reading.tolerances}};
+}
+
+}  // namespace
+
+FigureName figure_named(const std::string& name) {
+  const std::size_t at = name.find('@');
+  if (at == std::string::npos) return {name};
+  return {name.substr(0, at), name.substr(at + 1)};
+}
+
+std::vector<FigureName> figures_in(const CaseResult& result) {
+  const Summary summary = summarize(result);
+  std::vector<FigureName> figures;
+  for (const auto& [name, value] : summary.metrics) figures.push_back({name});
+  for (const Phase& phase : summary.phases) {
+    for (const auto& [name, value] : phase.metrics) figures.push_back({name, phase.name});
+  }
+  return figures;
+}
+
+void add_readings(const Results& results, const std::vector<Tolerance>& overrides, Track& track,
+                  Entry& entry) {
+  std::map<std::string, FigureName> figures;
+  for (const CaseResult& result : results.cases) {
+    const std::vector<Tolerance> tolerances = tolerances_for(result, overrides);
+    for (const FigureName& figure : figures_in(result)) {
+      if (figure.phase && !thresholds_for(figure, tolerances).is_gated) continue;
+      figures[text_of(figure)] = figure;
+    }
+  }
+  entry.system = system_of(results);
+  entry.meanings = current_meanings();
+  for (const auto& [name, figure] : figures) entry.metrics.push_back(name);
+  for (const CaseResult& result : results.cases) {
+    Reading& reading = entry.readings.emplace_back();
+    reading.case_index = add_case(track, case_name_of(result));
+    reading.status = result.outcome.status;
+    reading.tolerances =
+        std::make_shared<const std::vector<std::string>>(result.expectations.tolerances);
+    for (const auto& [name, figure] : figures) {
+      const std::vector<double> values = values_of(result, figure.metric, figure.phase);
+      reading.values.push_back(median(values).value_or(std::nan("")));
+      const double range = values.empty() ? 0 : std::ranges::max(values) - std::ranges::min(values);
+      reading.ranges.push_back(static_cast<float>(range));
+    }
+  }
+}
+
+CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading& reading) {
+  CaseResult result = case_without_figures(track, reading);
+  Sample& sample = result.samples.emplace_back(Sample{.outcome = result.outcome});
+  for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
+    if (std::isnan(reading.values[i])) continue;
+    const FigureName figure = figure_named(entry.metrics[i]);
+    if (!figure.phase) sample.metrics[figure.metric] = reading.values[i];
+  }
+  return result;
+}
+
+std::vector<Tolerance> tolerances_for(const Track& track, const Reading& reading,
+                                      const std::vector<Tolerance>& overrides) {
+  return tolerances_for(case_without_figures(track, reading), overrides);
+}
+
+}  // namespace peakmark

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/compare.hpp"
+#include "history/tonight.hpp"
+
+namespace peakmark {
+
+/// Tonight against stored nights.
+struct NightCheck {
+  enum class Against { nothing, previous, baseline, both };
+
+  Against against = Against::nothing;
+  std::set<std::size_t> nights;  ///< Where `base` comes from, as indices into Track::nights.
+  Results base;
+  Comparison comparison;
+};
+
+/// The assertions over all the shards of a night, since a sweep may be spread over them.
+struct WholeNight {
+  std::size_t night = 0;
+  std::vector<AssertionCheck> assertions;
+};
+
+struct NightVerdict {
+  std::vector<NightCheck> checks;  ///< Never empty.
+  std::optional<WholeNight> whole_night;
+  /// The ids of nights that are gone, and may have held a baseline. What stands in for one may
+  /// already hold a regression.
+  std::set<std::string> missing_nights;
+  /// Figures, as "CASE: METRIC", that had regressed when the system changed, and are still as high.
+  std::vector<std::string> unsettled;
+  std::vector<std::string> warnings;
+  Gate gate = Gate::passed;
+};
+
+/// Answers only for the cases that are `wanted`.
+[[nodiscard]] NightVerdict judge_night(const Tonight& tonight, const Results& results,
+                                       const std::function<bool(const CaseName&)>& is_wanted,
+                                       const Rules& rules);
+
+}  // namespace peakmark

@@ -16,7 +16,8 @@ Level::Level(const Thresholds& thresholds, const Point& first)
     : thresholds_(thresholds), falls_{{first, first}}, last_(first) {}
 
 void Level::add(const Point& point) {
-  const auto [lower, higher] = std::ranges::minmax({last_, point}, {}, &Point::median);
+  const auto [lower, higher] =
+      last_.median <= point.median ? std::pair(last_, point) : std::pair(point, last_);
   const double held = falls_.back().held.median;
   const double fall = held - higher.median;
   if (!point.is_after_loss && fall > thresholds_.floor_at(held) &&

@@ -58,6 +58,8 @@ void add_lost_ids(const std::vector<fs::path>& files, Tonight& tonight) {
     const std::string id = file.stem().stem();
     if (is_id(id) && folders.contains(file.parent_path().filename())) tonight.lost_ids.insert(id);
   }
+  // The night after it has said whether any baseline rests on it.
+  for (const Night& night : tonight.track.nights) tonight.lost_ids.erase(night.first().follows);
 }
 
 }  // namespace

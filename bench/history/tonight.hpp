@@ -16,7 +16,7 @@ struct Tonight {
   Track track;
   std::size_t night = 0;  ///< Into the track's nights.
   bool is_new_host = false;
-  std::set<std::string> lost_ids;  ///< Of the track's nights that have left a file, but no more.
+  std::set<std::string> lost_ids;  ///< Of nights that left a file, and that no other speaks of.
   std::vector<std::string> warnings;
 
   [[nodiscard]] const Entry& entry() const;

@@ -157,6 +157,14 @@ def test_a_deleted_night_does_not_make_an_improvement_last(nights):
     assert nights.code() == 0
 
 
+def test_a_deleted_night_that_decided_nothing_casts_no_doubt_on_a_later_case(nights):
+    codes(nights, 10, 10, 10)
+    list(nights.files("*.night.json"))[1].unlink()
+    nights.set_parts("abc")
+
+    assert codes(nights, 10, 10) == [0, 0]
+
+
 def test_the_accepted_night_may_not_be_deleted_but_those_before_it_may(nights):
     codes(nights, 10, 20)
     nights.accept("latest")

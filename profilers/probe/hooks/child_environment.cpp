@@ -32,6 +32,12 @@ bool is_out_of_reach(const char* library) {
   return access == -ENOENT || access == -EACCES;
 }
 
+bool lacks_filters(char* const* given) {
+  const char* const own = value_in(filters.environment_entry(), record::kFiltersVariable);
+  const char* const passed = find_value(given, record::kFiltersVariable);
+  return own != nullptr && (passed == nullptr || std::strcmp(passed, own) != 0);
+}
+
 const char* loadable_part(const char* preload, const LaunchedProgram& program) {
   if (!program.accepts_preload()) return "";
   if (!is_out_of_reach(linkage.probe_path)) return preload;
@@ -50,7 +56,7 @@ void for_each_library(const char* list, Visit visit) {
 }  // namespace
 
 ChildEnvironment::ChildEnvironment(char* const* given, const LaunchedProgram& program)
-    : given_(given), has_filters_(*filters.environment_entry() != '\0') {
+    : given_(given), lacks_filters_(lacks_filters(given)) {
   const char* wanted_preload = nullptr;
   bool has_settings = false;
   lacks_layers_ = settings.layers_entry[0] != '\0';
@@ -71,7 +77,7 @@ ChildEnvironment::ChildEnvironment(char* const* given, const LaunchedProgram& pr
 
 std::size_t ChildEnvironment::room_bytes() const {
   if (settings.folder == nullptr) return 0;
-  if (!lacks_settings_ && !lacks_layers_ && !has_filters_ && !changes_preload_) return 0;
+  if (!lacks_settings_ && !lacks_layers_ && !lacks_filters_ && !changes_preload_) return 0;
   return (count_ + kAddedEntries) * sizeof(char*) + std::strlen(kLoaderVariable) +
          std::strlen(preload_) + std::strlen(given_preload_) + sizeof "=:";
 }
@@ -95,14 +101,14 @@ char* const* ChildEnvironment::build(void* room) const {
     const bool is_setting = value_in(given_[i], record::kSettingsVariable) != nullptr ||
                             value_in(given_[i], record::kPreloadVariable) != nullptr;
     const bool is_preload = value_in(given_[i], kLoaderVariable) != nullptr;
-    if (has_filters_ && value_in(given_[i], record::kFiltersVariable) != nullptr) continue;
+    if (lacks_filters_ && value_in(given_[i], record::kFiltersVariable) != nullptr) continue;
     if (!(is_setting && lacks_settings_) && !(is_preload && changes_preload_)) *next++ = given_[i];
   }
   if (lacks_settings_) {
     *next++ = settings.settings_entry.data();
     *next++ = settings.preload_entry.data();
   }
-  if (has_filters_) *next++ = filters.environment_entry();
+  if (lacks_filters_) *next++ = filters.environment_entry();
   if (lacks_layers_) *next++ = settings.layers_entry.data();
   if (changes_preload_) {
     *next = reinterpret_cast<char*>(entries + count_ + kAddedEntries);

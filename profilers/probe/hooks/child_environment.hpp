@@ -30,7 +30,7 @@ class ChildEnvironment {
   bool lacks_settings_ = true;
   bool changes_preload_ = false;
   bool lacks_layers_ = false;
-  bool has_filters_;
+  bool lacks_filters_;
 };
 
 template <class Call>

@@ -31,7 +31,7 @@ static void next(void) {
 
 static void allocate(int number) {
   (void)number;
-  kept = malloc(kMib);
+  kept = malloc(kMib);  // NOLINT(bugprone-signal-handler): this is what is tested.
   next();
 }
 
@@ -58,7 +58,7 @@ static void fork_and_return(int number) {
 
 static void leave(int number) {
   allocate(number);
-  exit(0);
+  exit(0);  // NOLINT(bugprone-signal-handler)
 }
 
 static void give_up(void) { longjmp(landing, 1); }

@@ -22,7 +22,7 @@ class ProbeTables : public testing::Test {
   void SetUp() override {
     std::string folder = testing::TempDir() + "probe-tables-XXXXXX";
     ASSERT_NE(mkdtemp(folder.data()), nullptr);
-    ASSERT_TRUE(record_file.create(folder.c_str()));
+    ASSERT_TRUE(record_file.create(folder.c_str(), getpid()));
     std::filesystem::remove_all(folder);
     arena = {};
   }

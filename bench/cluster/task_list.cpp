@@ -75,8 +75,8 @@ void write_case(JsonWriter& json, const Case& spec) {
   // Every member is named, so that a new one cannot compile until it is sent to the nodes too.
   const auto& [name, kind, params, defaults, launch, setup, repeats, has_unprobed_pass, warnings,
                expectations, run_arguments] = spec;
-  const auto& [command, directory, environment, allocator, probe, limits, is_attached,
-               on_progress] = launch;
+  const auto& [command, directory, environment, allocator, probe, limits, is_attached, inputs,
+               ends_daemons, on_progress] = launch;
   const auto& [timeout_seconds, heap_bytes, rss_bytes, device_bytes] = limits;
 
   json.field("name", encoded(name)).field("kind", name_of(kind));

@@ -3,6 +3,7 @@ add_library(peakmark_capture STATIC
   assemble/blind_spots.cpp
   assemble/device_figures.cpp
   assemble/kernel_figures.cpp
+  assemble/killed_children.cpp
   assemble/lives.cpp
   assemble/peak_rss.cpp
   assemble/phases.cpp
@@ -11,11 +12,12 @@ add_library(peakmark_capture STATIC
   capture.cpp
   installation.cpp
   interrupts.cpp
-  launch/attachment.cpp
   launch/cuda_driver.cpp
   launch/environment.cpp
+  launch/held_signals.cpp
   launch/inherited_filters.cpp
   launch/launcher.cpp
+  launch/terminal_state.cpp
   profile.cpp
   program_search.cpp
   records/absentees.cpp

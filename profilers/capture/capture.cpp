@@ -7,11 +7,13 @@
 #include <stdexcept>
 
 #include "capture/assemble/assemble.hpp"
+#include "capture/assemble/killed_children.hpp"
 #include "capture/clock.hpp"
 #include "capture/interrupts.hpp"
-#include "capture/launch/attachment.hpp"
 #include "capture/launch/environment.hpp"
+#include "capture/launch/held_signals.hpp"
 #include "capture/launch/launcher.hpp"
+#include "capture/launch/terminal_state.hpp"
 #include "capture/scratch_directory.hpp"
 #include "capture/watch/process_tree.hpp"
 
@@ -19,6 +21,7 @@ namespace peakmark {
 namespace {
 
 constexpr std::int64_t kLingerSeconds = 3;
+constexpr std::int64_t kGraceNs = 2 * kSecondNs;
 constexpr std::int64_t kProgressNs = 100 * kMillisecondNs;
 /// A process in an uninterruptible call, or one that is another user's, may not die.
 constexpr std::int64_t kDyingNs = 30 * kSecondNs;
@@ -40,11 +43,12 @@ class Run {
  public:
   Run(const CaptureOptions& options, const std::filesystem::path& folder)
       : options_(options),
-        attachment_(options.is_attached ? std::make_unique<Attachment>() : nullptr),
+        signals_(options),
+        terminal_(options.is_attached ? std::make_optional<TerminalState>() : std::nullopt),
         records_(folder),
         sampler_(options, records_),
         pacer_(options.limits.rss_bytes ? 5 : 50),
-        launcher_(options, command_variables(options, folder), folder) {}
+        launcher_(options, command_variables(options, folder), folder, signals_.original_mask()) {}
 
   Measurement measure() {
     try {
@@ -60,8 +64,10 @@ class Run {
           "killed the process that peakmark had started it from.");
     }
     const bool is_lingering = !launcher_.has_tree_ended();
-    if (is_lingering) launcher_.leave_running();
-    const std::int64_t end_ns = is_lingering ? now_ns() : launcher_.ended().back().time_ns;
+    if (is_lingering && options_.ends_daemons) end_daemons();
+    const bool has_ended = launcher_.has_tree_ended();
+    if (!has_ended) launcher_.leave_running();
+    const std::int64_t end_ns = has_ended ? launcher_.ended().back().time_ns : now_ns();
     records_.refresh();
     sampler_.sample({}, seconds_at(end_ns));
     records_.retire_all(end_ns);
@@ -80,12 +86,28 @@ class Run {
     constexpr double kForeverSeconds = 1e9;
     const double seconds =
         std::min(options_.limits.timeout_seconds.value_or(kForeverSeconds), kForeverSeconds);
-    return start_ns() + static_cast<std::int64_t>(seconds * kSecondNs);
+    return start_ns() + paused_ns_ + static_cast<std::int64_t>(seconds * kSecondNs);
   }
 
-  /// Returns true if there was a signal, and no command left to take it.
-  bool pass_on_signals() {
-    while (const std::optional<int> caught = attachment_->take_signal()) {
+  /// No limit is enforced while peakmark is stopped, so the tree stops with it.
+  void pause(int signal_number) {
+    const std::int64_t since_ns = now_ns();
+    tree_.signal_all(launcher_.pid(), SIGSTOP);
+    launcher_.wait(0);
+    const bool is_running = !launcher_.end();
+    stop_peakmark(signal_number);
+    if (is_running) paused_ns_ += now_ns() - since_ns;
+    tree_.signal_all(launcher_.pid(), SIGCONT);
+  }
+
+  /// Returns true if there was one for the command, and no command left to take it.
+  bool act_on_signals() {
+    while (const std::optional<int> caught = signals_.take()) {
+      if (is_stopping_signal(*caught)) {
+        pause(*caught);
+        continue;
+      }
+      own_doing_.passed_on.insert(*caught);
       if (launcher_.end()) return true;
       launcher_.pass_on(*caught);
     }
@@ -113,10 +135,9 @@ class Run {
     while (!launcher_.start() && !launcher_.has_tree_ended()) launcher_.wait(now_ns() + kSecondNs);
     next_sample_ns_ = now_ns() + kMillisecondNs;
     while (!launcher_.has_tree_ended() && !forced_status_) {
-      launcher_.wait(std::min(next_sample_ns_, deadline_ns()),
-                     attachment_ ? attachment_->descriptor() : -1);
-      if (!attachment_) throw_if_interrupted();
-      if (launcher_.has_tree_ended() || (attachment_ && pass_on_signals())) return;
+      launcher_.wait(std::min(next_sample_ns_, deadline_ns()), signals_.descriptor());
+      if (!options_.is_attached) throw_if_interrupted();
+      if (act_on_signals() || launcher_.has_tree_ended()) return;
       if (now_ns() >= next_sample_ns_) sample();
       if (now_ns() < deadline_ns()) continue;
       if (launcher_.end()) return;
@@ -124,10 +145,20 @@ class Run {
     }
   }
 
+  /// They get a moment to remove their sockets and lock files.
+  void end_daemons() {
+    own_doing_.ending_ns = now_ns();
+    tree_.signal_all(launcher_.pid(), SIGTERM);
+    const std::int64_t until_ns = now_ns() + kGraceNs;
+    while (!launcher_.has_tree_ended() && now_ns() < until_ns) launcher_.wait(until_ns);
+    end_tree();
+  }
+
   void end_tree() {
+    own_doing_.ending_ns = std::min(own_doing_.ending_ns, now_ns());
     const std::int64_t give_up_ns = now_ns() + kDyingNs;
     while (!launcher_.has_tree_ended() && now_ns() < give_up_ns) {
-      tree_.kill_all(launcher_.pid());
+      tree_.signal_all(launcher_.pid(), SIGKILL);
       launcher_.wait(now_ns() + 10 * kMillisecondNs);
     }
   }
@@ -150,19 +181,23 @@ class Run {
 
   Measurement conclude(bool is_lingering) {
     const spawn::Report& end = launcher_.end().value();
-    if (attachment_ && WIFSIGNALED(end.status)) attachment_->restore_terminal();
+    if (terminal_ && WIFSIGNALED(end.status)) terminal_->restore();
     Measurement measurement{.output_tail = launcher_.output_tail()};
     const Evidence evidence{options_, launcher_.start().value(), launcher_.ended(), records_,
                             sampler_.samples};
     add_kernel_figures(evidence, measurement);
-    measurement.metrics[metric::kWall] = seconds_at(end.time_ns);
+    measurement.metrics[metric::kWall] = seconds_at(std::max(end.time_ns - paused_ns_, start_ns()));
     if (options_.probe != ProbeMode::off) add_probe_figures(evidence, measurement);
+    note_killed_children(evidence, own_doing_, measurement.profile);
     measurement.outcome = outcome(measurement.metrics);
     if (is_lingering) {
       measurement.warnings.push_back(fmt::format(
-          "The command ended, but a process that it started did not within {} seconds. That was "
-          "left running: its memory is as of then, and its CPU time and I/O are not included.",
-          kLingerSeconds));
+          "The command ended, but a process that it started did not within {} seconds. That was {}",
+          kLingerSeconds,
+          launcher_.has_tree_ended()
+              ? "ended. If it does a part of the work, have the command wait for it."
+              : "left running: its memory is as of then, and its CPU time and I/O are not "
+                "included."));
     }
     if (options_.limits.heap_bytes && !measurement.metrics[metric::kPeakHeap]) {
       measurement.warnings.emplace_back(
@@ -176,7 +211,8 @@ class Run {
   }
 
   const CaptureOptions& options_;
-  std::unique_ptr<Attachment> attachment_;
+  HeldSignals signals_;
+  std::optional<TerminalState> terminal_;
   ProcessTree tree_;
   RecordFolder records_;
   Sampler sampler_;
@@ -184,6 +220,8 @@ class Run {
   Launcher launcher_;  ///< Last, because it starts the command.
   std::int64_t next_sample_ns_ = 0;
   std::int64_t next_progress_ns_ = 0;
+  std::int64_t paused_ns_ = 0;
+  OwnDoing own_doing_;
   std::optional<Status> forced_status_;
 };
 

@@ -24,6 +24,10 @@ struct Limits {
   std::optional<std::int64_t> heap_bytes;    ///< For each process. Needs the probe.
   std::optional<std::int64_t> rss_bytes;     ///< For the whole tree.
   std::optional<std::int64_t> device_bytes;  ///< For each process, over all its devices.
+
+  [[nodiscard]] bool any() const {
+    return timeout_seconds || heap_bytes || rss_bytes || device_bytes;
+  }
 };
 
 struct CaptureOptions {
@@ -34,8 +38,12 @@ struct CaptureOptions {
   ProbeMode probe = ProbeMode::counts;
   Limits limits;
   /// An attached command shares peakmark's input, output and terminal, and gets its signals.
-  /// Any other has no input, only the end of its output is kept, and an interrupt ends it.
+  /// Any other has only `inputs`, only the end of its output is kept, and an interrupt ends it.
   bool is_attached = false;
+  /// For each of these descriptors of the command, the one of peakmark's that takes its place.
+  std::map<int, int> inputs;
+  /// Whether what outlives the command is ended too, or else left running.
+  bool ends_daemons = false;
   /// Called about ten times a second while the command runs.
   std::function<void()> on_progress;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
@@ -25,5 +26,12 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// Takes over a new descriptor. If peakmark was started with a standard stream closed, the command
+/// must find it closed too.
+inline Descriptor above_standard_streams(int number) {
+  const Descriptor original(number);
+  return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
 
 }  // namespace peakmark

@@ -11,24 +11,22 @@ void note_signal(int signal_number) { seen_signal = signal_number; }
 
 }  // namespace
 
-SignalHandlers::SignalHandlers(std::initializer_list<int> signal_numbers, void (*handler)(int)) {
-  for (const int signal_number : signal_numbers) {
+InterruptWatch::InterruptWatch() {
+  for (const int signal_number : kEndingSignals) {
     struct sigaction before {};
     sigaction(signal_number, nullptr, &before);
     if (before.sa_handler == SIG_IGN) continue;
     struct sigaction action {};
-    action.sa_handler = handler;
+    action.sa_handler = note_signal;
     action.sa_flags = SA_RESTART;
     sigaction(signal_number, &action, nullptr);
     previous_.emplace_back(signal_number, before);
   }
 }
 
-SignalHandlers::~SignalHandlers() {
+InterruptWatch::~InterruptWatch() {
   for (const auto& [signal_number, action] : previous_) sigaction(signal_number, &action, nullptr);
 }
-
-InterruptWatch::InterruptWatch() : handlers_({SIGINT, SIGTERM, SIGHUP}, note_signal) {}
 
 void throw_if_interrupted() {
   if (seen_signal != 0) throw Interrupted(seen_signal);

@@ -1,33 +1,28 @@
 #pragma once
 
+#include <array>
 #include <csignal>
-#include <initializer_list>
 #include <utility>
 #include <vector>
 
 namespace peakmark {
 
-/// Handles these signals while it exists. One that is ignored, as under nohup, stays so, because
-/// the command must inherit that.
-class SignalHandlers {
- public:
-  SignalHandlers(std::initializer_list<int> signal_numbers, void (*handler)(int));
-  ~SignalHandlers();
-  SignalHandlers(const SignalHandlers&) = delete;
-  SignalHandlers& operator=(const SignalHandlers&) = delete;
+/// The signals by which people and schedulers ask a job to end, or warn that it soon must.
+inline constexpr std::array kEndingSignals = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                              SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 
- private:
-  std::vector<std::pair<int, struct sigaction>> previous_;
-};
-
-/// While one exists, SIGINT, SIGTERM and SIGHUP are noted instead of ending peakmark, so that it
-/// can end the command, remove its scratch files and save what it has.
+/// While one exists, the ending signals are noted instead of ending peakmark, so that it can end
+/// the command, remove its scratch files and save what it has. One that is ignored, as under nohup,
+/// stays so, because the command must inherit that.
 class InterruptWatch {
  public:
   InterruptWatch();
+  ~InterruptWatch();
+  InterruptWatch(const InterruptWatch&) = delete;
+  InterruptWatch& operator=(const InterruptWatch&) = delete;
 
  private:
-  SignalHandlers handlers_;
+  std::vector<std::pair<int, struct sigaction>> previous_;
 };
 
 /// Throws Interrupted if a watch has seen a signal.

@@ -115,6 +115,7 @@ struct Process {
   std::vector<Site> sites;        ///< Empty without stacks.
   std::vector<FailedAllocation> failed_allocations;  ///< The latest is last.
   std::vector<DeviceUse> devices;                    ///< In the order of their first allocation.
+  std::optional<int> killed_by;  ///< The signal that ended a child, unless that was routine.
 };
 
 /// The most that the whole tree held since the previous point.

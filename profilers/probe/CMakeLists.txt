@@ -43,6 +43,7 @@ add_library(peakmark_probe MODULE
   hooks/devices.cpp
   hooks/heap_events.cpp
   hooks/jemalloc.cpp
+  hooks/killing.cpp
   hooks/launch_notes.cpp
   hooks/lifetime.cpp
   hooks/mappings.cpp

@@ -46,4 +46,6 @@ extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments
   return filters.allows(number, arguments);
 }
 
+int note_shell_status(int status) { return status; }
+
 }  // namespace peakmark::probe

@@ -101,6 +101,7 @@ enum class Kind : std::uint32_t {
   launch,
   device,
   lifetime,
+  signal,
 };
 
 /// Text that follows a body runs to the end of the entry, padded with zero bytes.
@@ -292,6 +293,15 @@ struct Launch {
   static constexpr Kind kKind = Kind::launch;
   std::int64_t pid;  ///< 0 if the launch failed.
   std::int64_t time_ns;
+};
+
+/// A signal that this process sent, or one by which it found a child to have ended.
+struct Signal {
+  static constexpr Kind kKind = Kind::signal;
+  std::int64_t time_ns;
+  std::int32_t pid;  ///< As `kill` takes it. 0 also for a child whose id is unknown.
+  std::int32_t number;
+  std::uint64_t was_sent;
 };
 
 /// A forked child that could not make a record: it was in a chroot, had become another user, had no

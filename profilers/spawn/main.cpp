@@ -29,6 +29,7 @@ struct Job {
   int output_writer;
   const char* directory;
   const char* record_folder;
+  bool ends_with_peakmark;
   char** variables;
   // What the command must inherit.
   sigset_t signal_mask;
@@ -135,8 +136,32 @@ void discard_output(const Job& job) {
   }
 }
 
+/// Returns false if there was none that it may kill.
+bool kill_children() {
+  DIR* const processes = opendir("/proc");
+  if (processes == nullptr) return false;
+  bool has_killed = false;
+  while (const dirent* const entry = readdir(processes)) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    siginfo_t state{};
+    // Only a child can be waited for.
+    if (pid <= 0 || waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) continue;
+    has_killed |= kill(pid, SIGKILL) == 0;
+  }
+  closedir(processes);
+  return has_killed;
+}
+
+/// Each generation comes to the launcher as the one before it dies.
+void kill_tree() {
+  while (kill_children() && waitpid(-1, nullptr, __WALL) > 0) {
+    while (waitpid(-1, nullptr, WNOHANG | __WALL) > 0) {
+    }
+  }
+}
+
 void clean_up_after_peakmark(const Job& job) {
-  if (!job.is_attached() && job.pid != 0) kill(-job.pid, SIGKILL);
+  if (job.ends_with_peakmark) kill_tree();
   DIR* const folder = opendir(job.record_folder);
   if (folder == nullptr) return;
   while (const dirent* const entry = readdir(folder)) unlinkat(dirfd(folder), entry->d_name, 0);
@@ -172,6 +197,7 @@ int launch(char** arguments) {
           .output_writer = descriptor(arguments[kOutputWriter]),
           .directory = arguments[kDirectory],
           .record_folder = arguments[kRecordFolder],
+          .ends_with_peakmark = *arguments[kEndsWithPeakmark] == '1',
           .variables = arguments + kFirstVariable};
   sigset_t signals;
   sigfillset(&signals);

@@ -11,8 +11,9 @@ enum Argument {
   kSocket = 1,
   kOutputReader,  ///< The two ends of a pipe for the command's output; -1 if it is attached.
   kOutputWriter,
-  kDirectory,     ///< May be empty.
-  kRecordFolder,  ///< Removed if peakmark dies. May be empty.
+  kDirectory,         ///< May be empty.
+  kRecordFolder,      ///< Removed if peakmark dies. May be empty.
+  kEndsWithPeakmark,  ///< 1 if the tree is killed then, or else 0.
   kFirstVariable,
 };
 

@@ -20,12 +20,6 @@ namespace {
 
 constexpr std::size_t kTailBytes = 16 << 10;
 
-/// If peakmark was started with a standard stream closed, the command must find it closed too.
-Descriptor above_standard_streams(int number) {
-  const Descriptor original(number);
-  return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-}
-
 template <class Make>
 std::array<Descriptor, 2> make_pair_of(Make make) {
   std::array<int, 2> ends{};
@@ -34,7 +28,7 @@ std::array<Descriptor, 2> make_pair_of(Make make) {
 }
 
 int start_launcher(std::vector<std::string> words, const std::array<int, 3>& inherited,
-                   bool is_attached) {
+                   const CaptureOptions& options, const sigset_t& signal_mask) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -45,10 +39,14 @@ int start_launcher(std::vector<std::string> words, const std::array<int, 3>& inh
   if (pid < 0) throw std::system_error(errno, std::generic_category(), "Cannot start a process");
   if (pid != 0) return pid;
   for (const int file : inherited) fcntl(file, F_SETFD, 0);
-  if (!is_attached) {
+  if (!options.is_attached) {
+    // It must outlive a SIGKILL to peakmark's group, to end the command.
+    setpgid(0, 0);
     close(STDIN_FILENO);
     open("/dev/null", O_RDONLY);
   }
+  for (const auto& [number, own] : options.inputs) dup2(own, number);
+  sigprocmask(SIG_SETMASK, &signal_mask, nullptr);
   execv(arguments[0], arguments.data());
   const spawn::Report failure{.event = spawn::Event::cannot_start, .status = errno};
   send(inherited[0], &failure, sizeof failure, MSG_NOSIGNAL);
@@ -72,7 +70,7 @@ int start_launcher(std::vector<std::string> words, const std::array<int, 3>& inh
 
 Launcher::Launcher(const CaptureOptions& options,
                    const std::map<std::string, std::string>& variables,
-                   const std::filesystem::path& record_folder)
+                   const std::filesystem::path& record_folder, const sigset_t& signal_mask)
     : options_(options) {
   std::array<Descriptor, 2> socket = make_pair_of(
       [](int* ends) { return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends); });
@@ -86,11 +84,13 @@ Launcher::Launcher(const CaptureOptions& options,
   std::vector<std::string> words{installed_part("launcher")};
   for (const int file : inherited) words.push_back(std::to_string(file));
   words.insert(words.end(), {options.directory.string(), record_folder.string()});
+  // A plain profile may be hours of someone's work.
+  words.emplace_back(options.is_attached && !options.limits.any() ? "0" : "1");
   for (const auto& [name, value] : variables) words.push_back(fmt::format("{}={}", name, value));
   words.emplace_back("--");
   words.insert(words.end(), options.command.begin(), options.command.end());
 
-  pid_ = start_launcher(std::move(words), inherited, options.is_attached);
+  pid_ = start_launcher(std::move(words), inherited, options, signal_mask);
   socket_ = std::move(socket[0]);
   output_ = std::move(output[0]);
 }
@@ -135,14 +135,20 @@ void Launcher::read_output() {
   if (length == 0) output_ = Descriptor();
   if (length <= 0) return;
   output_tail_.append(buffer.data(), length);
-  if (output_tail_.size() > 4 * kTailBytes) output_tail_.erase(0, output_tail_.size() - kTailBytes);
+  if (output_tail_.size() > 4 * kTailBytes) {
+    output_tail_.erase(0, output_tail_.size() - 2 * kTailBytes);
+  }
 }
 
 std::string Launcher::output_tail() {
   // A pipe can be made to hold this many reads; a daemon that keeps writing must not hold us.
   constexpr int kMostReads = 32;
   for (int i = 0; i < kMostReads && output_.is_open(); ++i) read_output();
-  return output_tail_.substr(output_tail_.size() - std::min(output_tail_.size(), kTailBytes));
+  if (output_tail_.size() <= kTailBytes) return output_tail_;
+  // The end of a line may hold a part of a secret, which could no longer be recognised.
+  const std::string tail = output_tail_.substr(output_tail_.size() - kTailBytes);
+  const std::size_t line_end = tail.find('\n');
+  return tail.substr(line_end < kTailBytes / 2 ? line_end + 1 : kTailBytes / 2);
 }
 
 void Launcher::pass_on(int signal_number) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -16,9 +17,9 @@ namespace peakmark {
 /// A command that runs under the launcher program, which is the root of its tree.
 class Launcher {
  public:
-  /// `variables` are set for the command alone.
+  /// `variables` and `signal_mask` are for the command alone.
   Launcher(const CaptureOptions& options, const std::map<std::string, std::string>& variables,
-           const std::filesystem::path& record_folder);
+           const std::filesystem::path& record_folder, const sigset_t& signal_mask);
   ~Launcher();
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;

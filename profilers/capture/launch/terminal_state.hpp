@@ -2,31 +2,20 @@
 
 #include <termios.h>
 
-#include <optional>
-
 #include "capture/descriptor.hpp"
-#include "capture/interrupts.hpp"
 
 namespace peakmark {
 
-/// While an attached command runs: catches the signals that are meant for it, and remembers the
-/// state of the terminal.
-class Attachment {
+/// The terminal as it was before an attached command ran.
+class TerminalState {
  public:
-  Attachment();
-
-  /// Readable when a signal has been caught.
-  [[nodiscard]] int descriptor() const { return reader_.get(); }
-  [[nodiscard]] std::optional<int> take_signal() const;
+  TerminalState();
 
   /// For a command that was killed before it could put the terminal back itself.
-  void restore_terminal() const;
+  void restore() const;
 
  private:
-  Descriptor reader_;
-  Descriptor writer_;
-  std::optional<SignalHandlers> handlers_;  ///< After the pipe, so that it goes first.
-  Descriptor terminal_;                     ///< Only if peakmark is in the foreground.
+  Descriptor terminal_;  ///< Only if peakmark is in the foreground.
   termios modes_{};
 };
 

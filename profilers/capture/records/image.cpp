@@ -1,6 +1,7 @@
 #include "capture/records/image.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <string_view>
 
@@ -92,6 +93,7 @@ class EntryReader {
       case Kind::launch: return read_launch(body);
       case Kind::device: return read_device(body);
       case Kind::lifetime: return read_lifetime(take<record::Lifetime>(body));
+      case Kind::signal: return read_signal(take<record::Signal>(body));
     }
     // clang-format on
     throw Damaged();
@@ -142,6 +144,11 @@ class EntryReader {
     require_amounts(thread.allocations, thread.allocated_bytes);
     add(image_.allocations, thread.allocations);
     add(image_.allocated_bytes, thread.allocated_bytes);
+  }
+
+  void read_signal(const record::Signal& signal) {
+    require(signal.number > 0 && signal.number < NSIG);
+    image_.signals.push_back(signal);
   }
 
   void read_module(std::string_view body) {

@@ -60,6 +60,7 @@ struct Image {
   std::vector<record::Span> spans;
   std::vector<Launch> launches;
   std::vector<Device> devices;
+  std::vector<record::Signal> signals;
 
   [[nodiscard]] bool has(record::Flag flag) const { return (header.flags & flag) != 0; }
   [[nodiscard]] std::int64_t peak_of(record::Memory memory) const {

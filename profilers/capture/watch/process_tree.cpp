@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 namespace peakmark {
 
@@ -41,9 +42,18 @@ const std::map<int, Lineage>& ProcessTree::refresh(int root_pid) {
   return members_;
 }
 
-void ProcessTree::kill_all(int root_pid) {
-  scan(root_pid);
-  for (const auto& [pid, lineage] : members_) kill(pid, SIGKILL);
+void ProcessTree::signal_all(int root_pid, int signal_number) {
+  // A tree that is not stopped by it may fork for ever.
+  constexpr int kMostRounds = 8;
+  std::set<int> signalled;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const std::size_t before = signalled.size();
+    scan(root_pid);
+    for (const auto& [pid, lineage] : members_) {
+      if (signalled.insert(pid).second) kill(pid, signal_number);
+    }
+    if (signalled.size() == before) return;
+  }
 }
 
 }  // namespace peakmark

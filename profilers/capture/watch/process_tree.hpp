@@ -17,7 +17,8 @@ class ProcessTree {
 
   /// The descendants, each as it was when first seen. Some may have ended.
   const std::map<int, Lineage>& refresh(int root_pid);
-  void kill_all(int root_pid);
+  /// Also to those that are forked meanwhile.
+  void signal_all(int root_pid, int signal_number);
 
  private:
   void scan(int root_pid);

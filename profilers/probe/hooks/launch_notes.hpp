@@ -16,4 +16,7 @@ void ensure_started();
 /// at the RSS. Returns null if nothing was recorded.
 record::Launch* note_launch(pid_t pid, std::int64_t time_ns, const char* path);
 
+/// Records how the shell of `system` or `pclose` ended, and gives the status back.
+int note_shell_status(int status);
+
 }  // namespace peakmark::probe

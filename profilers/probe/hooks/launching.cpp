@@ -149,7 +149,7 @@ PEAKMARK_HOOK(int, posix_spawnp,
 }
 
 PEAKMARK_HOOK(int, system, (const char* command)) {
-  return with_whole_environ([&] { return next_system(command); });
+  return note_shell_status(with_whole_environ([&] { return next_system(command); }));
 }
 
 PEAKMARK_HOOK(FILE*, popen, (const char* command, const char* mode)) {

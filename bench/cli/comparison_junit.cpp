@@ -26,7 +26,7 @@ std::string escaped(std::string_view text) {
   const std::string plain = printable(text);
   std::string result;
   for (std::string_view rest = plain; !rest.empty();) {
-    const auto [code, bytes] = take_character(rest);
+    const auto [code, bytes, stray_byte] = take_character(rest);
     switch (code) {
       case '<': result += "&lt;"; break;
       case '>': result += "&gt;"; break;

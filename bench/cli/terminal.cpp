@@ -41,8 +41,10 @@ std::size_t width_of(char32_t code) {
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const auto [code, bytes] = take_character(text);
-    if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+    const auto [code, bytes, stray_byte] = take_character(text);
+    if (stray_byte) {
+      result += fmt::format("\\x{:02x}", *stray_byte);
+    } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
       result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
     } else if (reorders_text(code)) {
       result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
@@ -68,7 +70,7 @@ std::string shortened(std::string_view text, std::size_t width) {
   std::string tail;
   std::size_t column = 0;
   for (std::string_view rest = whole; !rest.empty();) {
-    const auto [code, bytes] = take_character(rest);
+    const auto [code, bytes, stray_byte] = take_character(rest);
     if (column >= whole_width - (kept - kept / 2)) tail += bytes;
     column += width_of(code);
     if (column <= kept / 2) head += bytes;

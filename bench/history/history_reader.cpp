@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxFileBytes = 256 << 20;
 
-const std::string& read_id(const JsonValue& value) {
+std::string read_id(const JsonValue& value) {
   if (!is_id(value.text())) value.reject("should look like 20310131T235959.000001Z-5f3a9c1e");
   return value.text();
 }

@@ -1,13 +1,18 @@
 add_library(peakmark_model STATIC
+  available_memory.cpp
+  credentials.cpp
   files.cpp
   flat_view.cpp
+  idle_passes.cpp
   json_reader.cpp
   json_writer.cpp
+  masked_results.cpp
   names.cpp
   profile_reader.cpp
   profile_writer.cpp
   results_reader.cpp
   results_writer.cpp
+  secrets.cpp
   summary.cpp
   utf8.cpp)
 target_include_directories(peakmark_model PUBLIC ..)

@@ -13,6 +13,7 @@
 #include <peakmark/size.hpp>
 
 #include "capture/errors.hpp"
+#include "model/available_memory.hpp"
 #include "model/utf8.hpp"
 
 namespace peakmark {
@@ -107,7 +108,10 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
   std::error_code has_no_size;
   const std::uintmax_t size = fs::file_size(path, has_no_size);
   if (!has_no_size && size > max_bytes) throw too_large();
-  if (!has_no_size) text.reserve(size);
+  if (!has_no_size) {
+    check_fits_in_memory(path.native(), size);
+    text.reserve(size);
+  }
   std::array<char, 1 << 14> piece;
   while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
     if (text.size() + count > max_bytes) throw too_large();

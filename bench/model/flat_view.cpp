@@ -76,6 +76,7 @@ void write_case(JsonWriter& json, const CaseResult& result, std::size_t top) {
   write_outcome(json, result.outcome);
   json.field("reason", result.reason).field("output_tail", result.output_tail);
   json.field("repeats", telling_samples(result).size());
+  json.field("idle_passes", result.has_idle_passes);
   json.field("rss_and_time_from", name_of(summary.rss_and_time_from));
   json.object_field("metrics", summary.metrics);
   json.key("values").begin_object();

@@ -15,6 +15,9 @@ namespace peakmark {
 
 inline constexpr auto kOneLine = JsonWriter::Layout::one_line;
 
+/// What follows the last case of a results file.
+inline constexpr std::string_view kResultsEnding = "\n ]\n}\n";
+
 inline constexpr auto kRssBreakdownFields =
     std::to_array<std::pair<std::string_view, std::int64_t RssBreakdown::*>>({
         {"rss_bytes", &RssBreakdown::rss_bytes},
@@ -58,6 +61,7 @@ void write_rss_breakdown(JsonWriter& json, const Profile& profile);
 /// `profile`.
 void write_profile(JsonWriter& json, const Profile& profile);
 
+[[nodiscard]] int read_signal(const JsonValue& name);
 [[nodiscard]] Metrics read_metrics(const JsonValue& object);
 [[nodiscard]] Profile read_profile(const JsonValue& object);
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+
+#include "model/utf8.hpp"
 
 namespace peakmark {
 namespace {
@@ -76,6 +79,18 @@ JsonDocument::JsonDocument(std::string_view text) {
   }
 }
 
+std::size_t JsonDocument::bytes_for(std::string_view text) {
+  // A list's item with its spare room, a list, an object's member and half of a string.
+  std::array<std::size_t, 256> cost{};
+  cost[','] = 24;
+  cost['['] = 64;
+  cost[':'] = 64;
+  cost['"'] = 16;
+  std::size_t bytes = text.size();
+  for (const unsigned char c : text) bytes += cost[c];
+  return bytes;
+}
+
 void JsonValue::reject(std::string_view complaint) const {
   std::string path = path_to(*value_, *root_).value_or("");
   if (path.starts_with('.')) path.erase(0, 1);
@@ -105,7 +120,7 @@ std::vector<std::pair<std::string, JsonValue>> JsonValue::members() const {
   if (!is_object()) reject("should be an object");
   std::vector<std::pair<std::string, JsonValue>> result;
   for (auto member = value_->begin(); member != value_->end(); ++member) {
-    result.emplace_back(member.key(), JsonValue(*member, *root_));
+    result.emplace_back(unspell_bytes(member.key()), JsonValue(*member, *root_));
   }
   return result;
 }
@@ -159,9 +174,9 @@ std::uint32_t JsonValue::index_below(std::size_t size) const {
   return static_cast<std::uint32_t>(index);
 }
 
-const std::string& JsonValue::text() const {
+std::string JsonValue::text() const {
   if (!is_text()) reject("should be a string");
-  return value_->get_ref<const std::string&>();
+  return unspell_bytes(value_->get_ref<const std::string&>());
 }
 
 std::vector<std::string> JsonValue::texts() const {

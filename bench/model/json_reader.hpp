@@ -44,7 +44,7 @@ class JsonValue {
   [[nodiscard]] std::uint64_t unsigned_integer() const;
   [[nodiscard]] int small_integer() const;
   [[nodiscard]] std::uint32_t index_below(std::size_t size) const;
-  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] std::string text() const;
   [[nodiscard]] std::vector<std::string> texts() const;
 
   /// The enumerator whose name this is; `names` is in the enumerators' order.
@@ -69,6 +69,9 @@ class JsonDocument {
 
   /// Throws JsonError if the text is not JSON, or nests deeper than kMaxDepth.
   explicit JsonDocument(std::string_view text);
+
+  /// About the memory that a document of this text takes.
+  [[nodiscard]] static std::size_t bytes_for(std::string_view text);
 
   [[nodiscard]] JsonValue root() const { return {*root_, *root_}; }
 

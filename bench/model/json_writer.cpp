@@ -42,10 +42,11 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   return *this;
 }
 
-JsonWriter& JsonWriter::value(std::string_view text) {
+JsonWriter& JsonWriter::value(std::string_view any_bytes) {
   literal("\"");
-  while (!text.empty()) {
-    const auto [code, bytes] = take_character(text);
+  const std::string spelled = spell_bytes(any_bytes);
+  for (std::string_view text = spelled; !text.empty();) {
+    const auto [code, bytes, stray_byte] = take_character(text);
     if (code == '\n') {
       buffer_ += "\\n";
     } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {

@@ -14,7 +14,8 @@ namespace peakmark {
 using TextSink = std::function<void(std::string_view)>;
 
 /// Writes JSON as it goes, since a document tree of a million sites would take gigabytes.
-/// Any bytes give valid UTF-8, and a number that is not finite becomes null.
+/// Any bytes give valid UTF-8, from which JsonValue gets them back. A number that is not finite
+/// becomes null.
 class JsonWriter {
  public:
   /// With `one_line`, nothing inside the object or array starts a new line.
@@ -29,7 +30,7 @@ class JsonWriter {
 
   JsonWriter& key(std::string_view name);
   JsonWriter& null() { return literal("null"); }
-  JsonWriter& value(std::string_view text);
+  JsonWriter& value(std::string_view any_bytes);
   JsonWriter& value(double number);  ///< A whole number has no point and no exponent.
 
   template <std::integral T>

@@ -90,6 +90,7 @@ Process read_process(const JsonValue& object, const StackTable& table) {
   process.start_seconds = object["start_seconds"].number();
   process.metrics = read_metrics(object["metrics"]);
   process.unmeasured_reason = object["unmeasured_reason"].text();
+  if (const auto signal = object.find("killed_by")) process.killed_by = read_signal(*signal);
   for (const JsonValue& site : object["sites"].items()) {
     process.sites.push_back(read_site(site, table));
   }
@@ -126,6 +127,14 @@ RssBreakdown read_rss_breakdown(const JsonValue& object) {
 }
 
 }  // namespace
+
+int read_signal(const JsonValue& name) {
+  constexpr int kHighestSignal = 127;
+  for (int number = 1; number <= kHighestSignal; ++number) {
+    if (signal_name(number) == name.text()) return number;
+  }
+  name.reject("should name a signal");
+}
 
 Metrics read_metrics(const JsonValue& object) {
   Metrics metrics;

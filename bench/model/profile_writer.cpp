@@ -82,6 +82,7 @@ void write_process_facts(JsonWriter& json, const Process& process) {
   json.field("command", process.command).field("start_seconds", process.start_seconds);
   json.object_field("metrics", process.metrics);
   json.field("unmeasured_reason", process.unmeasured_reason);
+  if (process.killed_by) json.field("killed_by", signal_name(*process.killed_by));
 }
 
 void write_failure_facts(JsonWriter& json, const FailedAllocation& failure) {

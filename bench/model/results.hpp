@@ -86,6 +86,8 @@ struct CaseResult {
   std::vector<std::string> run_arguments;
   std::optional<Machine> machine;  ///< Set by a merge or by Slurm; see machine_of().
   Libraries libraries;
+  /// The job did its work in the first pass and idled in the rest, so only that one speaks for it.
+  bool has_idle_passes = false;
 };
 
 struct GitState {

@@ -16,6 +16,10 @@ inline constexpr int kResultsVersion = 1;
 void write_results(const std::filesystem::path& path, const Results& results);
 void write_results(const TextSink& sink, const Results& results);
 
+/// Adds to a file that write_results() wrote with a case or more, at a cost that does not grow with
+/// it. Returns false if it could not.
+bool append_case(const std::filesystem::path& path, const CaseResult& result);
+
 /// Checks every type and index. Throws InputError for a damaged, foreign or newer file.
 [[nodiscard]] Results read_results(const std::filesystem::path& path);
 [[nodiscard]] Results parse_results(std::string_view text, std::string_view file_name);

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
 #include "capture/errors.hpp"
+#include "model/available_memory.hpp"
 #include "model/files.hpp"
+#include "model/idle_passes.hpp"
 #include "model/json_fields.hpp"
+#include "model/masked_results.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 
@@ -10,14 +13,6 @@ namespace peakmark {
 namespace {
 
 constexpr std::size_t kMaxResultsBytes = std::size_t{2} << 30;
-
-int read_signal(const JsonValue& name) {
-  constexpr int kHighestSignal = 127;
-  for (int number = 1; number <= kHighestSignal; ++number) {
-    if (signal_name(number) == name.text()) return number;
-  }
-  name.reject("should name a signal");
-}
 
 Outcome read_outcome(const JsonValue& object) {
   Outcome outcome{object["status"].enumerator<Status>(kStatusNames)};
@@ -111,6 +106,11 @@ CaseResult read_case(const JsonValue& object) {
   }
   result.profile = read_profile(object["profile"]);
   if (const auto machine = object.find("machine")) result.machine = read_machine(*machine);
+  if (const auto flag = object.find("idle_passes")) {
+    result.has_idle_passes = flag->boolean();
+  } else if (repeats_idled(result)) {
+    note_idle_passes(result);
+  }
   return result;
 }
 
@@ -139,7 +139,24 @@ Results read_run(const JsonValue& root) {
   }
   if (const auto shard = root.find("shard")) results.shard = read_shard(*shard);
   for (const JsonValue& item : root["cases"].items()) results.cases.push_back(read_case(item));
+  // Release 0.1.0 saved commands whole.
+  mask_secrets(results.cases);
   return results;
+}
+
+/// A run that was killed while it added a case to its file has left a part of that case.
+JsonDocument whole_cases_of(std::string_view text) {
+  constexpr std::size_t kHeadBytes = 256;
+  constexpr std::string_view kCaseEnd = "\n  }";
+  const std::size_t last = text.rfind(kCaseEnd);
+  try {
+    return JsonDocument(text);
+  } catch (const JsonError&) {
+    const bool is_interrupted =
+        text.substr(0, kHeadBytes).find(R"("interrupted": true)") != text.npos;
+    if (!is_interrupted || last == text.npos || text.ends_with(kResultsEnding)) throw;
+  }
+  return JsonDocument(std::string(text.substr(0, last + kCaseEnd.size())).append(kResultsEnding));
 }
 
 [[noreturn]] void reject_foreign(std::string_view file_name, std::string_view cause) {
@@ -155,8 +172,9 @@ Results parse_results(std::string_view text, std::string_view file_name) {
   const std::size_t start = text.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos) reject_foreign(file_name, "it is empty");
   if (text[start] != '{') reject_foreign(file_name, "it is not a JSON object");
+  check_fits_in_memory(file_name, JsonDocument::bytes_for(text));
   try {
-    const JsonDocument document(text);
+    const JsonDocument document = whole_cases_of(text);
     const JsonValue root = document.root();
     const std::optional<JsonValue> format = root.find("format");
     if (!format || !format->is_text() || format->text() != kResultsFormat) {

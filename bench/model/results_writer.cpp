@@ -1,4 +1,7 @@
+#include <fstream>
+
 #include "model/files.hpp"
+#include "model/idle_passes.hpp"
 #include "model/json_fields.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
@@ -36,6 +39,9 @@ void write_case(JsonWriter& json, const CaseResult& result) {
   write_outcome(json, result.outcome);
   json.field("reason", result.reason).field("output_tail", result.output_tail);
   json.field("warnings", result.warnings);
+  // Without it, the reader goes by the samples.
+  if (result.has_idle_passes || repeats_idled(result))
+    json.field("idle_passes", result.has_idle_passes);
   const auto write_if_any = [&](std::string_view key, const std::vector<std::string>& texts) {
     if (!texts.empty()) json.field(key, texts);
   };
@@ -130,6 +136,17 @@ void write_results(const TextSink& sink, const Results& results) {
 
 void write_results(const std::filesystem::path& path, const Results& results) {
   write_atomically(path, [&](const TextSink& sink) { write_results(sink, results); });
+}
+
+bool append_case(const std::filesystem::path& path, const CaseResult& result) {
+  std::string text;
+  JsonWriter json([&](std::string_view piece) { text += piece; });
+  write_case(json.begin_object().key("cases").begin_array(), result);
+  json.end().end();
+  const std::string_view items = std::string_view(text).substr(text.find('[') + 1);
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  file.seekp(-std::ssize(kResultsEnding), std::ios::end);
+  return (file << ',' << items).flush().good();
 }
 
 }  // namespace peakmark

@@ -29,6 +29,7 @@ Metrics median_metrics(const CaseResult& result, std::optional<std::string_view>
 
 std::vector<const Sample*> telling_samples(const CaseResult& result) {
   const bool is_ok = result.outcome.status == Status::ok;
+  if (is_ok && result.has_idle_passes && !result.samples.empty()) return {result.samples.data()};
   std::vector<const Sample*> samples;
   for (const Sample& sample : result.samples) {
     if ((sample.outcome.status == Status::ok) == is_ok) samples.push_back(&sample);

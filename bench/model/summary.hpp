@@ -8,7 +8,8 @@
 
 namespace peakmark {
 
-/// The repeats that speak for a case: all of an ok case's, or else only the one that failed.
+/// The repeats that speak for a case: all of an ok case's that did not idle, or else only the one
+/// that failed.
 [[nodiscard]] std::vector<const Sample*> telling_samples(const CaseResult& result);
 
 /// A metric in each telling repeat, for the whole process or for the named phase.

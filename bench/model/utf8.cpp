@@ -1,5 +1,7 @@
 #include "model/utf8.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <bit>
 
@@ -13,6 +15,16 @@ void append_character(char32_t code, std::string& text) {
   for (int i = followers; i-- > 0;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
 }
 
+/// The byte that the text's first two characters spell, if they spell one that could be stray.
+std::optional<char> spelled_byte(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  if (text.size() < 2) return std::nullopt;
+  const std::size_t high = kDigits.find(text[0], 8);
+  const std::size_t low = kDigits.find(text[1]);
+  if (high == kDigits.npos || low == kDigits.npos) return std::nullopt;
+  return static_cast<char>(high << 4 | low);
+}
+
 }  // namespace
 
 Character take_character(std::string_view& text) {
@@ -21,18 +33,18 @@ Character take_character(std::string_view& text) {
   text.remove_prefix(1);
   if (lead < 0x80) return {lead, all.substr(0, 1)};
 
-  constexpr Character kInvalid{kReplacementCode, kReplacementText};
+  const Character invalid{kReplacementCode, kReplacementText, lead};
   const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > all.size()) return kInvalid;
+  if (length < 2 || length > 4 || length > all.size()) return invalid;
   char32_t code = lead & (0x7FU >> length);
   for (std::size_t i = 1; i < length; ++i) {
     const auto byte = static_cast<unsigned char>(all[i]);
-    if ((byte & 0xC0) != 0x80) return kInvalid;
+    if ((byte & 0xC0) != 0x80) return invalid;
     code = code << 6 | (byte & 0x3F);
   }
   constexpr std::array<char32_t, 5> kLowestOfLength = {0, 0, 0x80, 0x800, 0x10000};
   const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kLowestOfLength[length] || code > 0x10FFFF || is_surrogate) return kInvalid;
+  if (code < kLowestOfLength[length] || code > 0x10FFFF || is_surrogate) return invalid;
   text.remove_prefix(length - 1);
   return {code, all.substr(0, length)};
 }
@@ -42,6 +54,36 @@ std::string valid_utf8(std::string_view bytes) {
   text.reserve(bytes.size());
   while (!bytes.empty()) text += take_character(bytes).text;
   return text;
+}
+
+std::string spell_bytes(std::string_view bytes) {
+  std::string text;
+  const auto spell = [&](unsigned char byte) {
+    text += fmt::format("{}{:02x}", kReplacementText, byte);
+  };
+  while (!bytes.empty()) {
+    const Character next = take_character(bytes);
+    if (next.stray_byte) {
+      spell(*next.stray_byte);
+    } else if (next.code == kReplacementCode && spelled_byte(bytes)) {
+      for (const char byte : next.text) spell(byte);
+    } else {
+      text += next.text;
+    }
+  }
+  return text;
+}
+
+std::string unspell_bytes(std::string_view text) {
+  std::string bytes;
+  for (std::size_t at = 0; (at = text.find(kReplacementText)) != text.npos;) {
+    const std::size_t end = at + kReplacementText.size();
+    const std::optional<char> byte = spelled_byte(text.substr(end));
+    bytes += text.substr(0, byte ? at : end);
+    if (byte) bytes += *byte;
+    text.remove_prefix(byte ? end + 2 : end);
+  }
+  return bytes.append(text);
 }
 
 // Not iconv, whose UTF-16 is a module that small systems leave out.

@@ -12,7 +12,8 @@ inline constexpr std::string_view kReplacementText = "\xEF\xBF\xBD";
 
 struct Character {
   char32_t code;
-  std::string_view text;  ///< Always valid UTF-8.
+  std::string_view text;                    ///< Always valid UTF-8.
+  std::optional<unsigned char> stray_byte;  ///< If it stands for one.
 };
 
 /// Removes the first character from a text that is not empty. A byte that is no part of valid
@@ -20,6 +21,11 @@ struct Character {
 Character take_character(std::string_view& text);
 
 [[nodiscard]] std::string valid_utf8(std::string_view bytes);
+
+/// Valid UTF-8 that still tells any two texts apart: each byte that is no part of a character is
+/// spelled as the replacement character and two hexadecimal digits.
+[[nodiscard]] std::string spell_bytes(std::string_view bytes);
+[[nodiscard]] std::string unspell_bytes(std::string_view text);
 
 /// `bytes` starts with a byte-order mark, which is dropped. Empty if it is not valid UTF-16.
 [[nodiscard]] std::optional<std::string> from_utf16(std::string_view bytes);

@@ -3,6 +3,7 @@
 #include "capture/errors.hpp"
 #include "model/files.hpp"
 #include "model/json_reader.hpp"
+#include "model/secrets.hpp"
 #include "predict/prediction_file.hpp"
 
 namespace peakmark {
@@ -140,8 +141,11 @@ std::vector<Prediction> parse_predictions(std::string_view text, std::string_vie
           file_name, version, kForecastVersion));
     }
     std::vector<Prediction> predictions;
+    IdentitySecrets identities;
     for (const JsonValue& item : (*forecast)["predictions"].items()) {
-      predictions.push_back(read_prediction(item));
+      Prediction& one = predictions.emplace_back(read_prediction(item));
+      // Release 0.1.0 saved parameters whole.
+      identities.next(one.name, one.params, one.allocator).mask_identity(one.name, one.params);
     }
     return predictions;
   } catch (const JsonError& error) {

@@ -9,6 +9,7 @@
 
 #include "capture/errors.hpp"
 #include "model/files.hpp"
+#include "model/secrets.hpp"
 
 namespace peakmark {
 namespace {
@@ -46,8 +47,7 @@ const Sources::File& Sources::open(const std::string& path) {
     std::istringstream text(read_file(real, kMaxFileBytes));
     for (std::string line; std::getline(text, line);) {
       if (line.ends_with('\r')) line.pop_back();
-      file.lines.push_back(line.size() > kMaxLineBytes ? line.substr(0, kMaxLineBytes) + "..."
-                                                       : line);
+      file.lines.push_back(line);
     }
   } catch (const InputError&) {
     // The page does without the lines, as it does for a file that is not here.
@@ -58,7 +58,8 @@ const Sources::File& Sources::open(const std::string& path) {
 std::optional<std::string> Sources::line(const std::string& file, int number) {
   const std::vector<std::string>& lines = open(file).lines;
   if (number < 1 || number > std::ssize(lines)) return std::nullopt;
-  return lines[static_cast<std::size_t>(number) - 1];
+  const std::string text = masked(lines[static_cast<std::size_t>(number) - 1]);
+  return text.size() > kMaxLineBytes ? text.substr(0, kMaxLineBytes) + "..." : text;
 }
 
 }  // namespace peakmark

@@ -37,7 +37,7 @@ def test_each_benchmark_gets_a_process_of_its_own(peakmark, show_cases, gbench):
         "hold/16": 16,
         r'odd<a, b>(c*)[1]+{2}|^$.\d? "é"': 2,
         "-odd\nlines": 3,
-        "odd\x1b[2J\ufffd": 4,
+        "odd\x1b[2J\ufffdff": 4,
         "cache": 8,
         "threads/threads:4": 16,
     }

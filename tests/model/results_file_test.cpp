@@ -67,7 +67,7 @@ TEST(ResultsFile, AnyBytesInATextGiveAReadableFile) {
     std::string& bytes = results.cases[0].output_tail;
     bytes.resize(random() % 12);
     for (char& byte : bytes) byte = static_cast<char>(random());
-    ASSERT_EQ(parse_results(text_of(results), "r.json").cases[0].output_tail, valid_utf8(bytes));
+    ASSERT_EQ(parse_results(text_of(results), "r.json").cases[0].output_tail, bytes);
   }
   EXPECT_EQ(valid_utf8("é€😀\xC3"), "é€😀\uFFFD");
   EXPECT_EQ(valid_utf8("\xED\xA0\x80\xC0\xAF"), "\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD");

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace peakmark {
+
+/// How every mark that stands for a secret begins.
+inline constexpr std::string_view kMaskOpening = "<masked";
+
+struct Credential {
+  std::size_t position = 0;
+  std::string_view value;
+  std::string_view name;  ///< As the text calls it, or else its kind.
+};
+
+/// Those that their place or their shape gives away. They may overlap. A zero byte in the text
+/// ends a command's argument.
+[[nodiscard]] std::vector<Credential> find_credentials(std::string_view text);
+
+/// Whether a variable's name is like API_TOKEN or PGPASSWORD.
+[[nodiscard]] bool is_credential_variable(std::string_view name);
+
+}  // namespace peakmark

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "capture/errors.hpp"
 #include "capture/scratch_directory.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress.hpp"
 #include "cluster/shard.hpp"
 #include "model/names.hpp"
+#include "runner/pass_inputs.hpp"
 #include "runner/run_case.hpp"
 
 namespace peakmark {
@@ -26,6 +28,11 @@ void run_plan(const Plan& plan, const Placement& placement,
     if (on_finished) on_finished(result);
   };
   if (placement.uses_slurm) {
+    if (has_standard_input()) {
+      throw InputError(
+          "Slurm's tasks cannot read this standard input. Have the command open a file that the "
+          "nodes share, or use < /dev/null if the input is not for it.");
+    }
     const SlurmListener listener{[&](const std::string& news) { progress.tell(news); },
                                  [&](const std::string& state) { progress.show_queue(state); },
                                  finish};

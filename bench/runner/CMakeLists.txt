@@ -1,6 +1,9 @@
 add_library(peakmark_runner STATIC
   gbench_report.cpp
   more_repeats.cpp
+  outside_work.cpp
+  pass_inputs.cpp
+  pipe_feeder.cpp
   run_case.cpp
   run_facts.cpp
   run_pass.cpp)

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "model/idle_passes.hpp"
 #include "model/summary.hpp"
 
 namespace peakmark {
@@ -10,6 +12,8 @@ namespace peakmark {
 void add_repeats(Case spec, int count, const RunContext& context, CaseResult& result) {
   spec.repeats = count;
   CaseResult more = run_case(spec, context);
+  // The job has run before, so a high first pass is noise.
+  if (std::exchange(more.has_idle_passes, false)) std::erase(more.warnings, kIdlePassesWarning);
   const auto peak_of = [](const CaseResult& batch) {
     return median(values_of(batch, metric::kPeakHeap)).value_or(0);
   };

@@ -1,12 +1,16 @@
 #include "runner/run_case.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "capture/interrupts.hpp"
+#include "model/idle_passes.hpp"
+#include "model/masked_results.hpp"
 #include "model/summary.hpp"
+#include "runner/outside_work.hpp"
 #include "runner/run_pass.hpp"
 
 namespace peakmark {
@@ -18,11 +22,13 @@ constexpr std::array kKernelMetrics = {
 
 struct Repeat {
   PassResult result;
+  std::optional<PassResult> unprobed;
   Pass rss_and_time_from = Pass::probed;
 };
 
 /// Takes the kernel's figures from the unprobed pass, or else its failure.
-void merge_unprobed(PassResult unprobed, Repeat& repeat) {
+void merge_unprobed(Repeat& repeat) {
+  PassResult& unprobed = repeat.unprobed.value();
   Measurement& merged = repeat.result.measurement;
   const Measurement& bare = unprobed.measurement;
   merged.warnings.insert(merged.warnings.end(), bare.warnings.begin(), bare.warnings.end());
@@ -45,7 +51,10 @@ void merge_unprobed(PassResult unprobed, Repeat& repeat) {
   repeat.rss_and_time_from = Pass::unprobed;
 }
 
-bool is_ok(const Repeat& repeat) { return repeat.result.measurement.outcome.status == Status::ok; }
+bool is_ok(const PassResult& pass) { return pass.measurement.outcome.status == Status::ok; }
+bool is_ok(const Repeat& repeat) {
+  return is_ok(repeat.result) && (!repeat.unprobed || is_ok(*repeat.unprobed));
+}
 
 std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   const double passes = spec.repeats * (spec.has_unprobed_pass ? 2 : 1);
@@ -64,9 +73,22 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   std::vector<Repeat> repeats;
   do {
     Repeat& repeat = repeats.emplace_back(Repeat{run(Pass::probed)});
-    if (spec.has_unprobed_pass && is_ok(repeat)) merge_unprobed(run(Pass::unprobed), repeat);
+    if (spec.has_unprobed_pass && is_ok(repeat)) repeat.unprobed = run(Pass::unprobed);
   } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats);
   return repeats;
+}
+
+/// Before their passes are merged, since the first repeat's second pass idles too.
+bool have_idled(const std::vector<Repeat>& repeats, CaseKind kind) {
+  const Repeat& first = repeats.front();
+  if (!is_ok(repeats.back())) return false;
+  CaseResult probed{.kind = kind};
+  for (const Repeat& repeat : repeats) {
+    probed.samples.push_back({.metrics = repeat.result.measurement.metrics});
+  }
+  if (repeats.size() > 1) return repeats_idled(probed);
+  return kind != CaseKind::scenario && first.unprobed &&
+         second_pass_idled(first.result.measurement.metrics, first.unprobed->measurement.metrics);
 }
 
 /// The one that failed, or else the one whose peak heap is the case's median.
@@ -86,10 +108,35 @@ void add_warnings(const std::vector<std::string>& warnings, CaseResult& result) 
   }
 }
 
+std::vector<std::string> killed_children_of(const Profile& profile) {
+  std::vector<std::string> warnings;
+  for (const Process& process : profile.processes) {
+    if (!process.killed_by) continue;
+    const std::vector<std::string> name = program_and_script(process.command);
+    warnings.push_back(fmt::format(
+        "A child, {}, was killed by {}{}. The figures lack whatever work it had left.",
+        name.empty() ? "of unknown name" : fmt::format("{}", fmt::join(name, " ")),
+        signal_name(*process.killed_by),
+        process.killed_by == SIGKILL ? ", which is also how a lack of memory ends one" : ""));
+  }
+  return warnings;
+}
+
+/// A client's figures must not pass for the job's.
+void keep_only_wall_time(Metrics& metrics) {
+  for (auto& [name, value] : metrics) {
+    if (name != metric::kWall) value.reset();
+  }
+}
+
 }  // namespace
 
 CaseResult run_case(const Case& spec, const RunContext& context) {
   std::vector<Repeat> repeats = run_repeats(spec, context);
+  const bool has_idled = have_idled(repeats, spec.kind);
+  for (Repeat& repeat : repeats) {
+    if (repeat.unprobed && !(has_idled && &repeat == &repeats.front())) merge_unprobed(repeat);
+  }
   const Limits& limits = spec.launch.limits;
   CaseResult result{.name = spec.name,
                     .kind = spec.kind,
@@ -105,7 +152,7 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
                     .warnings = spec.warnings,
                     .expectations = spec.expectations,
                     .run_arguments = spec.run_arguments};
-  for (const auto& [pass, rss_and_time_from] : repeats) {
+  for (const auto& [pass, unprobed, rss_and_time_from] : repeats) {
     const Measurement& measured = pass.measurement;
     Sample sample{measured.outcome, rss_and_time_from};
     // What a program used to find that it cannot run says nothing about the case.
@@ -119,9 +166,11 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
     }
     result.samples.push_back(std::move(sample));
     add_warnings(measured.warnings, result);
+    add_warnings(killed_children_of(measured.profile), result);
   }
+  if (has_idled) note_idle_passes(result);
 
-  PassResult& chosen = representative(repeats).result;
+  PassResult& chosen = (has_idled ? repeats.front() : representative(repeats)).result;
   result.outcome = chosen.measurement.outcome;
   result.libraries = chosen.libraries;
   result.bound_allocator = chosen.measurement.bound_allocator;
@@ -138,6 +187,11 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
     result.reason = chosen.reason;
     result.output_tail = chosen.measurement.output_tail;
   }
+  if (const auto warning = outside_work_of(result.command, result.profile)) {
+    result.warnings.insert(result.warnings.begin(), *warning);
+    for (Sample& sample : result.samples) keep_only_wall_time(sample.metrics);
+  }
+  mask_secrets(spec.secrets, spec.launch.environment, result);
   return result;
 }
 

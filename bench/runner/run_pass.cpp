@@ -9,6 +9,7 @@
 #include "model/files.hpp"
 #include "model/utf8.hpp"
 #include "runner/gbench_report.hpp"
+#include "runner/pass_inputs.hpp"
 
 namespace peakmark {
 namespace {
@@ -114,13 +115,21 @@ PassResult run_pass(const Case& spec, Pass pass, const fs::path& scratch,
   CaptureOptions options = spec.launch;
   options.on_progress = on_progress;
   if (pass == Pass::unprobed) options.probe = ProbeMode::off;
-  if (spec.kind == CaseKind::command) return launch(std::move(options), spec.kind, scratch);
+  options.ends_daemons = !options.is_attached;
+  const auto measure = [&] {
+    PassInputs inputs(spec);
+    options.inputs = inputs.descriptors();
+    PassResult result = launch(std::move(options), spec.kind, scratch);
+    inputs.finish();
+    return result;
+  };
+  if (spec.kind == CaseKind::command) return measure();
 
   const fs::path report_file = scratch / "benchmark-report.json";
   fs::remove(report_file);
   options.command.push_back("--benchmark_out=" + report_file.string());
   options.command.emplace_back("--benchmark_out_format=json");
-  PassResult result = launch(std::move(options), spec.kind, scratch);
+  PassResult result = measure();
   apply_report(report_file, result);
   result.libraries = read_libraries(libraries_file);
   return result;

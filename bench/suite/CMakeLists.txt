@@ -1,5 +1,6 @@
 add_library(peakmark_suite STATIC
   assertion.cpp
+  case_secrets.cpp
   complaints.cpp
   expectations.cpp
   figure.cpp

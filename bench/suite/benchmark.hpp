@@ -9,6 +9,7 @@
 
 #include "capture/capture.hpp"
 #include "model/results.hpp"
+#include "model/secrets.hpp"
 
 namespace peakmark {
 
@@ -62,6 +63,8 @@ struct Case {
   std::vector<std::string> warnings;
   Expectations expectations;
   std::vector<std::string> run_arguments;
+  /// Those that were in its name and parameters. Only `launch` and `setup` still hold any.
+  Secrets secrets;
 };
 
 }  // namespace peakmark

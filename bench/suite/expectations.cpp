@@ -37,7 +37,8 @@ bool has_selector(const std::string& rule) {
 }
 
 /// The request, with each sweep on its command line narrowed to the one case. If a rule chooses
-/// among the cases, only --case narrows it, since the rule's words must still match one.
+/// among the cases, only --case narrows it, since the rule's words must still match one. So too
+/// if only its place in the sweep tells it from another.
 std::vector<std::string> run_arguments(const Request& request, const Case& spec) {
   std::vector<std::string> words;
   const auto add = [&](const char* flag, const std::optional<std::string>& value) {
@@ -48,7 +49,8 @@ std::vector<std::string> run_arguments(const Request& request, const Case& spec)
   add("--name", request.name);
   add("--case", label_of(spec));
   const SettingFlags& settings = request.settings;
-  if (std::ranges::any_of(request.expectations.assertions, has_selector) ||
+  if (spec.secrets.are_numbered() ||
+      std::ranges::any_of(request.expectations.assertions, has_selector) ||
       std::ranges::any_of(request.expectations.tolerances, has_selector)) {
     for (const std::string& text : request.params) add("-p", text);
     for (const std::string& text : settings.allocators) add("--allocator", text);
@@ -78,12 +80,26 @@ std::vector<std::string> run_arguments(const Request& request, const Case& spec)
 }
 
 void keep_those_asked_for(const std::string& words, std::vector<Case>& cases) {
+  // A secret may be given as it is, or as tables show it.
+  const auto either_spelling = [](const Case& spec, const auto& matches) {
+    std::string name = spec.name;
+    Parameters params = spec.params;
+    spec.secrets.mask_identity(name, params);
+    const std::string& allocator = spec.launch.allocator.name;
+    return matches(spec.name, spec.params, allocator) || matches(name, params, allocator);
+  };
+  const auto has_label = [&](const Case& spec) {
+    return either_spelling(spec,
+                           [&](const auto&... parts) { return case_label(parts...) == words; });
+  };
+  const auto has_words = [&](const Case& spec) {
+    return either_spelling(spec,
+                           [&](const auto&... parts) { return matches_words(parts..., words); });
+  };
   // The label of a glibc case is also the start of the other allocators' labels.
-  const bool is_label = std::ranges::count(cases, words, label_of) != 0;
-  std::erase_if(cases, [&](const Case& spec) {
-    if (is_label) return label_of(spec) != words;
-    return !matches_words(spec.name, spec.params, spec.launch.allocator.name, words);
-  });
+  const bool is_label = std::ranges::any_of(cases, has_label);
+  std::erase_if(cases,
+                [&](const Case& spec) { return is_label ? !has_label(spec) : !has_words(spec); });
   if (cases.empty()) {
     reject("--case", fmt::format("No case matches '{}'. See them with `peakmark list`.", words));
   }

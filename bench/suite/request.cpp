@@ -7,6 +7,7 @@
 #include <peakmark/size.hpp>
 #include <set>
 
+#include "suite/case_secrets.hpp"
 #include "suite/complaints.hpp"
 #include "suite/expectations.hpp"
 #include "suite/matrix.hpp"
@@ -167,12 +168,14 @@ Plan make_plan(const Request& request, const SelectorCheck& check) {
   if (!request.name.empty()) plan.name = request.name;
   for (Benchmark& benchmark : benchmarks) apply_flags(request.settings, benchmark.settings);
   plan.cases = expand(benchmarks);
+  find_secrets(plan.cases);
   if (check.is_on) {
     Expectations flags = request.expectations;
     for (const std::string& text : check.more_tolerances) flags.tolerances.push_back(text);
     check_selectors(plan.cases, flags, replaced);
   }
   apply_expectations(request, plan.cases);
+  for (Case& spec : plan.cases) mask_secrets(spec);
   return plan;
 }
 

@@ -6,43 +6,14 @@ import os
 import pty
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import jsonschema
 import pytest
+from waiting import is_running, wait_until
 
 MIB = 1 << 20
 ONCE = ("--repeats", "1", "--single-pass")
-
-
-@pytest.fixture
-def holder(build_dir):
-    return build_dir / "tests/cli/cli_holder"
-
-
-@pytest.fixture
-def run(peakmark, show_cases):
-    def run_cases(*args, exit_code=0, **options):
-        ran = peakmark("run", "-o", "out.json", *args, **options)
-        assert ran.returncode == exit_code, ran.stderr + ran.stdout
-        return show_cases("out.json"), ran
-
-    return run_cases
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def test_every_combination_is_measured(run, holder, tmp_path, build_dir):
@@ -125,7 +96,7 @@ def test_faults_are_recorded_and_the_other_cases_go_on(run):
         ("killed", None, "SIGKILL", 1),
         ("ok", 0, None, 3),
     ]
-    assert "| last \ufffd\\x1b[2Jwords" in ran.stdout
+    assert "| last \\xff\\x1b[2Jwords" in ran.stdout
     assert "\x1b" not in ran.stdout
 
 

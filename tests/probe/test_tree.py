@@ -98,11 +98,11 @@ def test_a_daemon_is_reported_and_left_running(actor, profile):
     assert "left running" in case["warnings"][0]
 
 
-def test_run_does_not_wait_for_a_daemon_that_keeps_its_output(peakmark, tmp_path):
+def test_a_set_up_s_daemon_that_keeps_its_output_is_left_running(peakmark, tmp_path):
     chatty = "while [ ! -e go ]; do sleep 0.1; done; seq 100000 && echo done >> survived"
 
     try:
-        ran = peakmark("run", "--repeats", 1, "--", "sh", "-c", f"({chatty}) &", timeout=120)
+        ran = peakmark("run", "--repeats", 1, "--setup", f"({chatty}) &", "--", "true", timeout=120)
     finally:
         os.mkfifo(tmp_path / "survived")
         (tmp_path / "go").touch()

@@ -112,6 +112,10 @@ std::vector<AssertionCheck> check_assertions(const Results& results) {
     at_place("The assertion '" + text + "'",
              [&] { check_cases(parse_assertion(text), holders.at(text), checks); });
   }
+  const auto was_skipped = [](const CaseResult& c) { return c.outcome.status == Status::skipped; };
+  if (!results.shard && std::ranges::all_of(results.cases, was_skipped)) {
+    for (AssertionCheck& check : checks) check.gate = Gate::undecided;
+  }
   return checks;
 }
 

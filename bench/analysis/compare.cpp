@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <map>
 
+#include "model/idle_passes.hpp"
 #include "model/names.hpp"
 #include "model/summary.hpp"
+#include "model/utf8.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {
@@ -52,6 +54,10 @@ std::string allocator_difference(const Pair& pair) {
     return "";
   }
   return fmt::format("{} {} against {}", before->name, before->version, after->version);
+}
+
+bool is_judged_for_gate(const MetricComparison& metric) {
+  return metric.thresholds.is_gated && metric.why_not_judged.empty();
 }
 
 bool is_ok(const CaseResult& result) { return result.outcome.status == Status::ok; }
@@ -114,6 +120,12 @@ bool is_unused_device_memory(const MetricComparison& metric) {
                                          : !metric.base && metric.candidate == 0;
 }
 
+/// A job that idles after its first pass idles in all of them if its result was there already.
+bool may_have_idled_throughout(const Pair& pair, Verdict verdict) {
+  if (pair.base.has_idle_passes == pair.candidate.has_idle_passes) return false;
+  return verdict == (pair.base.has_idle_passes ? Verdict::improved : Verdict::regressed);
+}
+
 MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
   const std::vector<double> base = values_of(pair.base, figure.metric, figure.phase);
   const std::vector<double> candidate = values_of(pair.candidate, figure.metric, figure.phase);
@@ -124,10 +136,17 @@ MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
     metric.thresholds.is_gated = false;
   metric.why_not_judged = why_not_to_judge(pair, metric);
   if (!metric.why_not_judged.empty()) {
+    const bool is_lost = metric.base && !metric.candidate;
+    if (thresholds.is_gated && is_lost) metric.gate = Gate::undecided;
     if (thresholds.is_gated && thresholds.is_required) metric.gate = Gate::failed;
     return metric;
   }
   const Judgement judgement = judge(figure.metric, base, candidate, thresholds);
+  if (may_have_idled_throughout(pair, judgement.verdict)) {
+    metric.why_not_judged = "the lower side may have idled";
+    if (thresholds.is_gated) metric.gate = Gate::undecided;
+    return metric;
+  }
   metric.verdict = judgement.verdict;
   metric.repeats_needed = judgement.repeats_needed;
   if (thresholds.is_gated && metric.verdict == Verdict::regressed) metric.gate = Gate::failed;
@@ -135,11 +154,40 @@ MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
   return metric;
 }
 
-void conclude_from_metrics(CaseComparison& result) {
+/// A signal that killed a child now, and none in the baseline.
+std::optional<int> new_killing(const Pair& pair) {
+  for (const Process& process : pair.candidate.profile.processes) {
+    if (process.killed_by && std::ranges::count(pair.base.profile.processes, process.killed_by,
+                                                &Process::killed_by) == 0) {
+      return process.killed_by;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Why a case in which nothing regressed has not passed either. Empty if it has, or if noise is all
+/// that is in the way.
+std::string why_not_to_pass(const Pair& pair, const CaseComparison& result) {
+  if (result.gate == Gate::failed) return "A required metric could not be judged.";
+  if (const std::optional<int> signal = new_killing(pair)) {
+    return fmt::format("A child is now killed ({}), so the figures may lack a part of the work.",
+                       signal_name(*signal));
+  }
+  bool has_gate = false;
+  for (const MetricComparison& metric : result.metrics) {
+    has_gate |= metric.thresholds.is_gated;
+    if (metric.gate != Gate::undecided || metric.why_not_judged.empty()) continue;
+    if (metric.candidate) return "The job idled after its first pass on one side. See --setup.";
+    return "A metric that the baseline has is no longer measured. `peakmark show` says why.";
+  }
+  // One that the user has taken out of the gate altogether does not hold it up.
+  return has_gate && !result.was_judged() ? "No metric in the gate could be judged." : "";
+}
+
+void conclude_from_metrics(const Pair& pair, CaseComparison& result) {
   const auto has_gated = [&](Verdict verdict) {
     return std::ranges::any_of(result.metrics, [&](const MetricComparison& metric) {
-      return metric.thresholds.is_gated && metric.why_not_judged.empty() &&
-             metric.verdict == verdict;
+      return is_judged_for_gate(metric) && metric.verdict == verdict;
     });
   };
   for (const MetricComparison& metric : result.metrics) {
@@ -147,14 +195,17 @@ void conclude_from_metrics(CaseComparison& result) {
   }
   if (has_gated(Verdict::regressed)) {
     result.verdict = Verdict::regressed;
-  } else if (result.gate != Gate::passed) {
+    return;
+  }
+  result.reason = why_not_to_pass(pair, result);
+  if (!result.reason.empty()) result.gate = std::max(result.gate, Gate::undecided);
+  if (result.gate != Gate::passed) {
     result.verdict = Verdict::inconclusive;
-    if (result.gate == Gate::failed) result.reason = "A required metric could not be judged.";
   } else if (has_gated(Verdict::improved)) {
     result.verdict = Verdict::improved;
-  } else if (!has_gated(Verdict::unchanged)) {
+  } else if (!result.was_judged()) {
     result.verdict = Verdict::inconclusive;
-    result.reason = "No metric that could be judged is in the gate.";
+    result.reason = "Tolerances leave none of its metrics in the gate.";
   }
 }
 
@@ -167,6 +218,8 @@ void conclude_from_outcomes(const Pair& pair, CaseComparison& result) {
     result.verdict = Verdict::improved;
     result.reason = fmt::format("It no longer fails ({}).", describe_failure(pair.base));
   } else {
+    result.verdict = Verdict::inconclusive;
+    result.gate = Gate::undecided;
     result.reason = fmt::format("It fails ({}), as it did before ({}), so no figure is judged.",
                                 describe_failure(pair.candidate), describe_failure(pair.base));
   }
@@ -195,6 +248,9 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
                                    listed(before), listed(now)));
   }
   if (!is_ok(pair.base) || !is_ok(pair.candidate)) return;
+  if (pair.base.has_idle_passes || pair.candidate.has_idle_passes) {
+    warnings.emplace_back(kIdlePassesWarning);
+  }
   for (const MetricComparison& metric : result.metrics) {
     if (!metric.thresholds.is_gated || (metric.base && metric.candidate)) continue;
     warnings.push_back(
@@ -211,7 +267,7 @@ void compare_pair(const Pair& pair, CaseComparison& result) {
     result.metrics.push_back(compare_metric(pair, figure));
   }
   if (is_ok(pair.base) && is_ok(pair.candidate)) {
-    conclude_from_metrics(result);
+    conclude_from_metrics(pair, result);
   } else {
     conclude_from_outcomes(pair, result);
   }
@@ -237,11 +293,11 @@ CaseComparison compare_case(const CaseResult* base, const CaseResult* candidate,
   CaseComparison result{latest.name, latest.params, latest.allocator.name, latest.run_arguments};
   if (base != nullptr) {
     result.base_outcome = base->outcome;
-    result.base_repeats = base->samples.size();
+    result.base_repeats = base->has_idle_passes ? 1 : base->samples.size();
   }
   if (candidate != nullptr) {
     result.candidate_outcome = candidate->outcome;
-    result.candidate_repeats = candidate->samples.size();
+    result.candidate_repeats = candidate->has_idle_passes ? 1 : candidate->samples.size();
   }
   const std::vector<Tolerance> tolerances = tolerances_for(latest, rules.tolerances);
   const bool ran_before = base != nullptr && has_run(*base);
@@ -286,9 +342,39 @@ void warn_of_idle_tolerances(const Results& candidate, const Rules& rules, Compa
   }
 }
 
+/// Why a comparison in which no case failed has not passed either; empty if it has.
+std::string why_not_to_pass(const Results& base, const Results& candidate, const Rules& rules,
+                            const std::vector<CaseComparison>& cases) {
+  if (candidate.is_interrupted) return "the new run was interrupted, so it may lack cases";
+  if (base.is_interrupted &&
+      std::ranges::count(cases, Verdict::added, &CaseComparison::verdict) != 0) {
+    return "the baseline's run was interrupted, and lacks cases";
+  }
+  const auto is_decisive = [](const CaseComparison& c) {
+    return c.was_judged() || c.gate != Gate::passed;
+  };
+  const bool is_whole = !rules.is_part_of_a_gate && !candidate.shard;
+  return is_whole && std::ranges::none_of(cases, is_decisive) ? "no case could be judged" : "";
+}
+
+/// Release 0.1.0 saved each byte that is not UTF-8 as the replacement character.
+CaseIdentity lossy_identity(const CaseResult& result) {
+  Parameters params = result.params;
+  for (Parameter& parameter : params) parameter.value = valid_utf8(parameter.value);
+  return case_identity(valid_utf8(result.name), params, result.allocator.name);
+}
+
 }  // namespace
 
 std::string CaseComparison::label() const { return case_label(name, params, allocator); }
+
+bool CaseComparison::was_judged() const { return std::ranges::any_of(metrics, is_judged_for_gate); }
+
+bool CaseComparison::repeats_would_settle() const {
+  return gate == Gate::undecided && std::ranges::any_of(metrics, [](const MetricComparison& one) {
+           return one.gate == Gate::undecided && one.repeats_needed;
+         });
+}
 
 Rules parse_rules(const std::vector<std::string>& tolerances) {
   Rules rules;
@@ -302,14 +388,14 @@ Rules parse_rules(const std::vector<std::string>& tolerances) {
 Comparison compare(const Results& base, const Results& candidate, const Rules& rules) {
   Comparison comparison;
   if (base.is_interrupted) comparison.warnings.emplace_back("The baseline's run was interrupted.");
-  if (candidate.is_interrupted) comparison.warnings.emplace_back("The new run was interrupted.");
 
   std::map<CaseIdentity, const CaseResult*> unmatched;
   for (const CaseResult& result : base.cases) unmatched.try_emplace(case_identity(result), &result);
   bool has_match = false;
   std::map<std::vector<std::string>, std::size_t> cases_by_differences;
   for (const CaseResult& result : candidate.cases) {
-    const auto match = unmatched.extract(case_identity(result));
+    auto match = unmatched.extract(case_identity(result));
+    if (!match) match = unmatched.extract(lossy_identity(result));
     has_match |= !match.empty();
     // After a merge or Slurm, each case has a machine of its own.
     std::vector<std::string> differences;
@@ -337,6 +423,11 @@ Comparison compare(const Results& base, const Results& candidate, const Rules& r
   comparison.gate = gate_of(comparison.assertions);
   for (const CaseComparison& result : comparison.cases) {
     comparison.gate = std::max(comparison.gate, result.gate);
+  }
+  const std::string doubt = why_not_to_pass(base, candidate, rules, comparison.cases);
+  if (!doubt.empty()) {
+    comparison.gate = std::max(comparison.gate, Gate::undecided);
+    comparison.warnings.push_back("The gate cannot pass: " + doubt + ".");
   }
   return comparison;
 }

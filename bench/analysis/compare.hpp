@@ -15,6 +15,8 @@ namespace peakmark {
 /// What the caller adds to the tolerances that were saved with the new results.
 struct Rules {
   std::vector<Tolerance> tolerances;  ///< These win, and a later one wins over an earlier one.
+  /// Whether other comparisons belong to the same gate, so that this one may judge nothing.
+  bool is_part_of_a_gate = false;
 };
 
 /// From the texts of --tolerance. Throws InputError.
@@ -50,6 +52,9 @@ struct CaseComparison {
   std::vector<std::string> warnings;
 
   [[nodiscard]] std::string label() const;
+  /// Whether a metric in the gate was judged.
+  [[nodiscard]] bool was_judged() const;
+  [[nodiscard]] bool repeats_would_settle() const;
 };
 
 struct Comparison {

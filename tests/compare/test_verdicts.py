@@ -76,13 +76,13 @@ def test_time_is_judged_but_gates_only_when_asked(compare):
     assert compare(base, slow, *tolerances("wall=50%,100ms"))["exit_code"] == 1
 
 
-def test_an_unmeasured_metric_is_null_and_gates_only_when_required(compare):
+def test_an_unmeasured_metric_is_null_and_fails_only_when_required(compare):
     base, blind = case([100] * 3), case([None] * 3)
 
     comparison = compare(base, blind)
 
     heap = comparison["cases"][0]["metrics"][HEAP]
-    assert (heap["new"], heap["verdict"], comparison["exit_code"]) == (None, "inconclusive", 0)
+    assert (heap["new"], heap["verdict"], comparison["exit_code"]) == (None, "inconclusive", 3)
     assert "no longer measured" in comparison["cases"][0]["warnings"][0]
     assert compare(base, blind, *tolerances("heap=required"))["exit_code"] == 1
     assert compare(base, base, *tolerances("heap@gone=required"))["exit_code"] == 1
@@ -100,7 +100,7 @@ def test_cases_match_by_name_parameters_and_allocator(compare):
     assert compare(base, new, *tolerances("missing=off for a=1"))["exit_code"] == 1
     assert compare(base[0], new[1])["exit_code"] == 2
     assert compare(base, [])["exit_code"] == 1
-    assert compare([], new)["exit_code"] == 0
+    assert compare([], new)["exit_code"] == 3
 
 
 @pytest.mark.parametrize(
@@ -108,11 +108,11 @@ def test_cases_match_by_name_parameters_and_allocator(compare):
     [
         ("ok", "killed", "regressed", 1),
         ("ok", "skipped", "missing", 1),
-        ("killed", "ok", "improved", 0),
-        ("killed", "killed", "unchanged", 0),
-        ("skipped", "ok", "added", 0),
+        ("killed", "ok", "improved", 3),
+        ("killed", "killed", "inconclusive", 3),
+        ("skipped", "ok", "added", 3),
         ("skipped", "killed", "added", 1),
-        ("skipped", "skipped", "unchanged", 0),
+        ("skipped", "skipped", "unchanged", 3),
     ],
 )
 def test_a_crash_is_never_a_saving(compare, before, after, verdict, code):

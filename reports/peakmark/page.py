@@ -39,7 +39,7 @@ def embedded(value: object) -> Markup:
 
 def with_code(sentence: str) -> Markup:
     """A sentence of the terminal's, whose backticks mark code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(visible(sentence))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(visible(sentence)))))
 
 
 def drawable(digits: str) -> float:

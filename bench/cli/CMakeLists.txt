@@ -32,6 +32,7 @@ add_executable(peakmark
   profile_wording.cpp
   progress.cpp
   report_command.cpp
+  results_output.cpp
   results_table.cpp
   run_command.cpp
   run_plan.cpp

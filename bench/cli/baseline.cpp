@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "capture/errors.hpp"
 #include "capture/scratch_directory.hpp"
 #include "cli/comparison_table.hpp"
-#include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "cli/wording.hpp"
 #include "model/names.hpp"
@@ -27,19 +25,6 @@ struct Addition {
   std::size_t position;
   int repeats;
 };
-
-/// Refuses an output that is the suite or a measured program.
-void spare_inputs(const ComparisonOutputs& outputs, const Plan& plan) {
-  std::set<std::filesystem::path> inputs = {plan.suite_file};
-  for (const Case& spec : plan.cases) inputs.insert(spec.launch.directory / spec.launch.command[0]);
-  std::error_code ignored;
-  for (const std::filesystem::path& input : inputs) {
-    if (equivalent(input, outputs.markdown, ignored) || equivalent(input, outputs.junit, ignored)) {
-      throw InputError(fmt::format(
-          "The comparison would replace {}. Give each output a file of its own.", input.string()));
-    }
-  }
-}
 
 }  // namespace
 
@@ -62,16 +47,17 @@ void Baseline::keep_only_cases_of(const Plan& plan) {
                 [&](const CaseResult& c) { return !planned.contains(case_identity(c)); });
 }
 
-std::filesystem::path Baseline::choose_output(const std::string& chosen, const Plan& plan) const {
-  std::filesystem::path path = peakmark::choose_output(chosen, plan);
+ResultsOutput Baseline::output_for(const std::string& chosen, const Plan& plan) const {
+  std::filesystem::path by_default = default_output(plan);
   std::error_code ignored;
-  if (chosen.empty() && equivalent(path, flags_.file, ignored)) {
-    path.replace_filename(path.stem().native() + "-new.json");
+  if (equivalent(by_default, flags_.file, ignored)) {
+    by_default.replace_filename(by_default.stem().native() + "-new.json");
   }
-  check_output(path, flags_.file);
-  check_comparison_outputs(flags_.outputs, {flags_.file, path});
-  spare_inputs(flags_.outputs, plan);
-  return path;
+  InputFiles inputs = inputs_of(plan);
+  inputs.insert(flags_.file);
+  ResultsOutput output(chosen, by_default, inputs);
+  check_comparison_outputs(flags_.outputs, {flags_.file, output.path()}, inputs);
+  return output;
 }
 
 void Baseline::settle(const Plan& plan, Results& results) const {
@@ -83,7 +69,8 @@ void Baseline::settle(const Plan& plan, Results& results) const {
     for (std::size_t i = 0; i < results.cases.size(); ++i) {
       const int done = static_cast<int>(results.cases[i].samples.size());
       const int most = max_repeats_.value_or(std::max(kUsualMaxRepeats, 4 * plan.cases[i].repeats));
-      if (comparison.cases[i].gate != Gate::undecided || done >= most) continue;
+      const bool is_open = comparison.cases[i].repeats_would_settle();
+      if (!is_open || results.cases[i].has_idle_passes || done >= most) continue;
       additions.push_back({i, std::min(done, most - done)});
     }
     if (additions.empty()) return;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/comparison_files.hpp"
+#include "cli/results_output.hpp"
 #include "suite/request.hpp"
 
 namespace peakmark {
@@ -28,9 +29,8 @@ class Baseline {
   /// For a run that is only a part of the matrix, so that the rest is not missing.
   void keep_only_cases_of(const Plan& plan);
 
-  /// As choose_output(), but never the baseline itself. Throws InputError.
-  [[nodiscard]] std::filesystem::path choose_output(const std::string& chosen,
-                                                    const Plan& plan) const;
+  /// Never the baseline itself. Throws InputError.
+  [[nodiscard]] ResultsOutput output_for(const std::string& chosen, const Plan& plan) const;
 
   /// Doubles the repeats of each inconclusive case until it is settled or has the most allowed.
   void settle(const Plan& plan, Results& results) const;

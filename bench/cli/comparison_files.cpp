@@ -19,7 +19,8 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
 
 }  // namespace
 
-void check_comparison_outputs(const ComparisonOutputs& outputs, const ComparedFiles& files) {
+void check_comparison_outputs(const ComparisonOutputs& outputs, const ComparedFiles& files,
+                              const InputFiles& inputs) {
   std::vector<std::string> taken = {files.base, files.candidate};
   for (const std::string& path : {outputs.markdown, outputs.junit}) {
     if (path.empty()) continue;
@@ -27,7 +28,7 @@ void check_comparison_outputs(const ComparisonOutputs& outputs, const ComparedFi
       if (!is_same_file(path, other)) continue;
       throw InputError(fmt::format("{} is named twice. Give each output a file of its own.", path));
     }
-    check_writable(path);
+    check_output("The comparison", path, inputs);
     taken.push_back(path);
   }
 }

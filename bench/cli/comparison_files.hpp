@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/compare.hpp"
+#include "cli/output_file.hpp"
 #include "model/json_writer.hpp"
 
 // A comparison for programs, for CI systems and for pull requests.
@@ -34,7 +35,8 @@ struct ComparisonOutputs {
 };
 
 /// Throws InputError if one cannot be written, or would replace another of the files.
-void check_comparison_outputs(const ComparisonOutputs& outputs, const ComparedFiles& files);
+void check_comparison_outputs(const ComparisonOutputs& outputs, const ComparedFiles& files,
+                              const InputFiles& inputs = {});
 
 void save_comparison(const ComparisonOutputs& outputs, const Comparison& comparison,
                      const ComparedFiles& files);

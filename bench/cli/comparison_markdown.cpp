@@ -9,6 +9,7 @@
 #include "cli/comparison_wording.hpp"
 #include "cli/terminal.hpp"
 #include "model/names.hpp"
+#include "model/secrets.hpp"
 #include "suite/figure.hpp"
 
 namespace peakmark {
@@ -158,6 +159,12 @@ Lines reproducing_commands(const Comparison& comparison, const ComparedFiles& fi
     if (!result->candidate_outcome || result->run_arguments.empty()) continue;
     commands.push_back(
         command_line("peakmark run", result->run_arguments, rerun_flags(*result, files)));
+  }
+  const Lines marks = marks_in(fmt::format("{}", fmt::join(commands, "")));
+  if (!marks.empty()) {
+    commands.insert(
+        commands.begin(),
+        printable(fmt::format("# First fill in the secrets: {}", fmt::join(marks, ", "))) + "\n");
   }
   return commands;
 }

@@ -130,8 +130,8 @@ int export_command(const ExportOptions& options) {
     reject("", fmt::format("The {} format holds one run. Give one file, or choose csv or otava.",
                            format.name));
   }
-  for (const std::string& file : options.files) {
-    if (!is_to_stdout) check_output(options.output, file);
+  if (!is_to_stdout) {
+    check_output("The export", options.output, {options.files.begin(), options.files.end()});
   }
   const std::vector<Results> runs = read_runs(options, format);
   const Selection selection =

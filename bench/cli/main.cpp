@@ -1,13 +1,17 @@
+#include <unistd.h>
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <new>
 
 #include "capture/errors.hpp"
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "model/secrets.hpp"
 #include "runner/run_pass.hpp"
 
 namespace peakmark {
@@ -15,7 +19,7 @@ namespace {
 
 int complain(const std::string& message, int exit_code) {
   std::fflush(stdout);
-  Terminal(stderr).lines("", "peakmark: " + message);
+  Terminal(stderr).lines("", "peakmark: " + masked(message));
   return exit_code;
 }
 
@@ -25,11 +29,23 @@ void survive_file_size_limit() {
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
 }
 
+/// Instead of std::bad_alloc: the JSON library needs memory to unwind, and would abort.
+template <int ExitCode>
+[[noreturn]] void stop_for_lack_of_memory() {
+  std::fputs(
+      "peakmark: Out of memory: the results are too large for this machine or its limit. "
+      "Give peakmark more memory, or fewer cases at once.\n",
+      stderr);
+  _exit(ExitCode);
+}
+
 int run(const std::vector<std::string>& arguments) {
   // `profile` passes on its command's exit code, so its own are those of `env`.
   const bool is_profile = !arguments.empty() && arguments[0] == "profile";
   const int fault = is_profile ? kExitProfileFault : kExitBadInput;
   survive_file_size_limit();
+  std::set_new_handler(is_profile ? stop_for_lack_of_memory<kExitProfileFault>
+                                  : stop_for_lack_of_memory<kExitBadInput>);
   try {
     const int exit_code = run_command_line(arguments);
     if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return exit_code;

@@ -1,7 +1,7 @@
 #include "analysis/sweeps.hpp"
 #include "cli/commands.hpp"
 #include "cli/comparison_table.hpp"
-#include "cli/output_file.hpp"
+#include "cli/results_output.hpp"
 #include "cli/results_table.hpp"
 #include "cluster/merge.hpp"
 #include "model/results_file.hpp"
@@ -9,18 +9,17 @@
 namespace peakmark {
 
 int merge_command(const MergeOptions& options) {
+  ResultsOutput output(options.output, "", {options.files.begin(), options.files.end()});
   std::vector<Part> parts;
-  for (const std::string& file : options.files) {
-    check_output(options.output, file);
-    parts.push_back({file, read_results(file)});
-  }
+  parts.reserve(options.files.size());
+  for (const std::string& file : options.files) parts.push_back({file, read_results(file)});
   Results results = merge_shards(std::move(parts));
   warn_of_ignored_parameters(results);
-  write_results(options.output, results);
+  output.save(results);
 
   const Terminal out(stdout);
   print_results(out, results, std::nullopt);
-  print_saved(out, options.output);
+  output.print_saved(out);
   const int gate_code = report_assertions(results);
   const int cases_code = exit_code_for_cases(results);
   return cases_code != kExitFine ? cases_code : gate_code;

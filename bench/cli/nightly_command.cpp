@@ -142,8 +142,7 @@ int nightly_command(const NightlyOptions& options) {
   const Plan plan = options.placement.shard ? take_shard(whole, *options.placement.shard) : whole;
   if (options.history.empty()) throw InputError("--history needs a folder's name.");
   if (!options.skips_report && options.report.empty()) throw InputError("-o needs a file's name.");
-  const std::string page_file =
-      options.skips_report ? "" : choose_output(options.report, whole).string();
+  if (!options.skips_report) check_output("The report", options.report, inputs_of(whole));
   std::string git_fault;
   Results results = start_results(git_fault);
   const TrackName track{options.suite.empty() ? plan.name : options.suite,
@@ -180,7 +179,7 @@ int nightly_command(const NightlyOptions& options) {
 
   print_night(out, options.history, tonight, verdict);
   if (!options.skips_report) {
-    write_report(out, page_file, report_of(options, tonight, verdict, results, rules));
+    write_report(out, options.report, report_of(options, tonight, verdict, results, rules));
   }
   return exit_code_for_cases(results) != kExitFine ? kExitFailed : exit_code_for(verdict.gate);
 }

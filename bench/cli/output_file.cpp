@@ -1,88 +1,80 @@
 #include "cli/output_file.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
 #include <csignal>
-#include <cstdlib>
-#include <set>
+#include <fstream>
 
 #include "capture/errors.hpp"
-#include "capture/scratch_directory.hpp"
 #include "model/files.hpp"
-#include "model/results_file.hpp"
+#include "model/json_reader.hpp"
 
 namespace peakmark {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Where the results went; empty if that failed too.
-std::string rescue(const Results& results) {
-  std::string path = temporary_folder() / "peakmark-rescued-XXXXXX.json";
-  const int descriptor = mkstemps(path.data(), sizeof ".json" - 1);
-  if (descriptor < 0) return "";
-  close(descriptor);
-  try {
-    write_results(path, results);
-    return path;
-  } catch (const InputError&) {
-    unlink(path.c_str());
-    return "";
+/// A word may be a file, a flag with one, or a line for a shell.
+void add_named_files(const fs::path& folder, std::string_view word, InputFiles& inputs) {
+  inputs.insert(folder / word);
+  while (!word.empty()) {
+    const std::string_view part = word.substr(0, word.find_first_of(" \t\n=<>|;&'\"()"));
+    inputs.insert(folder / part);
+    word.remove_prefix(std::min(part.size() + 1, word.size()));
   }
 }
 
 }  // namespace
 
-fs::path default_output(std::string name) {
-  name.resize(std::min<std::size_t>(name.size(), 100));
-  const auto is_awkward = [](unsigned char c) {
-    return std::isalnum(c) == 0 && c != '-' && c != '.';
-  };
-  std::ranges::replace_if(name, is_awkward, '_');
-  return fmt::format("peakmark-{}.json", name);
+InputFiles inputs_of(const Plan& plan) {
+  InputFiles inputs = {plan.suite_file, "/dev/stdin"};
+  for (const Case& spec : plan.cases) {
+    for (const std::string& word : spec.launch.command) {
+      add_named_files(spec.launch.directory, word, inputs);
+    }
+  }
+  return inputs;
 }
 
-void check_output(const fs::path& path, const fs::path& input) {
+void spare_inputs(std::string_view what, const fs::path& path, const InputFiles& inputs) {
   std::error_code ignored;
-  if (fs::equivalent(path, input, ignored)) {
-    throw InputError(
-        fmt::format("The results would replace {}. Choose another place with -o.", input.string()));
+  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return;
+  for (const fs::path& input : inputs) {
+    if (!fs::equivalent(path, input, ignored)) continue;
+    throw InputError(fmt::format("{} would replace {}, which is an input. Choose another file.",
+                                 what, input == "/dev/stdin" ? path.string() : input.string()));
+  }
+}
+
+std::string stored_format(const fs::path& path) {
+  // As peakmark writes it, the format comes first. Another tool may have saved it anew.
+  constexpr std::string_view kOwnStart = "{\n \"format\": \"";
+  constexpr std::size_t kHeadBytes = 64;
+  constexpr std::size_t kMostParsedBytes = 64 << 20;
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return "";
+  std::string head(kHeadBytes, '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  std::string format;
+  try {
+    if (head.starts_with(kOwnStart)) {
+      format = head.substr(kOwnStart.size(), head.find('"', kOwnStart.size()) - kOwnStart.size());
+    } else if (head.find('{') != std::string::npos) {
+      format = JsonDocument(read_file(path, kMostParsedBytes)).root()["format"].text();
+    }
+  } catch (const std::runtime_error&) {
+    return "";
+  }
+  return format.starts_with("peakmark-") ? format : "";
+}
+
+void check_output(std::string_view what, const fs::path& path, const InputFiles& inputs) {
+  spare_inputs(what, path, inputs);
+  if (!stored_format(path).empty()) {
+    throw InputError(fmt::format("{} would replace the measurements in {}. Choose another file.",
+                                 what, path.string()));
   }
   check_writable(path);
-}
-
-fs::path choose_output(const std::string& chosen, const Plan& plan) {
-  fs::path path = chosen.empty() ? default_output(plan.name) : fs::path(chosen);
-  if (chosen.empty() && plan.shard) {
-    path =
-        fmt::format("{}-{}of{}.json", path.stem().native(), plan.shard->number, plan.shard->count);
-  }
-  check_output(path, plan.suite_file);
-  std::set<fs::path> programs;
-  for (const Case& spec : plan.cases)
-    programs.insert(spec.launch.directory / spec.launch.command[0]);
-  for (const fs::path& program : programs) check_output(path, program);
-  return path;
-}
-
-void save_results(const fs::path& path, const Results& results) {
-  try {
-    write_results(path, results);
-  } catch (const InputError& error) {
-    const std::string kept = rescue(results);
-    if (kept.empty()) throw;
-    throw InputError(fmt::format("{} The results are in {}.", error.what(), kept));
-  }
-}
-
-void print_saved(const Terminal& out, const fs::path& path) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return;
-  out.line(fmt::format("Saved {}. Draw it with: peakmark report {}", path.string(),
-                       shell_quoted(path.native())));
 }
 
 void survive_closed_pipes() {

@@ -1,29 +1,29 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
+#include <set>
 #include <string_view>
 
-#include "cli/terminal.hpp"
-#include "model/results.hpp"
 #include "suite/request.hpp"
 
 namespace peakmark {
 
-/// peakmark-NAME.json, with only plain characters.
-[[nodiscard]] std::filesystem::path default_output(std::string name);
+using InputFiles = std::set<std::filesystem::path>;
 
-/// Throws InputError if the file cannot be written, or is the input.
-void check_output(const std::filesystem::path& path, const std::filesystem::path& input);
+/// The suite, the standard input, and all that a command names, which may be files.
+[[nodiscard]] InputFiles inputs_of(const Plan& plan);
 
-/// The file that -o names, or else peakmark-NAME.json. Throws InputError if it cannot be written.
-[[nodiscard]] std::filesystem::path choose_output(const std::string& chosen, const Plan& plan);
+/// Throws InputError if `path` is one of the inputs. `what` is as in "The report".
+void spare_inputs(std::string_view what, const std::filesystem::path& path,
+                  const InputFiles& inputs);
 
-/// Throws InputError if the file cannot be written after all, but first tries to keep the results
-/// in the temporary folder, since they may have taken hours.
-void save_results(const std::filesystem::path& path, const Results& results);
+/// The `format` of a file that peakmark stored, or else nothing.
+[[nodiscard]] std::string stored_format(const std::filesystem::path& path);
 
-void print_saved(const Terminal& out, const std::filesystem::path& path);
+/// For a page or an export. Throws InputError if the file cannot be written, is an input, or holds
+/// measurements.
+void check_output(std::string_view what, const std::filesystem::path& path,
+                  const InputFiles& inputs);
 
 /// From here on a closed pipe fails a write instead of ending peakmark before it has saved and
 /// cleaned up. Commands still start with the disposition that peakmark was given.

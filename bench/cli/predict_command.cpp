@@ -7,9 +7,9 @@
 
 #include "capture/interrupts.hpp"
 #include "cli/commands.hpp"
-#include "cli/output_file.hpp"
 #include "cli/predict_runs.hpp"
 #include "cli/predict_summary.hpp"
+#include "cli/results_output.hpp"
 #include "cli/wording.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
@@ -89,27 +89,28 @@ Results read_runs(const Request& request) {
 }
 
 /// Saves the runs as soon as they are made, so that nothing after can lose them.
-Results measure(const PredictOptions& options, const Targets& targets, fs::path& output) {
+Results measure(const PredictOptions& options, const Targets& targets,
+                std::optional<ResultsOutput>& output) {
   const Request& request = options.request;
   if (request.target.empty() && request.command.empty() && request.gbench.empty()) {
     throw InputError(
         "Name what to predict: a scenario, a suite, a results file, or a command after --.");
   }
   PredictionRuns runs(request, targets, parse_allowance(options));
-  if (output.empty()) output = default_output(runs.plan().name + "-prediction");
-  output = choose_output(output, runs.plan());
+  output.emplace(options.output, default_output(runs.plan().name + "-prediction"),
+                 inputs_of(runs.plan()));
   Results results = start_results();
   survive_closed_pipes();
   const InterruptWatch watch;
   try {
-    runs.run_ladder(results);
+    runs.run_ladder(results, [&](const CaseResult& finished) { output->keep(results, finished); });
     if (!options.skips_extra_runs) runs.run_sizes_between(results);
   } catch (const std::exception&) {
     results.is_interrupted = true;
-    if (!results.cases.empty()) save_results(output, results);
+    if (!results.cases.empty()) output->save(results);
     throw;
   }
-  save_results(output, results);
+  output->save(results);
   return results;
 }
 
@@ -130,9 +131,11 @@ void report_faults(const Results& results) {
 int predict_command(const PredictOptions& options) {
   const Targets targets = parse_targets(options.at);
   const std::optional<Budget> budget = parse_budget(options);
-  fs::path output = options.output;
+  std::optional<ResultsOutput> output;
   const bool has_runs = is_results_file(options.request.target);
-  if (has_runs && !output.empty()) check_output(output, options.request.target);
+  if (has_runs && !options.output.empty()) {
+    output.emplace(options.output, "", InputFiles{options.request.target});
+  }
   const Results runs = has_runs ? read_runs(options.request) : measure(options, targets, output);
   report_faults(runs);
 
@@ -140,8 +143,8 @@ int predict_command(const PredictOptions& options) {
 
   std::error_code ignored;
   // A pipe has had the runs already.
-  if (!output.empty() && (has_runs || fs::is_regular_file(output, ignored))) {
-    write_atomically(output,
+  if (output && (has_runs || fs::is_regular_file(output->path(), ignored))) {
+    write_atomically(output->path(),
                      [&](const TextSink& sink) { write_prediction_file(sink, runs, predictions); });
   }
   const Terminal out(options.as_json ? stderr : stdout);
@@ -153,7 +156,7 @@ int predict_command(const PredictOptions& options) {
     if (!has_runs && !Terminal(stderr).is_interactive()) Terminal(stderr).line();
     print_predictions(out, predictions);
   }
-  print_saved(out, output);
+  if (output) output->print_saved(out);
   constexpr std::array kExitCodes = {kExitFine, kExitFailed, kExitUnknown};
   return kExitCodes.at(static_cast<std::size_t>(overall_fit(predictions)));
 }

@@ -201,9 +201,10 @@ bool PredictionRuns::is_out_of_time() const {
   return !picked_.empty() && now_seconds() - started_seconds_ > allowance_.seconds;
 }
 
-void PredictionRuns::run_ladder(Results& results) {
+void PredictionRuns::run_ladder(Results& results,
+                                const std::function<void(const CaseResult&)>& on_finished) {
   if (!picked_.empty()) pick_ladder();
-  run_plan(plan_, {}, {}, results);
+  run_plan(plan_, {}, {}, results, on_finished);
 }
 
 void PredictionRuns::run_sizes_between(Results& results) const {

@@ -23,7 +23,7 @@ class PredictionRuns {
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   /// Whatever is thrown, `results` has the runs that finished. Needs an InterruptWatch.
-  void run_ladder(Results& results);
+  void run_ladder(Results& results, const std::function<void(const CaseResult&)>& on_finished);
   void run_sizes_between(Results& results) const;
 
  private:

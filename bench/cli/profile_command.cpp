@@ -1,7 +1,8 @@
 #include "capture/errors.hpp"
+#include "capture/interrupts.hpp"
 #include "cli/commands.hpp"
-#include "cli/output_file.hpp"
 #include "cli/profile_summary.hpp"
+#include "cli/results_output.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
 
@@ -27,17 +28,19 @@ Plan plan_one_case(Request request) {
 
 int profile_command(const RunOptions& options) {
   const Plan plan = plan_one_case(options.request);
-  const std::filesystem::path output = choose_output(options.output, plan);
+  ResultsOutput output(options.output, default_output(plan), inputs_of(plan));
   Results results = start_results();
 
   survive_closed_pipes();
+  // A signal that comes too late for the command must not cost its profile.
+  const InterruptWatch watch;
   const CaseResult& result = results.cases.emplace_back(run_case(plan.cases[0], {}));
-  save_results(output, results);
+  output.save(results);
 
   const Terminal out(stderr);
   print_profile_summary(out, result, std::nullopt);
   print_warnings(out, result);
-  print_saved(out, output);
+  output.print_saved(out);
   const Outcome& outcome = result.outcome;
   return outcome.signal_number ? kExitSignalBase + *outcome.signal_number
                                : outcome.exit_code.value_or(kExitProfileFault);

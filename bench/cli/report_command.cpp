@@ -4,12 +4,12 @@
 #include <deque>
 #include <filesystem>
 
-#include "capture/errors.hpp"
 #include "capture/interrupts.hpp"
 #include "capture/scratch_directory.hpp"
 #include "cli/commands.hpp"
 #include "cli/history_commands.hpp"
 #include "cli/history_table.hpp"
+#include "cli/output_file.hpp"
 #include "cli/pages/articles.hpp"
 #include "cli/wording.hpp"
 #include "history/history_files.hpp"
@@ -53,11 +53,6 @@ class Inputs {
  private:
   /// Once, since it may be a pipe. Gives the predictions that it has.
   std::vector<Prediction> read(const std::string& file) {
-    std::error_code is_new;
-    if (fs::equivalent(file, options_.output, is_new)) {
-      throw InputError(
-          fmt::format("The report would replace {}. Choose another name with -o.", file));
-    }
     const std::string text = read_file(file, kMaxFileBytes);
     runs_.push_back(parse_results(text, file));
     keep_chosen_cases(runs_.back());
@@ -158,7 +153,9 @@ int report_command(const ReportOptions& options) {
         fmt::format("The report is an HTML page. For pictures, add --charts DIR --chart-format {}.",
                     extension.string().substr(1)));
   }
-  check_writable(options.output);
+  InputFiles files(options.files.begin(), options.files.end());
+  files.insert(options.baseline);
+  check_output("The report", options.output, files);
   Inputs inputs(options);
   Report report{inputs.articles()};
   if (!options.case_words.empty()) {

@@ -2,19 +2,19 @@
 #include "capture/interrupts.hpp"
 #include "cli/commands.hpp"
 #include "cli/comparison_table.hpp"
-#include "cli/output_file.hpp"
+#include "cli/results_output.hpp"
 #include "cli/results_table.hpp"
 #include "runner/run_facts.hpp"
 
 namespace peakmark {
 namespace {
 
-void save_and_print(const std::filesystem::path& output, const Results& results) {
+void save_and_print(ResultsOutput& output, const Results& results) {
   const Terminal out(stdout);
-  save_results(output, results);
+  output.save(results);
   if (!Terminal(stderr).is_interactive()) Terminal(stderr).line();
   print_results(out, results, std::nullopt);
-  print_saved(out, output);
+  output.print_saved(out);
 }
 
 }  // namespace
@@ -26,14 +26,16 @@ int run_command(const RunOptions& options) {
   if (baseline && baseline->has_stacks()) request.settings.stacks = true;
   const Plan plan = make_plan(request, options.placement);
   if (baseline && (plan.shard || !request.case_words.empty())) baseline->keep_only_cases_of(plan);
-  const std::filesystem::path output = baseline ? baseline->choose_output(options.output, plan)
-                                                : choose_output(options.output, plan);
+  ResultsOutput output = baseline
+                             ? baseline->output_for(options.output, plan)
+                             : ResultsOutput(options.output, default_output(plan), inputs_of(plan));
   Results results = start_results();
 
   survive_closed_pipes();
   const InterruptWatch watch;
   try {
-    run_plan(plan, options.placement, output.native() + ".slurm", results);
+    run_plan(plan, options.placement, output.path().native() + ".slurm", results,
+             [&](const CaseResult& finished) { output.keep(results, finished); });
     if (!plan.shard) warn_of_ignored_parameters(results);
     // Repeats on this machine would not belong with those of a node.
     if (baseline && !options.placement.uses_slurm) baseline->settle(plan, results);
@@ -44,7 +46,8 @@ int run_command(const RunOptions& options) {
     throw;
   }
   save_and_print(output, results);
-  const int gate_code = baseline ? baseline->report(results, output) : report_assertions(results);
+  const int gate_code =
+      baseline ? baseline->report(results, output.path()) : report_assertions(results);
   const int cases_code = exit_code_for_cases(results);
   return cases_code != kExitFine ? cases_code : gate_code;
 }

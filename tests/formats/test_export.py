@@ -262,7 +262,8 @@ def test_the_largest_peak_is_taken_unless_another_is_chosen(export, flags, size,
         ("r.json --format folded -o missing/out", "Cannot write"),
         ("r.json --format pprof -o /dev/full", "No space left"),
         ("r.json --format folded", "--output is required"),
-        ("out --format folded -o r.json", "not a peakmark results file"),
+        ("out --format folded -o r.json", "would replace the measurements in r.json"),
+        ("out --format folded -o new", "not a peakmark results file"),
     ],
 )
 def test_a_mistake_is_explained_and_changes_no_file(peakmark, tmp_path, flags, words):

@@ -165,14 +165,14 @@ def test_bytes_that_are_not_utf8_are_replaced_and_the_output_is_named_after_the_
 
     assert "\x1b" not in done.stderr
     (case,) = show_cases("peakmark-j_b-heaptrack.json")
-    assert case["peak_sites"][0]["blame"]["function"] == "f\ufffd\x1b"
+    assert case["peak_sites"][0]["blame"]["function"] == "f\ufffdff\x1b"
 
 
 def test_a_bad_trace_is_explained_and_changes_no_file(record, peakmark, tool, tmp_path):
     trace = record(*COMMANDS["sqlite3"])
     (tmp_path / "cut.zst").write_bytes(trace.read_bytes()[:-100])
     tool("heaptrack", "--raw", "-o", "it", shutil.which("true"))
-    (tmp_path / "out.json").write_text("{}\n")
+    (tmp_path / "out.json").write_text('{"format": "peakmark-results"}\n')
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     for name, output, words in [

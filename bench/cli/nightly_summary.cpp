@@ -24,6 +24,7 @@ void print_check(const Terminal& out, const Track& track, const NightCheck& chec
     out.line(
         fmt::format("There is no earlier night of {} to compare with, so this one is the baseline.",
                     track_label(track.name)));
+    print_history_warnings(check.comparison.warnings);
     return print_assertions(out, check.comparison.assertions);
   }
   out.line(check_title(track, check) + ":", Style::bold);

@@ -4,6 +4,7 @@
 
 #include "cluster/digest.hpp"
 #include "model/names.hpp"
+#include "suite/case_secrets.hpp"
 
 namespace peakmark {
 namespace {
@@ -15,13 +16,18 @@ void add_case(const Case& spec, Digest& digest) {
   digest.add_pairs(spec.params);
   digest.add_pairs(spec.defaults);
   digest.add(launch.allocator.name);
-  digest.add_pairs(launch.environment);
+  // A hash of a secret could be searched for it.
+  const Secrets secrets = all_secrets(spec);
+  Variables variables = launch.environment;
+  for (auto& [name, value] : variables) value = secrets.masked(fmt::format("{}={}", name, value));
+  digest.add_pairs(variables);
   digest.add_words(spec.expectations.assertions);
   // A scenario's command is only its path and its parameters.
   if (spec.kind != CaseKind::scenario) {
-    digest.add(std::filesystem::path(launch.command.at(0)).filename().native());
-    digest.add_words(std::span(launch.command).subspan(1));
-    digest.add_words(spec.setup);
+    const std::vector<std::string> command = secrets.masked(launch.command);
+    digest.add(std::filesystem::path(command.at(0)).filename().native());
+    digest.add_words(std::span(command).subspan(1));
+    digest.add_words(secrets.masked(spec.setup));
   }
   digest.add(fmt::format("{} {} {} {} {} {} {}", spec.repeats, spec.has_unprobed_pass,
                          launch.probe == ProbeMode::stacks,

@@ -35,7 +35,7 @@ Pairs read_pairs(const JsonValue& list) {
 void write_case(JsonWriter& json, const Case& spec) {
   // Every member is named, so that a new one cannot compile until it is sent to the nodes too.
   const auto& [name, kind, params, defaults, launch, setup, repeats, has_unprobed_pass, warnings,
-               expectations, run_arguments, secrets] = spec;
+               expectations, run_arguments, secrets, secrets_file] = spec;
   const auto& [command, directory, environment, allocator, probe, limits, is_attached, inputs,
                ends_daemons, on_progress] = launch;
   const auto& [timeout_seconds, heap_bytes, rss_bytes, device_bytes] = limits;
@@ -47,7 +47,7 @@ void write_case(JsonWriter& json, const Case& spec) {
   json.field("repeats", repeats).field("unprobed_pass", has_unprobed_pass);
   json.field("warnings", warnings);
   write_pairs(json, "secrets", secrets.marks);
-  json.field("command", command);
+  json.field("secrets_file", secrets_file.native()).field("command", command);
   json.field("directory", directory.native());
   write_pairs(json, "environment", environment);
   json.field("allocator", allocator.name).field("stacks", probe == ProbeMode::stacks);
@@ -66,6 +66,7 @@ Case read_case(const JsonValue& object) {
   spec.has_unprobed_pass = object["unprobed_pass"].boolean();
   spec.warnings = object["warnings"].texts();
   spec.secrets.marks = read_pairs<decltype(spec.secrets.marks)>(object["secrets"]);
+  spec.secrets_file = object["secrets_file"].text();
 
   CaptureOptions& launch = spec.launch;
   launch.command = object["command"].texts();

@@ -14,6 +14,7 @@
 #include "cluster/digest.hpp"
 #include "model/files.hpp"
 #include "model/json_reader.hpp"
+#include "runner/pass_inputs.hpp"
 #include "suite/query.hpp"
 
 namespace peakmark {
@@ -23,6 +24,7 @@ namespace fs = std::filesystem;
 using Files = std::set<fs::path>;
 
 constexpr std::size_t kMaxListBytes = 256 << 20;
+constexpr const char* kStandardInput = "/dev/stdin";
 /// In place of a stamp: the case makes this file itself.
 constexpr std::string_view kProduct = "made";
 
@@ -69,6 +71,9 @@ Files named_files(const Case& spec) {
   Files files;
   add_named_files(spec.launch.command, spec, files);
   add_named_files(spec.setup, spec, files);
+  if (is_file(spec.secrets_file)) files.insert(spec.secrets_file);
+  std::error_code ignored;
+  if (is_file(kStandardInput)) files.insert(fs::canonical(kStandardInput, ignored));
   return files;
 }
 
@@ -171,7 +176,8 @@ void UsedFiles::save(const Case& spec, const CaseResult& result, const fs::path&
   FileUses uses = watch_.take();
   std::error_code ignored;
   fs::remove(list, ignored);
-  if (!uses.is_complete) return;
+  const bool is_piped = has_standard_input() && !is_file(kStandardInput);
+  if (!uses.is_complete || is_piped) return;
 
   Files files = named_files(spec);
   for (const Process& process : result.profile.processes) {

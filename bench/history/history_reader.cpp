@@ -13,6 +13,7 @@
 #include "model/files.hpp"
 #include "model/json_reader.hpp"
 #include "model/names.hpp"
+#include "model/secrets.hpp"
 #include "suite/tolerance.hpp"
 
 namespace peakmark {
@@ -27,7 +28,8 @@ std::string read_id(const JsonValue& value) {
   return value.text();
 }
 
-CaseName read_case_name(const JsonValue& object) {
+/// Release 0.1.0 saved parameters whole.
+CaseName read_case_name(const JsonValue& object, IdentitySecrets& identities) {
   CaseName name;
   name.name = object["name"].text();
   for (const JsonValue& item : object["params"].items()) {
@@ -36,6 +38,7 @@ CaseName read_case_name(const JsonValue& object) {
     parameter.value = item["value"].text();
   }
   name.allocator = object["allocator"].text();
+  identities.next(name.name, name.params, name.allocator).mask_identity(name.name, name.params);
   return name;
 }
 
@@ -51,7 +54,8 @@ class ToleranceLists {
   using Texts = std::vector<std::string>;
 
   std::shared_ptr<const Texts> read(const JsonValue& list) {
-    const Texts texts = list.texts();
+    Texts texts = list.texts();
+    for (std::string& text : texts) text = Secrets().masked_identity(text);
     if (const auto known = lists_.find(texts); known != lists_.end()) return known->second;
     try {
       for (const std::string& text : texts) std::ignore = parse_tolerance(text);
@@ -123,9 +127,10 @@ Entry read_entry(const JsonValue& root, const fs::path& file, Track& track,
       entry.meanings[metric] = number.small_integer();
     }
   }
+  IdentitySecrets identities;
   for (const JsonValue& item : root["cases"].items()) {
     Reading& reading = entry.readings.emplace_back();
-    reading.case_index = add_case(track, read_case_name(item));
+    reading.case_index = add_case(track, read_case_name(item, identities));
     reading.tolerances = tolerances.read(item["tolerances"]);
     reading.status = item["status"].enumerator<Status>(kStatusNames);
     reading.values = read_figures<double>(item["medians"], entry);
@@ -140,9 +145,10 @@ Acceptance read_acceptance(const JsonValue& root, Track& track) {
   acceptance.id = read_id(root["id"]);
   acceptance.sequence = read_sequence(root);
   acceptance.night = read_id(root["night"]);
-  acceptance.reason = root["reason"].text();
+  acceptance.reason = masked(root["reason"].text());
+  IdentitySecrets identities;
   for (const JsonValue& item : root["cases"].items()) {
-    acceptance.cases.push_back(add_case(track, read_case_name(item)));
+    acceptance.cases.push_back(add_case(track, read_case_name(item, identities)));
   }
   return acceptance;
 }

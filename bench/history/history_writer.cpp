@@ -6,6 +6,7 @@
 #include "model/json_fields.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
+#include "model/secrets.hpp"
 
 namespace peakmark {
 namespace {
@@ -109,7 +110,7 @@ void store_acceptance(const fs::path& history, const Track& track, const Accepta
     JsonWriter json(sink);
     begin_file(json, kAcceptanceFormat, track.name, acceptance.id);
     json.field("sequence", acceptance.sequence);
-    json.field("night", acceptance.night).field("reason", acceptance.reason);
+    json.field("night", acceptance.night).field("reason", masked(acceptance.reason));
     json.key("cases").begin_array();
     for (const std::size_t index : acceptance.cases) {
       write_case_name(json.begin_object(kOneLine), track.cases[index]);

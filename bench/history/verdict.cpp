@@ -5,6 +5,7 @@
 #include "history/baselines.hpp"
 #include "history/readings.hpp"
 #include "history/references.hpp"
+#include "model/summary.hpp"
 
 namespace peakmark {
 namespace {
@@ -84,6 +85,12 @@ class Judge {
  private:
   void worsen(Gate gate) { verdict_.gate = std::max(verdict_.gate, gate); }
 
+  [[nodiscard]] bool has_measured() const {
+    return std::ranges::any_of(results_.cases, [](const CaseResult& result) {
+      return !values_of(result, metric::kPeakRss).empty();
+    });
+  }
+
   /// compare() does not judge these, and a new kernel must not turn a red night green.
   void note_unsettled(const Source& own, const std::map<std::string, Held>& gated,
                       const std::vector<Tolerance>& tolerances) {
@@ -113,7 +120,11 @@ class Judge {
       for (const Recipe& recipe : recipes) {
         made.nights.insert({recipe.main.night, recipe.resident.night});
       }
-      made.comparison = compare(made.base, results_, rules_);
+      // Against the baseline, something must be judged. A first night must have measured something.
+      Rules rules = rules_;
+      rules.is_part_of_a_gate = against == NightCheck::Against::previous ||
+                                (against == NightCheck::Against::nothing && has_measured());
+      made.comparison = compare(made.base, results_, rules);
       worsen(made.comparison.gate);
     };
     if (all.empty()) return check(NightCheck::Against::nothing, all);

@@ -7,7 +7,6 @@
 
 #include "capture/errors.hpp"
 #include "model/files.hpp"
-#include "model/utf8.hpp"
 #include "runner/gbench_report.hpp"
 #include "runner/pass_inputs.hpp"
 
@@ -96,7 +95,7 @@ Libraries read_libraries(const fs::path& file) {
   std::ifstream lines(file);
   for (std::string name, version;
        std::getline(lines, name, '\t') && std::getline(lines, version);) {
-    libraries[valid_utf8(name)] = valid_utf8(version);
+    libraries[name] = version;
   }
   return libraries;
 }

@@ -65,6 +65,8 @@ struct Case {
   std::vector<std::string> run_arguments;
   /// Those that were in its name and parameters. Only `launch` and `setup` still hold any.
   Secrets secrets;
+  /// Set if the suite gives it a secret. No fingerprint holds one, so only the file shows a change.
+  std::filesystem::path secrets_file;
 };
 
 }  // namespace peakmark

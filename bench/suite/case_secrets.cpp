@@ -18,8 +18,10 @@ Secrets all_secrets(const Case& spec) {
   return secrets;
 }
 
-void mask_secrets(Case& spec) {
-  spec.run_arguments = all_secrets(spec).masked(spec.run_arguments);
+void mask_secrets(const std::filesystem::path& suite_file, Case& spec) {
+  const Secrets secrets = all_secrets(spec);
+  if (!secrets.marks.empty() && !suite_file.empty()) spec.secrets_file = absolute(suite_file);
+  spec.run_arguments = secrets.masked(spec.run_arguments);
   spec.secrets.mask_identity(spec.name, spec.params);
   spec.secrets.mask_rules(spec.expectations);
 }

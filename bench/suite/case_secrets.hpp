@@ -13,6 +13,6 @@ void find_secrets(std::vector<Case>& cases);
 [[nodiscard]] Secrets all_secrets(const Case& spec);
 
 /// Masks all but what it takes to run the case.
-void mask_secrets(Case& spec);
+void mask_secrets(const std::filesystem::path& suite_file, Case& spec);
 
 }  // namespace peakmark

@@ -175,7 +175,7 @@ Plan make_plan(const Request& request, const SelectorCheck& check) {
     check_selectors(plan.cases, flags, replaced);
   }
   apply_expectations(request, plan.cases);
-  for (Case& spec : plan.cases) mask_secrets(spec);
+  for (Case& spec : plan.cases) mask_secrets(plan.suite_file, spec);
   return plan;
 }
 

@@ -30,7 +30,7 @@ def source(tmp_path):
 def test_a_line_is_quoted_as_text_unless_that_is_refused(page_naming, source):
     page = page_naming(source)
 
-    assert "<code>secret = a &lt;/script&gt; b; // \ufffd</code>" in page
+    assert "<code>secret = a &lt;/script&gt; b; // \ufffde9</code>" in page
     assert "a </script>" not in page
     assert "secret" not in page_naming(source, "--no-source")
 

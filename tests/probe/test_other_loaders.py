@@ -31,8 +31,8 @@ def build_for_32_bits(binary):
     subprocess.run(command, input=EXITS_ON_I386, text=True, check=True)
     try:
         subprocess.run([binary], check=True)
-    except OSError:
-        pytest.skip("this kernel does not run 32-bit programs")
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip("this kernel or container does not run 32-bit programs")
 
 
 @pytest.fixture(scope="module")

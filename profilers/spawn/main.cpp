@@ -39,10 +39,14 @@ struct Job {
   [[nodiscard]] bool is_attached() const { return output_writer < 0; }
 };
 
-void send_report(const Job& job, Report report) {
+std::int64_t now_ns() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
-  if (report.time_ns == 0) report.time_ns = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+void send_report(const Job& job, Report report) {
+  if (report.time_ns == 0) report.time_ns = now_ns();
   send(job.socket, &report, sizeof report, MSG_NOSIGNAL);
 }
 
@@ -63,7 +67,6 @@ void send_report(const Job& job, Report report) {
   for (; std::strcmp(*word, "--") != 0; ++word) putenv(*word);
   std::signal(SIGCHLD, job.child_handler);
   sigprocmask(SIG_SETMASK, &job.signal_mask, nullptr);
-  send_report(job, {.event = Event::started, .pid = getpid()});
   execvp(word[1], word + 1);
   fail(job, Event::cannot_start);
 }
@@ -208,9 +211,12 @@ int launch(char** arguments) {
   sigaddset(&signals, SIGCHLD);
   const int child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
 
+  const std::int64_t start_ns = now_ns();
   job.pid = child_signals < 0 ? -1 : fork();
   if (job.pid < 0) fail(job, Event::cannot_start);
   if (job.pid == 0) become_command(job);
+  // Not by the command itself, since a seccomp filter may deny it getpid.
+  send_report(job, {.event = Event::started, .pid = job.pid, .time_ns = start_ns});
   for (const int file : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, job.output_writer}) {
     if (file != child_signals) close(file);
   }

@@ -86,7 +86,7 @@ def test_a_filter_that_the_probe_did_not_see_is_not_tried(program, actor, profil
     assert (case["status"], case["metrics"]["peak_heap_bytes"]) == ("ok", None)
 
 
-@pytest.mark.parametrize("rule", ["kill:getrusage", "errno:gettid"])
+@pytest.mark.parametrize("rule", ["kill:getrusage", "errno:gettid", "errno:getpid"])
 def test_a_filter_from_before_peakmark_is_heeded(
     rule, sandbox, actor, peakmark_binary, show_cases, tmp_path
 ):

@@ -19,12 +19,13 @@ struct Death {
 /// The latest that had started by then, since ids are reused. `system` does not tell the id.
 Process* process_of(const Death& death, std::int64_t start_ns, Profile& profile) {
   const double seconds = to_seconds(std::max(death.signal.time_ns, start_ns) - start_ns);
-  for (auto process = profile.processes.rbegin(); process != profile.processes.rend(); ++process) {
-    const bool is_it = death.signal.pid != 0 ? process->pid == death.signal.pid
-                                             : process->parent_pid == death.waiter_pid;
-    if (is_it && process->start_seconds <= seconds) return &*process;
+  Process* latest = nullptr;
+  for (Process& process : profile.processes) {
+    const bool is_it = death.signal.pid != 0 ? process.pid == death.signal.pid
+                                             : process.parent_pid == death.waiter_pid;
+    if (is_it && process.start_seconds <= seconds) latest = &process;
   }
-  return nullptr;
+  return latest;
 }
 
 }  // namespace

@@ -128,7 +128,13 @@ int bisect_command(const BisectOptions& options) {
   if (!result.suspects.empty()) return result.suspects.size() == 1 ? kExitFine : undecided;
   std::fflush(stdout);
   if (std::ranges::count(result.comparison.cases, Gate::undecided, &CaseComparison::gate) != 0) {
-    log.line("The two ends are too noisy to tell apart. Raise --repeats.");
+    log.line(std::ranges::any_of(result.comparison.cases, &CaseComparison::repeats_would_settle)
+                 ? "The two ends are too noisy to tell apart. Raise --repeats."
+                 : "The two ends could not be compared. Mend what the comparison names.");
+    if (!result.checkout_reads.empty()) {
+      log.line(fmt::format("At both, the job read {} from your checkout, and not from the commit.",
+                           result.checkout_reads[0].string()));
+    }
     return undecided;
   }
   reject("", explain_equal_ends(result));

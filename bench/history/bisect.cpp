@@ -53,6 +53,8 @@ Verdict look_for(const Symptoms& symptoms, const Comparison& comparison) {
       return Verdict::regressed;
     }
     if (!is_ok(result.base_outcome) || !is_ok(result.candidate_outcome)) note(Verdict::missing);
+    // As when a child was killed: low figures then say nothing.
+    if (result.gate == Gate::undecided && !result.reason.empty()) note(Verdict::missing);
     for (const MetricComparison& metric : result.metrics) {
       if (std::ranges::count(figures, metric.figure) == 0) continue;
       if (metric.verdict == Verdict::regressed) return Verdict::regressed;

@@ -151,7 +151,7 @@ int nightly_command(const NightlyOptions& options) {
   survive_closed_pipes();
   const InterruptWatch watch;
   const Journal journal(options.history, track, plan.shard ? plan.shard->number : 1,
-                        fingerprint_of(plan.cases, results), options.starts_afresh);
+                        fingerprint_of(plan, results), options.starts_afresh);
   results.started_at = time_of_id(journal.id());
   finish_cases(plan, options.placement, journal, results);
 

@@ -254,8 +254,7 @@ class SlurmRun {
       return;
     }
     check_same_code(part);
-    if (is_taking_over_ && !are_used_files_unchanged(plan_.cases[position], used_files_of(file),
-                                                     folder_.lock_file())) {
+    if (is_taking_over_ && is_outdated(plan_.cases[position], file)) {
       listener_.on_news(fmt::format("Measuring {} again, since a program or a file has changed.",
                                     case_label(part.cases[0])));
       fs::remove(file);
@@ -270,6 +269,13 @@ class SlurmRun {
     result.expectations = plan_.cases[position].expectations;
     result.run_arguments = plan_.cases[position].run_arguments;
     listener_.on_finished(result);
+  }
+
+  [[nodiscard]] bool is_outdated(const Case& spec, const fs::path& results) const {
+    const fs::path start = folder_.lock_file();
+    // A variable's value may be a secret, so it is no part of the results' name.
+    return (!spec.launch.environment.empty() && was_touched_since(plan_.suite_file, start)) ||
+           !are_used_files_unchanged(spec, used_files_of(results), start);
   }
 
   void check_same_code(const Results& part) const {

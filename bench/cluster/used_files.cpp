@@ -143,6 +143,8 @@ std::vector<fs::path> folders_to_watch(std::span<const Case> cases) {
   return {folders.begin(), folders.end()};
 }
 
+}  // namespace
+
 bool was_touched_since(const fs::path& file, const fs::path& mark) {
   struct stat marked {};
   struct stat target {};
@@ -153,8 +155,6 @@ bool was_touched_since(const fs::path& file, const fs::path& mark) {
   return std::max(nanoseconds(target.st_ctim), nanoseconds(link.st_ctim)) >=
          nanoseconds(marked.st_mtim);
 }
-
-}  // namespace
 
 std::string stamp_of(const fs::path& file) {
   struct stat status {};

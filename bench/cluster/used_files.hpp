@@ -17,6 +17,10 @@ namespace peakmark {
 /// its size and time, since it may hold a secret. Empty if there is no such file.
 [[nodiscard]] std::string stamp_of(const std::filesystem::path& file);
 
+/// Whether the file or a link to it has changed in any way since `mark` was written.
+[[nodiscard]] bool was_touched_since(const std::filesystem::path& file,
+                                     const std::filesystem::path& mark);
+
 /// Notes which files each case uses: the programs that it runs, their libraries, the files that
 /// its command names, and all that it reads near any of these or in a search path.
 class UsedFiles {

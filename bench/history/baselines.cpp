@@ -30,6 +30,12 @@ std::vector<std::size_t> nights_before(const Track& track, std::size_t tonight) 
   return nights;
 }
 
+/// A job that lost a child, or that found its work done, takes less and has not improved.
+bool may_lack_work(const Reading& reading, const Reading& first) {
+  return (reading.has_killed_child && !first.has_killed_child) ||
+         (first.has_idle_passes && !reading.has_idle_passes);
+}
+
 std::size_t column_of(const Entry& entry, const std::string& figure) {
   return std::ranges::find(entry.metrics, figure) - entry.metrics.begin();
 }
@@ -111,6 +117,7 @@ std::optional<Held> Baselines::held(std::size_t case_index, const FigureName& fi
     const Entry& entry = *sources[i].entry;
     const std::optional<double> median = sources[i].median_of(name);
     if (!median || meaning_of(entry.meanings, figure.metric) != meaning) continue;
+    if (!levels.empty() && may_lack_work(*sources[i].reading, *sources[0].reading)) continue;
     const std::vector<float>& ranges = sources[i].reading->ranges;
     const Level::Point point{i, *median, ranges.empty() ? 0 : ranges[column_of(entry, name)],
                              !entry.follows.empty() && !nights_by_id_.contains(entry.follows)};

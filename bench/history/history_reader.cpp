@@ -133,6 +133,8 @@ Entry read_entry(const JsonValue& root, const fs::path& file, Track& track,
     reading.case_index = add_case(track, read_case_name(item, identities));
     reading.tolerances = tolerances.read(item["tolerances"]);
     reading.status = item["status"].enumerator<Status>(kStatusNames);
+    if (const auto flag = item.find("killed_child")) reading.has_killed_child = flag->boolean();
+    if (const auto flag = item.find("idle_passes")) reading.has_idle_passes = flag->boolean();
     reading.values = read_figures<double>(item["medians"], entry);
     if (const auto list = item.find("ranges")) reading.ranges = read_figures<float>(*list, entry);
   }

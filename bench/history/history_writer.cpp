@@ -55,6 +55,8 @@ void write_readings(JsonWriter& json, const Track& track, const Entry& entry) {
   for (const Reading& reading : entry.readings) {
     write_case_name(json.begin_object(kOneLine), track.cases[reading.case_index]);
     json.field("tolerances", *reading.tolerances).field("status", name_of(reading.status));
+    if (reading.has_killed_child) json.field("killed_child", true);
+    if (reading.has_idle_passes) json.field("idle_passes", true);
     json.field("medians", reading.values).field("ranges", reading.ranges).end();
   }
   json.end();

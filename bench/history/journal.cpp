@@ -50,14 +50,16 @@ fs::path list_file(const fs::path& folder, std::size_t position) {
 
 }  // namespace
 
-std::string fingerprint_of(const std::vector<Case>& cases, const Results& facts) {
+std::string fingerprint_of(const Plan& plan, const Results& facts) {
   Digest digest;
   const Machine& machine = facts.machine;
-  digest.add_words(std::array{fingerprint(cases), facts.peakmark_version, machine.cpu,
+  digest.add_words(std::array{fingerprint(plan.cases), facts.peakmark_version, machine.cpu,
                               machine.kernel, machine.libc, machine.huge_pages});
   if (facts.git) digest.add(facts.git->commit);
   if (facts.git && facts.git->is_dirty) digest.add_words(uncommitted_changes());
-  for (const Case& spec : cases) {
+  for (const Case& spec : plan.cases) {
+    // A variable's value may be a secret, so only the suite's stamp can tell that it has changed.
+    if (!spec.launch.environment.empty()) digest.add(stamp_of(plan.suite_file));
     digest.add(spec.launch.allocator.version);
     digest.add(spec.launch.directory.native());
   }

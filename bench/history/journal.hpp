@@ -8,12 +8,12 @@
 #include "capture/descriptor.hpp"
 #include "cluster/used_files.hpp"
 #include "history/history.hpp"
-#include "suite/benchmark.hpp"
+#include "suite/request.hpp"
 
 namespace peakmark {
 
 /// Equal for two runs only if they measure the same cases of the same commit on the same system.
-[[nodiscard]] std::string fingerprint_of(const std::vector<Case>& cases, const Results& facts);
+[[nodiscard]] std::string fingerprint_of(const Plan& plan, const Results& facts);
 
 /// The finished cases of a night that is not stored yet, a file each.
 class Journal {

@@ -64,6 +64,9 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
     Reading& reading = entry.readings.emplace_back();
     reading.case_index = add_case(track, case_name_of(result));
     reading.status = result.outcome.status;
+    reading.has_killed_child = std::ranges::any_of(
+        result.profile.processes, [](const Process& child) { return child.killed_by.has_value(); });
+    reading.has_idle_passes = result.has_idle_passes;
     reading.tolerances =
         std::make_shared<const std::vector<std::string>>(result.expectations.tolerances);
     for (const auto& [name, figure] : figures) {
@@ -77,6 +80,7 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
 
 CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading& reading) {
   CaseResult result = case_without_figures(track, reading);
+  result.has_idle_passes = reading.has_idle_passes;
   Sample& sample = result.samples.emplace_back(Sample{.outcome = result.outcome});
   for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
     if (std::isnan(reading.values[i])) continue;

@@ -45,6 +45,27 @@ def test_an_improvement_that_lasts_two_nights_is_held(nights, sizes, expected):
     assert codes(nights, *sizes) == expected
 
 
+def test_nights_in_which_a_child_is_killed_are_no_improvement(nights):
+    job = "dd if=size-a of=/dev/null count=1 bs=$(cat size-a)K; sh child; true"
+    suite = f'repeats = 1\nsingle_pass = true\n[[benchmark]]\ncommand = ["sh", "-c", "{job}"]\n'
+    (nights.folder / "suite.toml").write_text(suite)
+    child = nights.folder / "child"
+    child.write_text("true")
+    assert codes(nights, 40) == [0]
+
+    child.write_text("ulimit -c 0; kill -SEGV $$")
+
+    assert codes(nights, 10, 10, 10) == [3, 3, 3]
+
+
+def test_nights_in_which_the_work_is_already_done_are_no_improvement(nights):
+    job = "test -e done || dd if=/dev/zero of=done count=1 bs=60M"
+    (nights.folder / "suite.toml").write_text(f'[[benchmark]]\ncommand = ["sh", "-c", "{job}"]\n')
+    nights.run()
+
+    assert [nights.code() for _ in range(3)] == [3, 3, 3]
+
+
 def test_the_history_shows_the_level_and_an_acceptance_lifts_it(nights, tracks):
     codes(nights, 40, 10, 11, 38)
     series = tracks("history", "--metric", "heap")[0]["series"]

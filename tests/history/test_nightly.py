@@ -159,11 +159,12 @@ def test_an_interrupted_night_resumes_without_repeating_cases(nights, tracks, en
     assert nights.take_runs() == "abcd"
 
 
-@pytest.mark.parametrize("change", ["commit", "edit", "suite", "program", "flag"])
+@pytest.mark.parametrize("change", ["commit", "edit", "suite", "variable", "program", "flag"])
 def test_a_night_does_not_resume_after_a_change(nights, tmp_path, change):
     shutil.copy("/bin/sh", tmp_path / "shell")
     suite = tmp_path / "suite.toml"
     suite.write_text(suite.read_text().replace('"sh"', '"./shell"'))
+    suite.write_text(suite.read_text() + 'env = { POOL = "one-arena-for-all" }\n')
     git(tmp_path, "init", "--quiet")
     git(tmp_path, "add", "size-a")
     git(tmp_path, "commit", "--quiet", "-m", "First")
@@ -177,6 +178,8 @@ def test_a_night_does_not_resume_after_a_change(nights, tmp_path, change):
         (tmp_path / "size-a").write_text("20002")
     if change == "suite":
         suite.write_text(suite.read_text().replace("count=1", "count=2"))
+    if change == "variable":
+        suite.write_text(suite.read_text().replace("for-all", "for-each"))
     if change == "program":
         (tmp_path / "shell").write_bytes((tmp_path / "shell").read_bytes() + b"\0")
 

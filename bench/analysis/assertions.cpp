@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "analysis/sweeps.hpp"
 #include "model/names.hpp"
@@ -95,6 +96,20 @@ void check_cases(const Assertion& assertion, CaseGroup cases, std::vector<Assert
   }
 }
 
+/// The probe enforces these, so where it saw nothing, the case has not kept to them.
+void check_limits(const CaseResult& result, std::vector<AssertionCheck>& checks) {
+  for (const auto& [limit, flag, name] :
+       {std::tuple(result.heap_limit_bytes, "--limit-heap", metric::kPeakHeap),
+        std::tuple(result.device_limit_bytes, "--limit-device", metric::kPeakDevice)}) {
+    if (!limit || result.outcome.status != Status::ok || !values_of(result, name).empty()) continue;
+    checks.push_back({.text = flag,
+                      .subject = case_label(result),
+                      .figure = {name},
+                      .gate = Gate::undecided,
+                      .why_not_checked = std::string(name) + " was not measured"});
+  }
+}
+
 }  // namespace
 
 std::vector<AssertionCheck> check_assertions(const Results& results) {
@@ -112,6 +127,7 @@ std::vector<AssertionCheck> check_assertions(const Results& results) {
     at_place("The assertion '" + text + "'",
              [&] { check_cases(parse_assertion(text), holders.at(text), checks); });
   }
+  for (const CaseResult& result : results.cases) check_limits(result, checks);
   const auto was_skipped = [](const CaseResult& c) { return c.outcome.status == Status::skipped; };
   if (!results.shard && std::ranges::all_of(results.cases, was_skipped)) {
     for (AssertionCheck& check : checks) check.gate = Gate::undecided;

@@ -29,7 +29,10 @@ int run_command(const RunOptions& options) {
   ResultsOutput output = baseline
                              ? baseline->output_for(options.output, plan)
                              : ResultsOutput(options.output, default_output(plan), inputs_of(plan));
-  Results results = start_results();
+  std::string git_fault;
+  Results results = start_results(git_fault);
+  if (!git_fault.empty())
+    Terminal(stderr).lines("", "The results will name no commit. " + git_fault, Style::warning);
 
   survive_closed_pipes();
   const InterruptWatch watch;

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from made_up_parts import MACHINE
@@ -50,6 +51,16 @@ def test_a_case_that_is_taken_out_of_the_gate_holds_nothing_up_and_proves_nothin
 
     assert compare(base, new, "--tolerance", "all=off for noisy")["exit_code"] == 0
     assert compare(base, new, "--tolerance", "all=off")["exit_code"] == 3
+
+
+def test_a_limit_that_could_not_be_enforced_does_not_pass(peakmark, tmp_path):
+    source = Path(__file__).parents[1] / "cli/holder.c"
+    subprocess.run(["cc", "-static", source, "-o", tmp_path / "static"], check=True)
+
+    ran = peakmark("run", "--limit-heap", "1MiB", "--", "./static", 9 * MIB)
+
+    assert ran.returncode == 3
+    assert "not checked: peak_heap_bytes was not measured" in ran.stdout
 
 
 def test_an_interrupted_baseline_does_not_let_its_missing_cases_pass(peakmark, compare, tmp_path):

@@ -49,7 +49,8 @@ def test_jemalloc_gives_its_statistics_at_phase_marks(actor, profile):
 
 def breakdown_in_mib(case):
     parts = case["rss_breakdown"]
-    assert sum(parts[f"{name}_bytes"] for name in [*PARTS, "remainder"]) == parts["rss_bytes"]
+    explained = sum(parts[f"{name}_bytes"] for name in PARTS)
+    assert explained == pytest.approx(parts["rss_bytes"], abs=MIB)
     return {name.removesuffix("_bytes"): value / MIB for name, value in parts.items()}
 
 

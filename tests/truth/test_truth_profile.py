@@ -22,7 +22,8 @@ def is_named(function, name):
 def site_faults(case, got):
     held = Counter()
     for site in got["peak_sites"]:
-        if site["memory"] == "heap":
+        # A site with no frames takes whatever the others leave of the peak.
+        if site["memory"] == "heap" and site["frames"]:
             held[blamed(site)] += site["bytes"]
 
     top = held.most_common(1)[0][0] if held else ""

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from benchmarks.history import write_history
+from scripts.overhead.history import write_history
 
 OTAVA = "apache-otava==0.8.0"
 NIGHTS = 150

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.history import commit_of, write_history
+from scripts.overhead.history import commit_of, write_history
 
 MIB = 1 << 20
 STEP = [64 * MIB] * 4 + [80 * MIB] * 3

@@ -5,7 +5,7 @@ import json
 import pytest
 from reading import ODD_NAMES, assert_suits_every_screen, boxes_in, chart_words, rows_in, text_of
 
-from benchmarks.history import commit_of, write_history
+from scripts.overhead.history import commit_of, write_history
 from tests.compare.made_up_runs import case, holding, save
 
 MIB = 1 << 20

@@ -6,7 +6,7 @@ import random
 import pytest
 from made_up_results import MIB, case, save
 
-from benchmarks.history import write_history
+from scripts.overhead.history import write_history
 from tests.formats import made_up_profiles
 
 SIZES = (None, 0, 0, 1, 999, MIB, 3 * MIB, 1 << 40, 1 << 61)

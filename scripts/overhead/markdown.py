@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
-from benchmarks import tools
-from benchmarks.rounds import Series, cpu, wall
-from benchmarks.targets import Check
+from scripts.overhead import tools
+from scripts.overhead.rounds import Series, cpu, wall
+from scripts.overhead.targets import Check
 
 COLUMNS = ["Workload", "Tool", "CPU", "Wall", "Extra RSS", "Helpers' RSS", "Output", "To a report"]
 LEGEND = """\

@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import markdown, targets, tools
-from benchmarks.catalogue import Catalogue, Workload
-from benchmarks.rounds import Series, Settings, measure
+from scripts.overhead import markdown, targets, tools
+from scripts.overhead.catalogue import Catalogue, Workload
+from scripts.overhead.rounds import Series, Settings, measure
 
 SECTIONS = ("overhead", "fixed", "scaling")
 

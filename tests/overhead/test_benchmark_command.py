@@ -13,7 +13,7 @@ def rows_of(peakmark_binary, pytestconfig):
     def run(*options):
         tiny = ["--peakmark", peakmark_binary, "--scale", "0.001", "--rounds", "1"]
         ran = subprocess.run(
-            [sys.executable, "-m", "benchmarks", *tiny, *options],
+            [sys.executable, "-m", "scripts.overhead", *tiny, *options],
             cwd=pytestconfig.rootpath,
             capture_output=True,
             text=True,

@@ -1,4 +1,4 @@
-"""Times `peakmark history` on made-up histories: python -m benchmarks.history"""
+"""Times `peakmark history` on made-up histories: python -m scripts.overhead.history"""
 
 import json
 import os
@@ -59,7 +59,7 @@ def write_history(
 
 def time_history(folder: Path) -> tuple[float, float]:
     """CPU seconds and peak RSS in MiB."""
-    build = Path(os.environ.get("PEAKMARK_BUILD_DIR", Path(__file__).parent.parent / "build"))
+    build = Path(os.environ.get("PEAKMARK_BUILD_DIR", Path(__file__).parents[2] / "build"))
     command = ["time", "-f", "%U %S %M", str(build / "bin/peakmark"), "history", str(folder)]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     user, system, kibibytes = map(float, report.split())

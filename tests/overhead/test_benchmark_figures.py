@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import targets
-from benchmarks.catalogue import Targets, Workload
-from benchmarks.rounds import Sample, Series
-from benchmarks.timing import RunFailed, Usage, run_timed
+from scripts.overhead import targets
+from scripts.overhead.catalogue import Targets, Workload
+from scripts.overhead.rounds import Sample, Series
+from scripts.overhead.timing import RunFailed, Usage, run_timed
 
 MIB = 1 << 20
 WORKLOAD = Workload("job", ["job"], Targets(profile=2.5, counting=1.5, leads={"heaptrack": 10}))

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.catalogue import Workload
+from scripts.overhead.catalogue import Workload
 
 OURS = ("counting", "profile")
 PEERS = ("heaptrack", "massif", "jemalloc-prof", "memray")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from benchmarks.rounds import Series, cpu, wall
+from scripts.overhead.rounds import Series, cpu, wall
 
 MIB = 1 << 20
 # Extra RSS: a share of the bare program's anonymous memory, plus a constant.

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks import tools
-from benchmarks.catalogue import Workload
-from benchmarks.timing import RunFailed, Usage, run_timed
+from scripts.overhead import tools
+from scripts.overhead.catalogue import Workload
+from scripts.overhead.timing import RunFailed, Usage, run_timed
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE_PROGRAM}")
 endif()
 
-# The peakmark binary finds its other parts relative to itself: see capture/installation.hpp.
+# The peakmark binary finds its other parts relative to itself: see base/installation.hpp.
 set(PEAKMARK_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(PEAKMARK_LIBEXEC_DIR "${PROJECT_BINARY_DIR}/libexec/peakmark")
 set(PEAKMARK_SHARE_DIR "${PROJECT_BINARY_DIR}/share/peakmark")

@@ -1,3 +1,5 @@
+add_subdirectory(base)
+add_subdirectory(profile)
 add_subdirectory(record)
 add_subdirectory(probe)
 add_subdirectory(device)

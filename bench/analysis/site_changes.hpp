@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "capture/scratch_directory.hpp"
-#include "cli/comparison_table.hpp"
-#include "cli/progress.hpp"
-#include "cli/wording.hpp"
+#include "base/scratch_directory.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
+#include "present/terminal/comparison_table.hpp"
+#include "present/terminal/progress.hpp"
+#include "present/wording/wording.hpp"
 #include "runner/more_repeats.hpp"
 #include "suite/complaints.hpp"
 #include "suite/values.hpp"

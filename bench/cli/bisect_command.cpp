@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 #include "cli/commands.hpp"
 #include "cli/comparison_files.hpp"
-#include "cli/comparison_table.hpp"
 #include "cli/history_commands.hpp"
 #include "cli/output_file.hpp"
-#include "cli/wording.hpp"
 #include "history/bisect.hpp"
 #include "model/json_fields.hpp"
+#include "present/terminal/comparison_table.hpp"
+#include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
 #include "suite/values.hpp"
 

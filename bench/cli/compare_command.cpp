@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/comparison_files.hpp"
-#include "cli/comparison_table.hpp"
 #include "cli/output_file.hpp"
 #include "model/results_file.hpp"
+#include "present/terminal/comparison_table.hpp"
 
 namespace peakmark {
 

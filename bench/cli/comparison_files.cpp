@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/files.hpp"
 
 namespace peakmark {

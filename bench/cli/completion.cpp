@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "capture/errors.hpp"
-#include "capture/installation.hpp"
+#include "base/errors.hpp"
+#include "base/installation.hpp"
 #include "cli/commands.hpp"
 #include "model/files.hpp"
 #include "suite/complaints.hpp"

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "capture/installation.hpp"
-#include "capture/interrupts.hpp"
+#include "base/installation.hpp"
+#include "base/interrupts.hpp"
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
 #include "doctor/findings.hpp"
 #include "model/json_writer.hpp"
+#include "present/terminal/terminal.hpp"
 
 namespace peakmark {
 namespace {

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/history_table.hpp"
 #include "cli/output_file.hpp"
-#include "cli/profile_summary.hpp"
-#include "cli/wording.hpp"
 #include "formats/compression.hpp"
 #include "formats/format_table.hpp"
 #include "history/history_files.hpp"
 #include "history/runs.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
+#include "present/terminal/history_table.hpp"
+#include "present/terminal/profile_summary.hpp"
+#include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {

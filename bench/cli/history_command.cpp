@@ -3,12 +3,12 @@
 #include "analysis/compare.hpp"
 #include "cli/commands.hpp"
 #include "cli/history_commands.hpp"
-#include "cli/history_table.hpp"
-#include "cli/wording.hpp"
 #include "history/accept.hpp"
 #include "history/baselines.hpp"
 #include "history/history_files.hpp"
 #include "history/history_json.hpp"
+#include "present/terminal/history_table.hpp"
+#include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {

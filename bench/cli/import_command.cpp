@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
-#include "cli/profile_summary.hpp"
 #include "cli/results_output.hpp"
 #include "formats/heaptrack.hpp"
 #include "model/masked_results.hpp"
+#include "present/terminal/profile_summary.hpp"
 
 namespace peakmark {
 

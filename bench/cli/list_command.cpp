@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "cli/commands.hpp"
-#include "cli/table.hpp"
 #include "model/names.hpp"
+#include "present/terminal/table.hpp"
 #include "suite/scenarios.hpp"
 #include "suite/suite_file.hpp"
+#include "symbols/allocators.hpp"
 
 namespace peakmark {
 namespace {

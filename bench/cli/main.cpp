@@ -7,11 +7,11 @@
 #include <exception>
 #include <new>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
 #include "model/secrets.hpp"
+#include "present/terminal/terminal.hpp"
 #include "runner/run_pass.hpp"
 
 namespace peakmark {

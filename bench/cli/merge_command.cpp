@@ -1,10 +1,10 @@
 #include "analysis/sweeps.hpp"
 #include "cli/commands.hpp"
-#include "cli/comparison_table.hpp"
 #include "cli/results_output.hpp"
-#include "cli/results_table.hpp"
 #include "cluster/merge.hpp"
 #include "model/results_file.hpp"
+#include "present/terminal/comparison_table.hpp"
+#include "present/terminal/results_table.hpp"
 
 namespace peakmark {
 

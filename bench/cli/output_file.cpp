@@ -5,7 +5,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/json_reader.hpp"
 

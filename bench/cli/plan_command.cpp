@@ -5,9 +5,9 @@
 #include <peakmark/size.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/table.hpp"
 #include "model/json_writer.hpp"
 #include "model/names.hpp"
+#include "present/terminal/table.hpp"
 #include "suite/memory_plan.hpp"
 
 namespace peakmark {

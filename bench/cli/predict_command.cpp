@@ -5,17 +5,17 @@
 #include <fstream>
 #include <peakmark/size.hpp>
 
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 #include "cli/commands.hpp"
 #include "cli/predict_runs.hpp"
-#include "cli/predict_summary.hpp"
 #include "cli/results_output.hpp"
-#include "cli/wording.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "predict/predict.hpp"
 #include "predict/prediction_file.hpp"
+#include "present/terminal/predict_summary.hpp"
+#include "present/wording/wording.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
 #include "suite/complaints.hpp"

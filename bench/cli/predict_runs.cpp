@@ -8,13 +8,13 @@
 #include <set>
 #include <utility>
 
-#include "capture/scratch_directory.hpp"
+#include "base/scratch_directory.hpp"
 #include "cli/run_plan.hpp"
-#include "cli/terminal.hpp"
-#include "cli/wording.hpp"
 #include "model/names.hpp"
 #include "model/summary.hpp"
 #include "predict/ladder.hpp"
+#include "present/terminal/terminal.hpp"
+#include "present/wording/wording.hpp"
 #include "runner/run_case.hpp"
 #include "suite/complaints.hpp"
 #include "suite/values.hpp"

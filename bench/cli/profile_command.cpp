@@ -1,8 +1,8 @@
-#include "capture/errors.hpp"
-#include "capture/interrupts.hpp"
+#include "base/errors.hpp"
+#include "base/interrupts.hpp"
 #include "cli/commands.hpp"
-#include "cli/profile_summary.hpp"
 #include "cli/results_output.hpp"
+#include "present/terminal/profile_summary.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
 

@@ -4,20 +4,20 @@
 #include <deque>
 #include <filesystem>
 
-#include "capture/interrupts.hpp"
-#include "capture/scratch_directory.hpp"
+#include "base/interrupts.hpp"
+#include "base/scratch_directory.hpp"
 #include "cli/commands.hpp"
 #include "cli/history_commands.hpp"
-#include "cli/history_table.hpp"
 #include "cli/output_file.hpp"
-#include "cli/pages/articles.hpp"
-#include "cli/wording.hpp"
 #include "history/history_files.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "predict/prediction_file.hpp"
-#include "report/renderer.hpp"
+#include "present/page/articles.hpp"
+#include "present/page/renderer.hpp"
+#include "present/terminal/history_table.hpp"
+#include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "capture/errors.hpp"
-#include "capture/scratch_directory.hpp"
+#include "base/errors.hpp"
+#include "base/scratch_directory.hpp"
 #include "model/files.hpp"
 #include "model/results_file.hpp"
 

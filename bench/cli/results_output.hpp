@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <string>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "cli/output_file.hpp"
-#include "cli/terminal.hpp"
+#include "present/terminal/terminal.hpp"
 
 namespace peakmark {
 

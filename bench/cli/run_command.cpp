@@ -1,9 +1,9 @@
 #include "analysis/sweeps.hpp"
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 #include "cli/commands.hpp"
-#include "cli/comparison_table.hpp"
 #include "cli/results_output.hpp"
-#include "cli/results_table.hpp"
+#include "present/terminal/comparison_table.hpp"
+#include "present/terminal/results_table.hpp"
 #include "runner/run_facts.hpp"
 
 namespace peakmark {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "capture/errors.hpp"
-#include "capture/scratch_directory.hpp"
+#include "base/errors.hpp"
+#include "base/scratch_directory.hpp"
 #include "cli/commands.hpp"
-#include "cli/progress.hpp"
 #include "cluster/shard.hpp"
 #include "model/names.hpp"
+#include "present/terminal/progress.hpp"
 #include "runner/pass_inputs.hpp"
 #include "runner/run_case.hpp"
 

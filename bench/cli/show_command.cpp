@@ -4,11 +4,11 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "cli/comparison_table.hpp"
-#include "cli/profile_summary.hpp"
-#include "cli/results_table.hpp"
 #include "model/flat_view.hpp"
 #include "model/results_file.hpp"
+#include "present/terminal/comparison_table.hpp"
+#include "present/terminal/profile_summary.hpp"
+#include "present/terminal/results_table.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {

@@ -7,7 +7,7 @@
 #include <span>
 #include <tuple>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/names.hpp"
 
 namespace peakmark {

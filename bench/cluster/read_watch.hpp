@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace peakmark {
 

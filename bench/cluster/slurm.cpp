@@ -7,7 +7,7 @@
 #include <peakmark/size.hpp>
 #include <thread>
 
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 #include "cluster/job_array.hpp"
 #include "cluster/task_list.hpp"
 #include "cluster/used_files.hpp"

@@ -3,13 +3,14 @@
 #include <chrono>
 #include <thread>
 
-#include "capture/interrupts.hpp"
-#include "capture/scratch_directory.hpp"
+#include "base/interrupts.hpp"
+#include "base/scratch_directory.hpp"
 #include "cluster/used_files.hpp"
 #include "cluster/work_folder.hpp"
 #include "model/results_file.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
+#include "symbols/allocators.hpp"
 
 namespace peakmark {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/json_reader.hpp"
 #include "model/names.hpp"

@@ -9,8 +9,8 @@
 #include <set>
 #include <sstream>
 
-#include "capture/errors.hpp"
-#include "capture/program_search.hpp"
+#include "base/errors.hpp"
+#include "base/program_search.hpp"
 #include "cluster/digest.hpp"
 #include "model/files.hpp"
 #include "model/json_reader.hpp"

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <utility>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "cluster/fingerprint.hpp"
 #include "model/files.hpp"
 

@@ -4,7 +4,7 @@ add_library(peakmark_doctor STATIC
   installation.cpp
   pythons.cpp
   trial.cpp)
-target_link_libraries(peakmark_doctor PUBLIC peakmark_suite PRIVATE peakmark_python peakmark_symbols)
+target_link_libraries(peakmark_doctor PUBLIC peakmark_capture peakmark_suite PRIVATE peakmark_python peakmark_symbols)
 
 add_executable(peakmark_trial trial_main.cpp)
 target_link_libraries(peakmark_trial PRIVATE ${CMAKE_DL_LIBS})

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "capture/errors.hpp"
-#include "capture/program_search.hpp"
+#include "base/errors.hpp"
+#include "base/program_search.hpp"
 #include "doctor/findings.hpp"
 #include "doctor/trial.hpp"
 #include "symbols/debug_files.hpp"

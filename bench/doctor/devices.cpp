@@ -1,7 +1,7 @@
-#include "capture/installation.hpp"
-#include "capture/metrics.hpp"
+#include "base/installation.hpp"
 #include "doctor/findings.hpp"
 #include "doctor/trial.hpp"
+#include "profile/metrics.hpp"
 #include "record/gpu_runtimes.hpp"
 
 namespace peakmark::doctor {

@@ -1,13 +1,14 @@
-#include "capture/installation.hpp"
+#include "base/installation.hpp"
 
 #include <fmt/format.h>
 
-#include "capture/errors.hpp"
-#include "capture/metrics.hpp"
-#include "capture/program_search.hpp"
+#include "base/errors.hpp"
+#include "base/program_search.hpp"
 #include "doctor/findings.hpp"
 #include "doctor/trial.hpp"
+#include "profile/metrics.hpp"
 #include "suite/scenarios.hpp"
+#include "symbols/allocators.hpp"
 
 namespace peakmark::doctor {
 namespace {

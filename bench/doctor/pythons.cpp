@@ -4,8 +4,8 @@
 #include <array>
 #include <map>
 
-#include "capture/errors.hpp"
-#include "capture/installation.hpp"
+#include "base/errors.hpp"
+#include "base/installation.hpp"
 #include "doctor/findings.hpp"
 #include "model/json_reader.hpp"
 #include "python/interpreters.hpp"

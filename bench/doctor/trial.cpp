@@ -2,8 +2,9 @@
 
 #include <sstream>
 
-#include "capture/errors.hpp"
-#include "capture/installation.hpp"
+#include "base/errors.hpp"
+#include "base/installation.hpp"
+#include "capture/capture.hpp"
 #include "model/names.hpp"
 
 namespace peakmark::doctor {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "capture/profile.hpp"
 #include "formats/numbering.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "formats/heap_replay.hpp"
 #include "formats/heaptrack.hpp"
 #include "formats/heaptrack_stacks.hpp"

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <memory>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/json_writer.hpp"
 
 namespace peakmark {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <functional>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/names.hpp"
 
 namespace peakmark {

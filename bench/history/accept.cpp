@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 
 namespace peakmark {
 

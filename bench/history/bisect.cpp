@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "history/commit_meter.hpp"
 #include "history/history.hpp"
 

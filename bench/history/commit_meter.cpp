@@ -4,7 +4,8 @@
 
 #include <map>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
+#include "capture/capture.hpp"
 #include "cluster/read_watch.hpp"
 #include "history/overlay.hpp"
 #include "model/files.hpp"

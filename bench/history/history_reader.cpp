@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
 #include "history/lineage.hpp"

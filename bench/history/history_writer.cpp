@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
 #include "model/json_fields.hpp"

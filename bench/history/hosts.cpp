@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "history/night_order.hpp"
 #include "model/results_file.hpp"
 

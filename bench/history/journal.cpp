@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "cluster/digest.hpp"
 #include "cluster/fingerprint.hpp"
 #include "history/history_files.hpp"

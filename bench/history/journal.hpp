@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "cluster/used_files.hpp"
 #include "history/history.hpp"
 #include "suite/request.hpp"

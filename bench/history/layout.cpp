@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "capture/descriptor.hpp"
-#include "capture/errors.hpp"
+#include "base/descriptor.hpp"
+#include "base/errors.hpp"
 
 namespace peakmark {
 namespace {

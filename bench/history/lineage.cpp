@@ -5,7 +5,7 @@
 #include <map>
 #include <sstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "suite/query.hpp"
 
 namespace peakmark {

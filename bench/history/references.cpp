@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "history/readings.hpp"
 #include "model/results_file.hpp"
 #include "model/summary.hpp"

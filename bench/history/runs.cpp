@@ -1,6 +1,6 @@
 #include "history/runs.hpp"
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "history/readings.hpp"
 #include "model/results_file.hpp"
 

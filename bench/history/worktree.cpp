@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "capture/errors.hpp"
-#include "capture/interrupts.hpp"
+#include "base/errors.hpp"
+#include "base/interrupts.hpp"
 #include "suite/query.hpp"
 
 namespace peakmark {

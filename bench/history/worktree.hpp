@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/scratch_directory.hpp"
+#include "base/scratch_directory.hpp"
 
 namespace peakmark {
 

@@ -17,6 +17,6 @@ add_library(peakmark_model STATIC
   utf8.cpp)
 target_include_directories(peakmark_model PUBLIC ..)
 target_link_libraries(peakmark_model
-  PUBLIC peakmark_capture peakmark_headers fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC peakmark_profile peakmark_headers fmt::fmt nlohmann_json::nlohmann_json)
 
 configure_file(results.schema.json "${PEAKMARK_SHARE_DIR}/results.schema.json" COPYONLY)

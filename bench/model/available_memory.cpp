@@ -11,8 +11,8 @@
 #include <peakmark/size.hpp>
 #include <sstream>
 
-#include "capture/errors.hpp"
-#include "capture/watch/proc_files.hpp"
+#include "base/errors.hpp"
+#include "base/proc_files.hpp"
 
 namespace peakmark {
 namespace {

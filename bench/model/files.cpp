@@ -12,7 +12,7 @@
 #include <memory>
 #include <peakmark/size.hpp>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/available_memory.hpp"
 #include "model/utf8.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/measurement.hpp"
+#include "profile/measurement.hpp"
 
 namespace peakmark {
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/available_memory.hpp"
 #include "model/files.hpp"
 #include "model/idle_passes.hpp"

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "model/results.hpp"
-#include "predict/band.hpp"
+#include "predict/laws/band.hpp"
 
 namespace peakmark {
 

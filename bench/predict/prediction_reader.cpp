@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/json_reader.hpp"
 #include "model/secrets.hpp"

@@ -7,6 +7,6 @@ add_library(peakmark_runner STATIC
   run_case.cpp
   run_facts.cpp
   run_pass.cpp)
-target_link_libraries(peakmark_runner PUBLIC peakmark_suite)
+target_link_libraries(peakmark_runner PUBLIC peakmark_capture peakmark_suite)
 set_source_files_properties(run_facts.cpp PROPERTIES
   COMPILE_DEFINITIONS PEAKMARK_VERSION="${PROJECT_VERSION}")

@@ -9,10 +9,10 @@
 #include <charconv>
 #include <cstring>
 
-#include "capture/clock.hpp"
-#include "capture/errors.hpp"
-#include "capture/scratch_directory.hpp"
-#include "capture/watch/proc_files.hpp"
+#include "base/clock.hpp"
+#include "base/errors.hpp"
+#include "base/proc_files.hpp"
+#include "base/scratch_directory.hpp"
 
 namespace peakmark {
 namespace {

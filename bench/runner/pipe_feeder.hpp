@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <thread>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace peakmark {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 #include "model/idle_passes.hpp"
 #include "model/masked_results.hpp"
 #include "model/summary.hpp"

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "suite/query.hpp"
 
 namespace peakmark {

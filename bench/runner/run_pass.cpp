@@ -5,7 +5,8 @@
 #include <cerrno>
 #include <fstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
+#include "capture/capture.hpp"
 #include "model/files.hpp"
 #include "runner/gbench_report.hpp"
 #include "runner/pass_inputs.hpp"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/results.hpp"
 #include "suite/benchmark.hpp"
 

@@ -16,7 +16,7 @@ add_library(peakmark_suite STATIC
   tolerance.cpp
   toml_text.cpp
   values.cpp)
-target_link_libraries(peakmark_suite PUBLIC peakmark_model)
+target_link_libraries(peakmark_suite PUBLIC peakmark_model peakmark_symbols)
 # Only its headers: the packaged target would tie peakmark to one version of a shared library.
 target_include_directories(peakmark_suite SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

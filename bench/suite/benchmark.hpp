@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "capture/capture.hpp"
 #include "model/results.hpp"
 #include "model/secrets.hpp"
+#include "profile/capture_options.hpp"
 
 namespace peakmark {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 
 namespace peakmark {
 

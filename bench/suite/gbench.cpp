@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 
 namespace peakmark {
 namespace {

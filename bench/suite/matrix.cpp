@@ -11,6 +11,7 @@
 #include "suite/placeholders.hpp"
 #include "suite/scenarios.hpp"
 #include "suite/values.hpp"
+#include "symbols/allocators.hpp"
 
 namespace peakmark {
 namespace {

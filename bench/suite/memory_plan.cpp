@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/json_reader.hpp"
 #include "suite/query.hpp"
 

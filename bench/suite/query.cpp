@@ -13,8 +13,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "capture/errors.hpp"
-#include "capture/program_search.hpp"
+#include "base/errors.hpp"
+#include "base/program_search.hpp"
 
 namespace peakmark {
 namespace {

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <peakmark/size.hpp>
 
-#include "capture/installation.hpp"
+#include "base/installation.hpp"
 #include "model/json_reader.hpp"
 #include "suite/complaints.hpp"
 #include "suite/query.hpp"

@@ -6,15 +6,15 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/clock.hpp"
+#include "base/interrupts.hpp"
+#include "base/scratch_directory.hpp"
 #include "capture/assemble/assemble.hpp"
 #include "capture/assemble/killed_children.hpp"
-#include "capture/clock.hpp"
-#include "capture/interrupts.hpp"
 #include "capture/launch/environment.hpp"
 #include "capture/launch/held_signals.hpp"
 #include "capture/launch/launcher.hpp"
 #include "capture/launch/terminal_state.hpp"
-#include "capture/scratch_directory.hpp"
 #include "capture/watch/process_tree.hpp"
 
 namespace peakmark {

@@ -13,6 +13,7 @@ add_library(peakmark_probe_parts OBJECT
   ledger/lifetimes.cpp
   ledger/mapped_ledger.cpp
   ledger/phases.cpp
+  ledger/sites.cpp
   ledger/tallies.cpp
   ledger/threads.cpp
   stacks/eh_frame.cpp
@@ -20,7 +21,6 @@ add_library(peakmark_probe_parts OBJECT
   stacks/readable_stack.cpp
   stacks/rule_cache.cpp
   stacks/shortcuts.cpp
-  stacks/sites.cpp
   stacks/unwind_rule.cpp
   stacks/unwinder.cpp)
 target_link_libraries(peakmark_probe_parts PUBLIC peakmark_record)
@@ -55,7 +55,7 @@ add_library(peakmark_probe MODULE
   hooks/tcmalloc.cpp
   linking/linking.cpp
   linking/own_imports.cpp
-  process.cpp)
+  process/process.cpp)
 
 # Vectors make two additions of counters slower, not faster.
 foreach(target peakmark_probe_parts peakmark_launch_hooks peakmark_guard peakmark_probe)

@@ -1,4 +1,5 @@
 add_library(peakmark_symbols STATIC
+  allocators.cpp
   debug_files.cpp
   demangle.cpp
   dwarf_frames.cpp
@@ -8,6 +9,5 @@ add_library(peakmark_symbols STATIC
   program_traits.cpp
   runtime_frames.cpp
   symbolizer.cpp)
-target_include_directories(peakmark_symbols PUBLIC ..)
-target_link_libraries(peakmark_symbols PRIVATE
+target_link_libraries(peakmark_symbols PUBLIC peakmark_profile PRIVATE
   peakmark_record system::dw system::elf system::iberty system::z)

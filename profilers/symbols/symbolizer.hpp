@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

@@ -1,4 +1,4 @@
-"""The shapes in the report JSON that the charts read. bench/report writes it."""
+"""The shapes in the report JSON that the charts read. bench/present/page writes it."""
 
 from typing import TypedDict
 

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <random>
 
-#include "capture/errors.hpp"
-#include "capture/scratch_directory.hpp"
+#include "base/errors.hpp"
+#include "base/scratch_directory.hpp"
 #include "formats/compression.hpp"
 #include "formats/format_table.hpp"
 #include "model/files.hpp"

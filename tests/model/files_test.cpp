@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "capture/errors.hpp"
-#include "capture/scratch_directory.hpp"
+#include "base/errors.hpp"
+#include "base/scratch_directory.hpp"
 
 namespace peakmark {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <random>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/flat_view.hpp"
 #include "model/utf8.hpp"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/results_file.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "capture/errors.hpp"
+#include "base/errors.hpp"
 #include "model/names.hpp"
 #include "suite/matrix.hpp"
 #include "suite/placeholders.hpp"

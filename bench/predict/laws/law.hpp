@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "predict/band.hpp"
+#include "predict/laws/band.hpp"
 #include "predict/laws/curve.hpp"
 #include "predict/laws/steps.hpp"
 

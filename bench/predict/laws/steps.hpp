@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "predict/band.hpp"
+#include "predict/laws/band.hpp"
 #include "predict/laws/term.hpp"
 
 namespace peakmark::forecast {

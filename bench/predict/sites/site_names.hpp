@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark::forecast {
 

@@ -2,9 +2,10 @@
 
 #include <vector>
 
-#include "capture/capture.hpp"
 #include "capture/records/record_folder.hpp"
 #include "capture/watch/sampler.hpp"
+#include "profile/capture_options.hpp"
+#include "profile/measurement.hpp"
 #include "spawn/protocol.hpp"
 
 namespace peakmark {

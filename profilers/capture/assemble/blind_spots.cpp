@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "capture/program_search.hpp"
+#include "base/program_search.hpp"
 
 namespace peakmark {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "capture/assemble/lives.hpp"
-#include "capture/measurement.hpp"
+#include "profile/measurement.hpp"
 
 namespace peakmark {
 

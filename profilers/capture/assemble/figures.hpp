@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "capture/metrics.hpp"
+#include "profile/metrics.hpp"
 
 namespace peakmark {
 

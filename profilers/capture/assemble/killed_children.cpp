@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 
 namespace peakmark {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "capture/assemble/device_figures.hpp"
 #include "capture/assemble/figures.hpp"
-#include "capture/clock.hpp"
 
 namespace peakmark {
 namespace {

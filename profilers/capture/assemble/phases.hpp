@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "capture/assemble/lives.hpp"
-#include "capture/measurement.hpp"
+#include "profile/measurement.hpp"
 
 namespace peakmark {
 

@@ -11,6 +11,7 @@
 #include "capture/assemble/peak_rss.hpp"
 #include "capture/assemble/phases.hpp"
 #include "capture/assemble/sites.hpp"
+#include "symbols/allocators.hpp"
 
 namespace peakmark {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "capture/assemble/lives.hpp"
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

@@ -7,14 +7,15 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "capture/errors.hpp"
-#include "capture/installation.hpp"
+#include "base/errors.hpp"
+#include "base/installation.hpp"
+#include "base/program_search.hpp"
+#include "base/scratch_directory.hpp"
 #include "capture/launch/cuda_driver.hpp"
 #include "capture/launch/inherited_filters.hpp"
-#include "capture/program_search.hpp"
-#include "capture/scratch_directory.hpp"
 #include "record/filters.hpp"
 #include "record/gpu_runtimes.hpp"
+#include "record/own_libraries.hpp"
 #include "record/record.hpp"
 #include "symbols/program_traits.hpp"
 
@@ -24,7 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kLoaderVariable = "LD_PRELOAD";
-constexpr const char* kGuardFileName = "libpeakmark-guard.so";
 
 /// The loader splits its list at spaces and colons, and expands a dollar sign.
 std::string preloadable(const fs::path& library, const fs::path& record_folder) {
@@ -62,7 +62,7 @@ std::string given_preload(const CaptureOptions& options) {
   std::istringstream libraries(given);
   std::string kept;
   for (std::string library; libraries >> library;) {
-    if (!is_own_library(library)) append_library(kept, library);
+    if (!record::is_own_library(library)) append_library(kept, library);
   }
   return kept;
 }
@@ -70,12 +70,13 @@ std::string given_preload(const CaptureOptions& options) {
 /// Only an OpenCL loader reads the variable, so other programs pay nothing for it.
 void add_opencl_layer(const CaptureOptions& options, const fs::path& record_folder,
                       std::map<std::string, std::string>& variables) {
-  const fs::path layer = installed_part(kProbeFileName).replace_filename(record::kOpenClLayerFile);
+  const fs::path layer =
+      installed_part(record::kProbeFileName).replace_filename(record::kOpenClLayerFile);
   if (!fs::exists(layer)) return;
   std::string layers = preloadable(layer, record_folder);
   std::istringstream given(given_value(options, record::kLayersVariable));
   for (std::string library; std::getline(given, library, ':');) {
-    if (!is_own_library(library)) append_library(layers, library);
+    if (!record::is_own_library(library)) append_library(layers, library);
   }
   variables[record::kLayersVariable] = layers;
 }
@@ -105,11 +106,6 @@ char mode_of(const CaptureOptions& options) {
 
 }  // namespace
 
-bool is_own_library(std::string_view path) {
-  return path.ends_with(kProbeFileName) || path.ends_with(kGuardFileName) ||
-         path.ends_with(record::kOpenClLayerFile) || path.ends_with(record::kCudaHookFile);
-}
-
 fs::path record_parent_folder() {
   constexpr std::uintmax_t kRoomyBytes = 1U << 30;
   const char* const chosen = std::getenv("TMPDIR");
@@ -128,8 +124,8 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
   const fs::path program = command_file(options);
   if ((!has_probe && !has_allocator) || !accepts_preload(program)) return variables;
 
-  std::string preload =
-      preloadable(installed_part(has_probe ? kProbeFileName : kGuardFileName), record_folder);
+  std::string preload = preloadable(
+      installed_part(has_probe ? record::kProbeFileName : record::kGuardFileName), record_folder);
   if (has_probe && has_cuda_driver(given_value(options, "LD_LIBRARY_PATH"))) {
     append_library(preload, preloadable(installed_part(record::kCudaHookFile), record_folder));
   }

@@ -3,16 +3,10 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <string_view>
 
-#include "capture/capture.hpp"
+#include "profile/capture_options.hpp"
 
 namespace peakmark {
-
-inline constexpr const char* kProbeFileName = "libpeakmark-probe.so";
-
-/// The probe, the guard or a device hook.
-[[nodiscard]] bool is_own_library(std::string_view path);
 
 /// Where to make the folder for records: $TMPDIR if it is set, else memory if there is room.
 [[nodiscard]] std::filesystem::path record_parent_folder();

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "capture/interrupts.hpp"
+#include "base/interrupts.hpp"
 
 namespace peakmark {
 namespace {

@@ -3,8 +3,8 @@
 #include <csignal>
 #include <optional>
 
-#include "capture/capture.hpp"
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
+#include "profile/capture_options.hpp"
 
 namespace peakmark {
 

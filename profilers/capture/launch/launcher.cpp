@@ -11,9 +11,9 @@
 #include <cstring>
 #include <system_error>
 
-#include "capture/clock.hpp"
-#include "capture/errors.hpp"
-#include "capture/installation.hpp"
+#include "base/clock.hpp"
+#include "base/errors.hpp"
+#include "base/installation.hpp"
 
 namespace peakmark {
 namespace {

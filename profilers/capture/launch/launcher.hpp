@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "capture/capture.hpp"
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
+#include "profile/capture_options.hpp"
 #include "spawn/protocol.hpp"
 
 namespace peakmark {

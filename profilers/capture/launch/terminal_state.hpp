@@ -2,7 +2,7 @@
 
 #include <termios.h>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace peakmark {
 

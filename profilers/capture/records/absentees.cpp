@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace peakmark {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "capture/launch/environment.hpp"
+#include "record/own_libraries.hpp"
 
 namespace peakmark {
 namespace {
@@ -22,7 +22,7 @@ NamedAddresses name_loose_addresses(const std::vector<std::uint64_t>& offsets) {
 NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t>& offsets) {
   if (module.path.empty()) return name_loose_addresses(offsets);
   // The program would not have the probe's frames.
-  if (is_own_library(module.path)) return {std::vector<std::vector<Frame>>(offsets.size())};
+  if (record::is_own_library(module.path)) return {std::vector<std::vector<Frame>>(offsets.size())};
   return name_addresses(module, offsets);
 }
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/profile.hpp"
 #include "capture/records/image.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

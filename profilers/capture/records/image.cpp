@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "capture/watch/proc_files.hpp"
+#include "base/proc_files.hpp"
 
 namespace peakmark {
 namespace {

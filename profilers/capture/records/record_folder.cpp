@@ -7,7 +7,7 @@
 #include <charconv>
 #include <fstream>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "capture/records/absentees.hpp"
 
 namespace peakmark {

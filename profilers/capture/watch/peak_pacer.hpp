@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "capture/clock.hpp"
+#include "base/clock.hpp"
 
 namespace peakmark {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/watch/proc_files.hpp"
+#include "base/proc_files.hpp"
 
 namespace peakmark {
 

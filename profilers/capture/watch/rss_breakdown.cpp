@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "capture/descriptor.hpp"
+#include "base/descriptor.hpp"
+#include "base/proc_files.hpp"
 #include "capture/watch/memory_areas.hpp"
-#include "capture/watch/proc_files.hpp"
 
 namespace peakmark {
 namespace {

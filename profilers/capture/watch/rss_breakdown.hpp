@@ -4,8 +4,8 @@
 #include <map>
 #include <optional>
 
-#include "capture/profile.hpp"
 #include "capture/records/record_folder.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

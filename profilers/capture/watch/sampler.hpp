@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "capture/capture.hpp"
-#include "capture/clock.hpp"
+#include "base/clock.hpp"
+#include "base/proc_files.hpp"
 #include "capture/records/record_folder.hpp"
 #include "capture/watch/peak_pacer.hpp"
-#include "capture/watch/proc_files.hpp"
 #include "capture/watch/rss_breakdown.hpp"
 #include "capture/watch/timeline.hpp"
+#include "profile/capture_options.hpp"
 
 namespace peakmark {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "capture/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace peakmark {
 

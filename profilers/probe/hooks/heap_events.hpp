@@ -12,10 +12,10 @@
 #include "probe/ledger/failures.hpp"
 #include "probe/ledger/heap_budget.hpp"
 #include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/sites.hpp"
 #include "probe/ledger/tallies.hpp"
 #include "probe/linking/linking.hpp"
-#include "probe/process.hpp"
-#include "probe/stacks/sites.hpp"
+#include "probe/process/process.hpp"
 
 namespace peakmark::probe {
 

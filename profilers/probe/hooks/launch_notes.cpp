@@ -2,7 +2,7 @@
 
 #include "probe/base/record_file.hpp"
 #include "probe/base/residency.hpp"
-#include "probe/process.hpp"
+#include "probe/process/process.hpp"
 
 namespace peakmark::probe {
 

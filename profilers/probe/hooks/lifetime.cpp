@@ -6,9 +6,9 @@
 #include "probe/base/settings.hpp"
 #include "probe/hooks/devices.hpp"
 #include "probe/ledger/phases.hpp"
+#include "probe/ledger/sites.hpp"
 #include "probe/linking/linking.hpp"
-#include "probe/process.hpp"
-#include "probe/stacks/sites.hpp"
+#include "probe/process/process.hpp"
 
 namespace peakmark::probe {
 namespace {

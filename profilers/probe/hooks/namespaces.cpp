@@ -3,7 +3,7 @@
 
 #include "probe/base/record_file.hpp"
 #include "probe/linking/linking.hpp"
-#include "probe/process.hpp"
+#include "probe/process/process.hpp"
 
 namespace peakmark::probe {
 namespace {

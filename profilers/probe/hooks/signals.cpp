@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "probe/linking/linking.hpp"
-#include "probe/process.hpp"
+#include "probe/process/process.hpp"
 
 namespace peakmark::probe {
 namespace {

@@ -40,4 +40,7 @@ class DeviceLedger {
 
 inline constinit DeviceLedger device_ledger;
 
+/// GpuRuntime bits. A forked child keeps its parent's hooks, so this outlives a fork.
+inline constinit std::uint32_t attached_runtimes = 0;
+
 }  // namespace peakmark::probe

@@ -7,8 +7,8 @@
 #include "probe/ledger/device_ledger.hpp"
 #include "probe/ledger/heap_budget.hpp"
 #include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/sites.hpp"
 #include "probe/ledger/tallies.hpp"
-#include "probe/stacks/sites.hpp"
 
 namespace peakmark::probe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "probe/base/record_file.hpp"
 #include "probe/ledger/lifetimes.hpp"
-#include "probe/stacks/sites.hpp"
+#include "probe/ledger/sites.hpp"
 
 namespace peakmark::probe {
 

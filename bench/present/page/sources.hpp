@@ -1,0 +1,38 @@
+#pragma once
+
+#include <ctime>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/profile.hpp"
+
+namespace peakmark {
+
+/// The source files that a run's frames name, as far as this machine has them unchanged.
+class Sources {
+ public:
+  /// Knows no file.
+  Sources() = default;
+  /// A file that was written after this time may have other lines now, so it is not read.
+  explicit Sources(const std::string& started_at);
+
+  /// Empty if it is not known.
+  [[nodiscard]] std::optional<std::string> line(const std::string& file, int number);
+  /// Whether that is why its lines are not known.
+  [[nodiscard]] bool has_changed(const std::string& file) { return open(file).has_changed; }
+
+ private:
+  struct File {
+    std::vector<std::string> lines;
+    bool has_changed = false;
+  };
+
+  const File& open(const std::string& path);
+
+  std::optional<std::time_t> started_at_;
+  std::map<std::string, File> files_;
+};
+
+}  // namespace peakmark

@@ -1,0 +1,61 @@
+#include "present/terminal/history_table.hpp"
+
+#include <fmt/format.h>
+
+#include "present/terminal/table.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::size_t kMaxLabelWidth = 60;
+
+void print_changes(const Terminal& out, const std::vector<ChangeRow>& rows) {
+  Table table{.columns = {{"night"},
+                          {"case"},
+                          {"metric"},
+                          {"before", Align::right},
+                          {"after", Align::right},
+                          {"change", Align::right},
+                          {"commits"},
+                          {"note"}}};
+  for (const ChangeRow& row : rows) {
+    table.rows.push_back({{row.night},
+                          {shortened(row.label, kMaxLabelWidth)},
+                          {row.series->metric},
+                          {row.before},
+                          {row.after},
+                          {row.growth, row.is_open_rise() ? Style::fault : Style::plain},
+                          {row.commits},
+                          {row.notes, Style::dim}});
+  }
+  print_table(out, table);
+}
+
+}  // namespace
+
+void print_track(const Terminal& out, const std::string& history, const Track& track,
+                 const std::vector<Series>& series) {
+  const std::vector<ChangeRow> rows = change_rows(track, series);
+  out.write(track_label(track.name) + ": ", Style::bold);
+  out.line(describe_track(track, series.size(), rows.size()));
+  if (!rows.empty()) print_changes(out, rows);
+  out.lines("", describe_missing_shards(track), Style::warning);
+  for (const Acceptance& acceptance : track.acceptances) {
+    out.line(describe_acceptance(track, acceptance));
+  }
+  const ChangeRow* const rise = latest_open_rise(rows);
+  if (rise == nullptr) return;
+  out.line();
+  for (const auto& [purpose, command] : next_steps(history, track, *rise)) {
+    out.line(fmt::format("{}: {}", purpose, command));
+  }
+}
+
+void print_history_warnings(const std::vector<std::string>& warnings) {
+  std::fflush(stdout);
+  for (const std::string& warning : warnings) {
+    Terminal(stderr).lines("", "Warning: " + warning, Style::warning);
+  }
+}
+
+}  // namespace peakmark

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "model/results.hpp"
+#include "present/terminal/terminal.hpp"
+
+namespace peakmark {
+
+/// The answer first, then the `top` lines that held most (0 for all), then the rest of the story.
+/// Without `top`, it fits one screen.
+void print_profile_summary(const Terminal& out, const CaseResult& result,
+                           std::optional<std::size_t> top);
+
+void print_warnings(const Terminal& out, const CaseResult& result);
+
+/// The failed allocation that matters most, if there is one, with `top` of those who held memory.
+void print_failed_allocation(const Terminal& out, const Profile& profile, std::size_t top);
+
+}  // namespace peakmark

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "present/wording/text.hpp"
+
+namespace peakmark {
+
+enum class Style { plain, bold, dim, warning, fault };
+
+/// Standard output or error. All text passes through printable(), and there is colour only on a
+/// terminal and without NO_COLOR.
+class Terminal {
+ public:
+  explicit Terminal(std::FILE* stream);
+
+  void write(std::string_view text, Style style = Style::plain) const;
+  void line(std::string_view text = "", Style style = Style::plain) const;
+  /// Each line of a text, after a prefix.
+  void lines(std::string_view prefix, std::string_view text, Style style = Style::plain) const;
+  /// Replaces the current line. Only for an interactive terminal.
+  void rewrite_line(std::string_view text) const;
+
+  [[nodiscard]] bool is_interactive() const { return is_interactive_; }
+  /// 100 when it is no terminal.
+  [[nodiscard]] std::size_t width() const;
+
+ private:
+  std::FILE* stream_;
+  bool is_interactive_;
+  bool has_colour_;
+};
+
+}  // namespace peakmark

@@ -1,0 +1,222 @@
+#include "present/wording/comparison_wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/names.hpp"
+#include "present/wording/site_wording.hpp"
+#include "present/wording/wording.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::size_t kMostSites = 5;
+constexpr std::size_t kCallersWidth = 72;
+
+std::string signed_amount(std::string_view metric_name, double amount) {
+  return (amount < 0 ? "-" : "+") + format_metric(metric_name, std::abs(amount));
+}
+
+std::string describe_change(const MetricComparison& metric) {
+  if (!metric.base || !metric.candidate) return "";
+  const double change = *metric.candidate - *metric.base;
+  if (change == 0) return "0";
+  std::string amount = signed_amount(metric.figure.metric, change);
+  if (*metric.base <= 0) return amount;
+  return fmt::format("{} ({:+.1f}%)", amount, change / *metric.base * 100);
+}
+
+std::string describe_verdict(const MetricComparison& metric) {
+  if (!metric.why_not_judged.empty()) return "not judged: " + metric.why_not_judged;
+  std::string text(name_of(metric.verdict));
+  if (!metric.thresholds.is_gated) return text + ", outside the gate";
+  const Thresholds& thresholds = metric.thresholds;
+  const double change = std::abs(*metric.candidate - *metric.base);
+  // A large percentage next to "unchanged" would look like a mistake.
+  if (metric.verdict == Verdict::unchanged && change > thresholds.relative_floor * *metric.base) {
+    text += ": within " + format_metric(metric.figure.metric, thresholds.absolute_floor);
+  }
+  if (metric.repeats_needed)
+    text += fmt::format(": needs about {} repeats", *metric.repeats_needed);
+  return text;
+}
+
+bool has_changed(const MetricComparison& metric) {
+  return metric.verdict == Verdict::regressed || metric.verdict == Verdict::improved;
+}
+
+/// A phase's figures mostly repeat the whole process's, and time and samples wander.
+bool is_notable_outside_gate(const MetricComparison& metric) {
+  const std::string& name = metric.figure.metric;
+  if (metric.figure.phase) return has_changed(metric) && name == metric::kHeapGrowth;
+  return has_changed(metric) &&
+         (is_counted_exactly(name) || name == metric::kWall || name == metric::kPeakRss);
+}
+
+}  // namespace
+
+std::string headline(const Comparison& comparison) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : {Verdict::regressed, Verdict::missing, Verdict::inconclusive,
+                                Verdict::improved, Verdict::added, Verdict::unchanged}) {
+    const auto count = std::ranges::count(comparison.cases, verdict, &CaseComparison::verdict);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  }
+  for (const auto& [gate, noun] : {std::pair(Gate::failed, "broken assertion"),
+                                   std::pair(Gate::undecided, "undecided assertion")}) {
+    const auto count = std::ranges::count(comparison.assertions, gate, &AssertionCheck::gate);
+    if (count > 0) counts.push_back(counted(static_cast<std::size_t>(count), noun));
+  }
+  if (counts.empty()) counts.emplace_back("no cases");
+  constexpr std::array kGateWords = {"Passed", "Inconclusive", "Failed"};
+  return fmt::format("{}: {}.",
+                     comparison.is_comparable
+                         ? kGateWords.at(static_cast<std::size_t>(comparison.gate))
+                         : "No case in common",
+                     fmt::join(counts, ", "));
+}
+
+bool is_finding(const CaseComparison& result) {
+  return result.verdict != Verdict::unchanged || !result.reason.empty() ||
+         std::ranges::any_of(result.metrics, is_notable_outside_gate);
+}
+
+std::vector<const CaseComparison*> findings(const Comparison& comparison) {
+  std::vector<const CaseComparison*> found;
+  for (const CaseComparison& result : comparison.cases) {
+    if (is_finding(result)) found.push_back(&result);
+  }
+  std::stable_sort(found.begin(), found.end(),
+                   [](const auto* a, const auto* b) { return a->gate > b->gate; });
+  return found;
+}
+
+MetricRow row_of(const MetricComparison& metric) {
+  const std::string& name = metric.figure.metric;
+  return {text_of(metric.figure),
+          format_metric(name, metric.base),
+          format_metric(name, metric.candidate),
+          describe_change(metric),
+          describe_verdict(metric),
+          metric.gate};
+}
+
+std::vector<MetricRow> telling_rows(const CaseComparison& result) {
+  std::vector<MetricRow> rows;
+  for (const MetricComparison& metric : result.metrics) {
+    const bool is_empty = metric.base.value_or(0) == 0 && metric.candidate.value_or(0) == 0;
+    const bool is_shown = metric.thresholds.is_gated ? !is_empty : is_notable_outside_gate(metric);
+    if (is_shown || metric.gate != Gate::passed) rows.push_back(row_of(metric));
+  }
+  return rows;
+}
+
+const MetricComparison* leading_metric(const CaseComparison& result) {
+  for (const char* name : {metric::kPeakHeap, metric::kPeakRss}) {
+    for (const MetricComparison& metric : result.metrics) {
+      if (metric.figure == FigureName{name} && metric.base && metric.candidate) return &metric;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<SiteRow> site_rows(const CaseComparison& result) {
+  if (result.verdict == Verdict::unchanged) return {};
+  const bool has_failed =
+      result.candidate_outcome && result.candidate_outcome->status != Status::ok;
+  std::vector<SiteRow> rows;
+  for (const SiteChange& site : result.site_changes) {
+    // What a failed run never came to allocate is no saving.
+    if (has_failed && site.bytes < 0) continue;
+    if (rows.size() == kMostSites) break;
+    SiteRow row{signed_amount(metric::kPeakHeap, static_cast<double>(site.bytes)), "(no stack)"};
+    if (site.memory != Memory::heap) row.change.append(" ").append(name_of(site.memory));
+    if (site.blame) {
+      row.function = site.blame->function.empty() ? "(no name)" : short_name(site.blame->function);
+      row.place = place_of(*site.blame);
+    }
+    for (const std::string& caller : site.callers) {
+      const std::string longer =
+          row.callers + (row.callers.empty() ? "" : " < ") + short_name(caller);
+      if (longer.size() > kCallersWidth) break;
+      row.callers = longer;
+    }
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::string describe_check(const AssertionCheck& check) {
+  if (!check.why_not_checked.empty()) return "not checked: " + check.why_not_checked;
+  constexpr std::array kResults = {"holds", "inconclusive", "broken"};
+  const char* const result = kResults.at(static_cast<std::size_t>(check.gate));
+  const std::string& name = check.figure.metric;
+  const std::string value = format_metric(name, check.value);
+  const std::string limit = format_metric(name, check.limit);
+  if (check.value_at.empty()) {
+    const double excess = check.value.value_or(0) - check.limit.value_or(0);
+    return fmt::format("{}: {} is {} {} the ceiling of {}", result, value,
+                       format_metric(name, std::abs(excess)), excess > 0 ? "over" : "under", limit);
+  }
+  return fmt::format(
+      "{}: from {} at {} to {} at {}{}", result, limit, check.limit_at, value, check.value_at,
+      check.repeats_needed ? fmt::format("; needs about {} repeats", *check.repeats_needed) : "");
+}
+
+std::vector<const AssertionCheck*> open_checks(const std::vector<AssertionCheck>& checks) {
+  std::vector<const AssertionCheck*> open;
+  for (const AssertionCheck& check : checks) {
+    if (check.gate != Gate::passed || !check.why_not_checked.empty()) open.push_back(&check);
+  }
+  std::stable_sort(open.begin(), open.end(),
+                   [](const auto* a, const auto* b) { return a->gate > b->gate; });
+  return open;
+}
+
+std::vector<std::string> advice(const Comparison& comparison) {
+  if (!comparison.is_comparable) {
+    return {"Cases match by name, parameters and allocator. Give both the same --name."};
+  }
+  int repeats = 0;
+  bool lacks_stacks = false;
+  bool has_missing = false;
+  for (const CaseComparison& result : comparison.cases) {
+    has_missing |= result.verdict == Verdict::missing && result.gate == Gate::failed;
+    for (const MetricComparison& metric : result.metrics) {
+      if (result.gate == Gate::undecided && metric.gate == Gate::undecided) {
+        repeats = std::max(repeats, metric.repeats_needed.value_or(0));
+      }
+      lacks_stacks |= metric.gate == Gate::failed && metric.verdict == Verdict::regressed &&
+                      is_counted_exactly(metric.figure.metric) && !result.has_stacks;
+    }
+  }
+  std::vector<std::string> lines;
+  if (lacks_stacks)
+    lines.emplace_back("To see which lines grew, measure both sides with --stacks.");
+  if (repeats > 0) {
+    lines.push_back(fmt::format(
+        "The noise hides the answer. Measure both sides with --repeats {} to settle it.", repeats));
+  }
+  if (has_missing)
+    lines.emplace_back("If a case was removed on purpose, add --tolerance missing=off.");
+  return lines;
+}
+
+std::vector<std::string> all_warnings(const Comparison& comparison) {
+  std::map<std::string_view, std::vector<const CaseComparison*>> concerned;
+  for (const CaseComparison& result : comparison.cases) {
+    for (const std::string& warning : result.warnings) concerned[warning].push_back(&result);
+  }
+  std::vector<std::string> warnings = comparison.warnings;
+  for (const auto& [warning, cases] : concerned) {
+    const std::string others =
+        cases.size() == 1 ? "" : " and " + counted(cases.size() - 1, "other case");
+    warnings.push_back(fmt::format("{}{}: {}", cases[0]->label(), others, warning));
+  }
+  return warnings;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,182 @@
+#include "present/wording/profile_wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/names.hpp"
+#include "model/summary.hpp"
+#include "present/wording/wording.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr double kNearPeakShare = 0.95;
+constexpr double kNotableBytes = 1 << 20;
+
+bool looks_like_a_copy(const FailedAllocation& failure) {
+  const auto request = static_cast<double>(failure.bytes);
+  // One more of many equal chunks is no copy.
+  const bool is_large =
+      request >= kNotableBytes && request >= static_cast<double>(failure.live_bytes) / 8;
+  return is_large && std::ranges::any_of(failure.holders, [&](const Holder& holder) {
+           return std::abs(static_cast<double>(holder.bytes) - request) <= request / 1000;
+         });
+}
+
+/// What follows an amount. Nothing for the heap, which is the usual case.
+std::string of_memory(const FailedAllocation& failure) {
+  return failure.memory == Memory::heap ? ""
+                                        : fmt::format(" of {} memory", name_of(failure.memory));
+}
+
+}  // namespace
+
+std::string describe_peaks(const Metrics& metrics) {
+  std::vector<std::string> peaks;
+  if (const auto heap = value_of(metrics, metric::kPeakHeap)) {
+    peaks.push_back(format_bytes(*heap) + " of heap");
+  }
+  if (const auto mapped = value_of(metrics, metric::kPeakMapped); mapped > 0) {
+    peaks.push_back(format_bytes(*mapped) + " mapped");
+  }
+  if (const auto rss = value_of(metrics, metric::kPeakRss)) {
+    peaks.push_back(format_bytes(*rss) + " of RSS");
+  }
+  for (const auto& [name, noun] : {std::pair(metric::kPeakDevice, " of device memory"),
+                                   std::pair(metric::kPeakPinned, " pinned"),
+                                   std::pair(metric::kPeakManaged, " managed (an estimate)")}) {
+    if (const auto bytes = value_of(metrics, name); bytes > 0) {
+      peaks.push_back(format_bytes(*bytes) + noun);
+    }
+  }
+  if (peaks.empty()) return "was not measured";
+  const std::string last = peaks.back();
+  peaks.pop_back();
+  return fmt::format("peaked at {}{}{}", fmt::join(peaks, ", "), peaks.empty() ? "" : " and ",
+                     last);
+}
+
+std::string describe_run(const CaseResult& result, const Metrics& metrics) {
+  if (result.outcome.status == Status::ok) return describe_peaks(metrics);
+  const FailedAllocation* const failure = main_failure(result.profile);
+  if (failure == nullptr) return describe_outcome(result);
+  return describe_outcome(result) + (failure->was_refused ? " after an allocation was refused"
+                                                          : " after an allocation failed");
+}
+
+std::string describe_totals(const Metrics& metrics, const Outcome& outcome) {
+  const auto figure = [&](const char* name) {
+    return format_metric(name, value_of(metrics, name));
+  };
+  std::string text = value_of(metrics, metric::kWall) ? "It ran for " + figure(metric::kWall)
+                                                      : "Its time was not measured";
+  if (value_of(metrics, metric::kAllocations)) {
+    text += fmt::format(". Allocations: {}, of {} in all; {} was {}", figure(metric::kAllocations),
+                        figure(metric::kAllocated), figure(metric::kLeaked),
+                        outcome.signal_number ? "live when it died" : "never freed");
+  }
+  return text + ".";
+}
+
+std::vector<BlamedLine> peak_lines(const Profile& profile) {
+  const std::vector<PeakSite> sites = peak_sites(profile, 0);
+  std::vector<BlamedLine> lines;
+  for (const Memory memory : kMemories) {
+    std::vector<Holder> holders;
+    double total = 0;
+    for (const auto& [process, site] : sites) {
+      if (site->memory != memory || site->bytes_at_peak <= 0) continue;
+      holders.push_back({site->stack, site->bytes_at_peak});
+      total += static_cast<double>(site->bytes_at_peak);
+    }
+    for (BlamedLine& line : blame_lines(profile.stacks, holders, std::string(name_of(memory)))) {
+      line.share = fmt::format("{:.1f}%", line.bytes / total * 100);
+      lines.push_back(std::move(line));
+    }
+  }
+  std::ranges::stable_sort(lines, std::greater(), &BlamedLine::bytes);
+  return lines;
+}
+
+const FailedAllocation* main_failure(const Profile& profile) {
+  const FailedAllocation* chosen = nullptr;
+  for (const Process& process : profile.processes) {
+    for (const FailedAllocation& failure : process.failed_allocations) {
+      if (chosen == nullptr || failure.was_refused || !chosen->was_refused) chosen = &failure;
+    }
+  }
+  return chosen;
+}
+
+BlamedLine request_line(const StackTable& stacks, const FailedAllocation& failure) {
+  BlamedLine line =
+      blame_lines(stacks, {{failure.stack, 0}}, failure.was_refused ? "refused" : "failed")[0];
+  line.bytes = static_cast<double>(failure.bytes);
+  return line;
+}
+
+std::string describe_need(const FailedAllocation& failure) {
+  return fmt::format(
+      "It needs at least {}{}.{}", format_bytes(static_cast<double>(failure.needed_bytes)),
+      of_memory(failure),
+      looks_like_a_copy(failure) ? " The request is the size of a live block: a full copy?" : "");
+}
+
+std::string describe_survival(const FailedAllocation& failure) {
+  return fmt::format("It carried on after a request for {}{} failed.",
+                     format_bytes(static_cast<double>(failure.bytes)), of_memory(failure));
+}
+
+std::vector<RssPart> rss_parts(const RssBreakdown& rss) {
+  std::vector<RssPart> parts = {
+      {rss.touched_heap_bytes, "heap"}, {rss.allocator_slack_bytes, "allocator slack"},
+      {rss.mapped_bytes, "mappings"},   {rss.file_bytes, "files"},
+      {rss.stack_bytes, "stacks"},      {rss.static_data_bytes, "static data"},
+      {rss.probe_bytes, "peakmark"},    {rss.inherited_heap_bytes, "inherited heap"}};
+  std::ranges::stable_sort(parts, std::greater());
+  parts.emplace_back(rss.remainder_bytes, "other");
+  std::erase_if(parts, [](const RssPart& part) { return part.first == 0; });
+  return parts;
+}
+
+std::string describe_rss_sample(const Profile& profile, const RssBreakdown& rss,
+                                const Metrics& metrics) {
+  std::string line = "Sampled RSS";
+  if (profile.processes.size() > 1) line += fmt::format(" of pid {}", rss.pid);
+  const double share = static_cast<double>(rss.rss_bytes - rss.probe_bytes) /
+                       value_of(metrics, metric::kPeakRss).value_or(0);
+  if (share < kNearPeakShare) line += fmt::format(", at {:.0f}% of the peak,", share * 100);
+  return line;
+}
+
+std::string describe_untouched_heap(const RssBreakdown& rss) {
+  const auto bytes = static_cast<double>(rss.untouched_heap_bytes);
+  if (bytes < kNotableBytes) return "";
+  return fmt::format("Another {} of heap had been requested but was not resident then.",
+                     format_bytes(bytes));
+}
+
+std::string describe_device(const DeviceUse& device) {
+  return fmt::format("{}: {}{} at most, from {}.{}", device.name,
+                     device.is_estimate ? "an estimated " : "",
+                     format_bytes(static_cast<double>(device.peak_bytes)),
+                     counted(static_cast<std::size_t>(device.allocations), "allocation"),
+                     device.shares_host_memory ? " It shares the host's memory." : "");
+}
+
+std::string describe_processes(const Profile& profile, const Metrics& metrics) {
+  std::vector<std::string> held;
+  for (const auto& [name, noun] :
+       {std::pair(metric::kPeakTreeHeap, "heap"), std::pair(metric::kPeakTreePss, "PSS")}) {
+    if (const auto bytes = value_of(metrics, name)) {
+      held.push_back(fmt::format("{} of {}", format_bytes(*bytes), noun));
+    }
+  }
+  return fmt::format(
+      "{} {}.", counted(profile.processes.size(), "process"),
+      held.empty() ? "ran" : fmt::format("together held {} (sampled)", fmt::join(held, " and ")));
+}
+
+}  // namespace peakmark

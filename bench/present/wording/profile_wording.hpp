@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "model/results.hpp"
+#include "present/wording/site_wording.hpp"
+
+// A profile as people read it, for the terminal and the page alike.
+
+namespace peakmark {
+
+/// "peaked at 64.0 MiB of heap and 66.1 MiB of RSS".
+[[nodiscard]] std::string describe_peaks(const Metrics& metrics);
+
+/// What follows the case's name in the first sentence: its peaks, or how it failed.
+[[nodiscard]] std::string describe_run(const CaseResult& result, const Metrics& metrics);
+
+/// Its time, allocations and leaks.
+[[nodiscard]] std::string describe_totals(const Metrics& metrics, const Outcome& outcome);
+
+/// The lines that held each kind of memory at its peak, labelled with the kind. Largest first.
+[[nodiscard]] std::vector<BlamedLine> peak_lines(const Profile& profile);
+
+/// The latest, though a refusal by the limit goes before any other failure. Null if none failed.
+[[nodiscard]] const FailedAllocation* main_failure(const Profile& profile);
+
+[[nodiscard]] BlamedLine request_line(const StackTable& stacks, const FailedAllocation& failure);
+
+/// "It needs at least 512.0 MiB."
+[[nodiscard]] std::string describe_need(const FailedAllocation& failure);
+
+/// For a failed request in a run that succeeded.
+[[nodiscard]] std::string describe_survival(const FailedAllocation& failure);
+
+using RssPart = std::pair<std::int64_t, std::string_view>;
+
+/// Those that are not zero: largest first, and then the remainder, which may be negative.
+[[nodiscard]] std::vector<RssPart> rss_parts(const RssBreakdown& rss);
+
+/// "Sampled RSS of pid 41, at 80% of the peak,".
+[[nodiscard]] std::string describe_rss_sample(const Profile& profile, const RssBreakdown& rss,
+                                              const Metrics& metrics);
+
+/// Empty if there is too little to mention.
+[[nodiscard]] std::string describe_untouched_heap(const RssBreakdown& rss);
+
+[[nodiscard]] std::string describe_device(const DeviceUse& device);
+
+/// "3 processes together held 96.0 MiB of heap (sampled)."
+[[nodiscard]] std::string describe_processes(const Profile& profile, const Metrics& metrics);
+
+}  // namespace peakmark

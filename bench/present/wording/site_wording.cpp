@@ -1,0 +1,132 @@
+#include "present/wording/site_wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <tuple>
+
+#include "present/wording/text.hpp"
+
+namespace peakmark {
+namespace {
+
+constexpr std::size_t kMaxCallers = 6;
+
+/// Only a template's name starts with its return type. Other spaces are in "operator new", or in
+/// Rust's "<Type as Trait>::method".
+std::string without_return_type(const std::string& name) {
+  if (name.starts_with('<')) return name;
+  const std::size_t end = std::min(name.find("operator"), name.find('{'));
+  return name.substr(name.substr(0, end).rfind(' ') + 1);
+}
+
+/// Keeps the end of a long name, where it differs from its neighbours.
+std::string fitted_name(std::string name) {
+  while (display_width(name) > kNameWidth && !name.starts_with('<')) {
+    const std::size_t scope = name.find("::");
+    if (scope == std::string::npos) break;
+    name.erase(0, scope + 2);
+  }
+  return shortened(name, kNameWidth);
+}
+
+/// "<alloc::vec::Vec<f64> as app::Encode>::encode" gives "<Vec<f64> as Encode>::encode".
+std::string without_rust_paths(std::string_view function) {
+  const std::size_t end = function.starts_with('<') ? function.rfind(">::") : std::string::npos;
+  if (end == std::string::npos) return std::string(function);
+  std::string name;
+  for (const char letter : function.substr(0, end)) {
+    name += letter;
+    if (name.ends_with("::")) name.resize(name.find_last_of("<>&*([, ") + 1);
+  }
+  return name.append(function.substr(end));
+}
+
+std::string base_name(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+std::vector<const Frame*> blame_and_callers(const StackTable& stacks, StackId stack) {
+  const Frame* const blame = stacks.blame(stack);
+  std::vector<const Frame*> frames;
+  for (; stack != kNoStack && frames.size() <= kMaxCallers; stack = stacks.nodes[stack].caller) {
+    const Frame& frame = stacks.frames[stacks.nodes[stack].frame];
+    if (frames.empty() ? &frame != blame : frame.is_runtime && !blame->is_runtime) continue;
+    // The compiler may split a function into a part that calls the rest.
+    if (!frames.empty() && !frame.function.empty() && frame.function == frames.back()->function)
+      continue;
+    frames.push_back(&frame);
+    if (frame.function == "main") break;
+  }
+  return frames;
+}
+
+using LineKey = std::tuple<std::string_view, std::string_view, std::uint64_t>;
+
+LineKey key_of(const Frame& frame) {
+  if (frame.file.empty()) return {frame.function, frame.module, frame.offset};
+  return {frame.function, frame.file, frame.line};
+}
+
+bool is_same_function(const Frame* a, const Frame* b) {
+  return a->function.empty() ? a == b : a->function == b->function;
+}
+
+}  // namespace
+
+std::string short_name(std::string_view full_name) {
+  const std::string shorter = without_rust_paths(full_name);
+  const std::string_view function = shorter;
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string name;
+  int depth = 0;
+  for (std::size_t i = 0; i < function.size(); ++i) {
+    const std::string_view rest = function.substr(i);
+    const char c = rest[0];
+    if (depth == 0 && rest.starts_with(kAnonymous)) {
+      i += kAnonymous.size() - 1;
+    } else if (depth == 0 && name.ends_with("operator") && (c == '(' || c == '<' || c == '>')) {
+      const std::size_t length =
+          c == '(' ? 2 : std::min(rest.find_first_not_of("<>="), rest.size());
+      name += rest.substr(0, length);
+      i += length - 1;
+    } else if (c == '(' || (c == '<' && !name.empty())) {  // Rust starts with "<Type as Trait>".
+      ++depth;
+    } else if (depth > 0) {
+      if (c == ')' || (c == '>' && function[i - 1] != '-')) --depth;
+    } else {
+      name += c;
+    }
+  }
+  name = name.substr(0, name.find(" [clone "));
+  if (name.ends_with(" const")) name.resize(name.rfind(' '));
+  name = without_return_type(name);
+  return fitted_name(name.empty() ? std::string(function) : name);
+}
+
+std::string place_of(const Frame& frame) {
+  // An imported trace has no offsets.
+  if (frame.file.empty() && frame.offset == 0) return base_name(frame.module);
+  if (frame.file.empty()) return fmt::format("{}+{:#x}", base_name(frame.module), frame.offset);
+  return fmt::format("{}:{}", base_name(frame.file), frame.line);
+}
+
+std::vector<BlamedLine> blame_lines(const StackTable& stacks, const std::vector<Holder>& holders,
+                                    const std::string& label) {
+  std::vector<BlamedLine> lines;
+  std::map<LineKey, std::size_t> positions;
+  for (const Holder& holder : holders) {
+    const std::vector<const Frame*> frames = blame_and_callers(stacks, holder.stack);
+    const auto [entry, is_new] =
+        positions.try_emplace(frames.empty() ? LineKey{} : key_of(*frames[0]), lines.size());
+    if (is_new) lines.push_back({.label = label, .frames = frames});
+    BlamedLine& line = lines[entry->second];
+    line.bytes += static_cast<double>(holder.bytes);
+    line.frames.erase(std::ranges::mismatch(line.frames, frames, is_same_function).in1,
+                      line.frames.end());
+  }
+  std::ranges::stable_sort(lines, std::greater(), &BlamedLine::bytes);
+  return lines;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/results.hpp"
+
+namespace peakmark {
+
+inline constexpr std::size_t kNameWidth = 34;
+
+/// The bytes that one line of the user's code holds, through however many stacks.
+struct BlamedLine {
+  std::string label;
+  double bytes = 0;
+  std::string share;
+  /// The blamed frame, then the callers that all its stacks have in common. Empty for no stack.
+  std::vector<const Frame*> frames;
+};
+
+/// Joins the holders whose blame is the same line. Largest first.
+[[nodiscard]] std::vector<BlamedLine> blame_lines(const StackTable& stacks,
+                                                  const std::vector<Holder>& holders,
+                                                  const std::string& label);
+
+/// Without template arguments and types: "int* load<int>(char*) const" gives "load".
+[[nodiscard]] std::string short_name(std::string_view function);
+
+/// "job.cpp:12", or "libjob.so+0x1a2b" without debug information.
+[[nodiscard]] std::string place_of(const Frame& frame);
+
+}  // namespace peakmark

@@ -1,0 +1,81 @@
+#include "present/wording/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <clocale>
+#include <cwchar>
+
+#include "model/utf8.hpp"
+
+namespace peakmark {
+namespace {
+
+bool reorders_text(char32_t code) {
+  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+std::size_t width_of(char32_t code) {
+  if (code < 0x300) return 1;
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  const int width = wcwidth(static_cast<wchar_t>(code));
+  uselocale(previous);
+  return width < 0 ? 1 : static_cast<std::size_t>(width);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto [code, bytes, stray_byte] = take_character(text);
+    if (stray_byte) {
+      result += fmt::format("\\x{:02x}", *stray_byte);
+    } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    } else if (reorders_text(code)) {
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
+    } else {
+      result += bytes;
+    }
+  }
+  return result;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += width_of(take_character(text).code);
+  return width;
+}
+
+std::string shortened(std::string_view text, std::size_t width) {
+  std::string whole = printable(text);
+  const std::size_t whole_width = display_width(whole);
+  if (whole_width <= width) return whole;
+  const std::size_t kept = std::max<std::size_t>(width, 3) - 3;
+  std::string head;
+  std::string tail;
+  std::size_t column = 0;
+  for (std::string_view rest = whole; !rest.empty();) {
+    const auto [code, bytes, stray_byte] = take_character(rest);
+    if (column >= whole_width - (kept - kept / 2)) tail += bytes;
+    column += width_of(code);
+    if (column <= kept / 2) head += bytes;
+  }
+  return head + "..." + tail;
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace peakmark

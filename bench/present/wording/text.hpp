@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace peakmark {
+
+/// Users' text with each control character, newlines too, spelled out as in \x1b.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// Columns that a printable text takes on a terminal.
+[[nodiscard]] std::size_t display_width(std::string_view text);
+
+/// A printable text of at most `width` columns, with "..." for the middle of a longer one.
+[[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
+
+/// A word as it must be typed in a shell.
+[[nodiscard]] std::string shell_quoted(std::string_view word);
+
+}  // namespace peakmark

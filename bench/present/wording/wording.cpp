@@ -1,0 +1,109 @@
+#include "present/wording/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <csignal>
+#include <peakmark/size.hpp>
+
+#include "model/names.hpp"
+
+namespace peakmark {
+namespace {
+
+std::string describe_end(const Outcome& outcome) {
+  if (!outcome.signal_number) {
+    return outcome.exit_code ? fmt::format("exited with {}", *outcome.exit_code) : "ended";
+  }
+  const std::string name = signal_name(*outcome.signal_number);
+  switch (*outcome.signal_number) {
+    case SIGABRT: return fmt::format("aborted ({})", name);
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGILL:
+    case SIGFPE: return fmt::format("crashed ({})", name);
+    default: return fmt::format("was killed ({})", name);
+  }
+}
+
+bool has_refusal(const Profile& profile, Memory memory) {
+  for (const Process& process : profile.processes) {
+    for (const FailedAllocation& failure : process.failed_allocations) {
+      if (failure.was_refused && failure.memory == memory) return true;
+    }
+  }
+  return false;
+}
+
+std::string describe_overrun(const CaseResult& result) {
+  if (result.device_limit_bytes && has_refusal(result.profile, Memory::device)) {
+    return fmt::format("reached its device limit of {} and {}",
+                       format_size(*result.device_limit_bytes), describe_end(result.outcome));
+  }
+  const bool is_heap = result.heap_limit_bytes &&
+                       (!result.rss_limit_bytes || has_refusal(result.profile, Memory::heap));
+  const auto limit = is_heap ? result.heap_limit_bytes : result.rss_limit_bytes;
+  if (!limit) return "went over its budget";
+  return fmt::format("reached its {} limit of {} and {}", is_heap ? "heap" : "RSS",
+                     format_size(*limit), describe_end(result.outcome));
+}
+
+}  // namespace
+
+std::string format_bytes(double bytes) {
+  // A failed request may be for more than a signed number holds.
+  if (std::abs(bytes) >= 0x1p63) return fmt::format("{:.1f} EiB", bytes / 0x1p60);
+  return format_size(static_cast<std::int64_t>(bytes));
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds < 0.00995) return fmt::format("{:.1f} ms", seconds * 1000);
+  if (seconds < 0.9995) return fmt::format("{:.0f} ms", seconds * 1000);
+  if (seconds < 9.995) return fmt::format("{:.2f} s", seconds);
+  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  const double whole = std::round(seconds);
+  const bool has_hours = whole >= 3600;
+  const double small = has_hours ? std::round(whole / 60) : whole;
+  return fmt::format("{:.0f} {} {:.0f} {}", std::floor(small / 60), has_hours ? "h" : "min",
+                     std::fmod(small, 60), has_hours ? "min" : "s");
+}
+
+std::string format_count(double count) {
+  std::string digits = fmt::format("{:.0f}", std::abs(count));
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return fmt::format("{}{}", count < 0 ? "-" : "", digits);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  const char* const plural = noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", format_count(static_cast<double>(count)), noun,
+                     count == 1 ? "" : plural);
+}
+
+std::string format_metric(std::string_view name, std::optional<double> value) {
+  if (!value) return "n/a";
+  if (name.ends_with("_bytes")) return format_bytes(*value);
+  return name.ends_with("_seconds") ? format_seconds(*value) : format_count(*value);
+}
+
+std::string format_counter(std::string_view name, double value) {
+  if (value < 0 || value > 1e18) return fmt::format("{:.3g}", value);
+  if (name.ends_with("_bytes")) return format_bytes(value);
+  const bool is_count = value >= 100 || value == std::floor(value);
+  return is_count ? format_count(value) : fmt::format("{:.3g}", value);
+}
+
+std::string describe_outcome(const CaseResult& result) {
+  switch (result.outcome.status) {
+    case Status::skipped: return "was skipped";
+    case Status::over_budget: return describe_overrun(result);
+    case Status::timeout:
+      return result.timeout_seconds ? "timed out after " + format_seconds(*result.timeout_seconds)
+                                    : "timed out";
+    case Status::failed:
+      return result.outcome.exit_code == 0 ? "failed" : describe_end(result.outcome);
+    default: return describe_end(result.outcome);
+  }
+}
+
+}  // namespace peakmark

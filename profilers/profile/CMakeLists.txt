@@ -1,0 +1,2 @@
+add_library(peakmark_profile STATIC profile.cpp)
+target_link_libraries(peakmark_profile PUBLIC peakmark_base)

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/allocator.hpp"
+
+namespace peakmark {
+
+enum class ProbeMode {
+  off,     ///< Only what the kernel counts: RSS, time and I/O.
+  counts,  ///< Also the heap and mappings.
+  stacks,  ///< Also who allocated them.
+};
+
+struct Limits {
+  std::optional<double> timeout_seconds;
+  std::optional<std::int64_t> heap_bytes;    ///< For each process. Needs the probe.
+  std::optional<std::int64_t> rss_bytes;     ///< For the whole tree.
+  std::optional<std::int64_t> device_bytes;  ///< For each process, over all its devices.
+
+  [[nodiscard]] bool any() const {
+    return timeout_seconds || heap_bytes || rss_bytes || device_bytes;
+  }
+};
+
+struct CaptureOptions {
+  std::vector<std::string> command;                ///< Looked up in PATH; no shell is involved.
+  std::filesystem::path directory;                 ///< Empty for the current one.
+  std::map<std::string, std::string> environment;  ///< Added to peakmark's own.
+  Allocator allocator;
+  ProbeMode probe = ProbeMode::counts;
+  Limits limits;
+  /// An attached command shares peakmark's input, output and terminal, and gets its signals.
+  /// Any other has only `inputs`, only the end of its output is kept, and an interrupt ends it.
+  bool is_attached = false;
+  /// For each of these descriptors of the command, the one of peakmark's that takes its place.
+  std::map<int, int> inputs;
+  /// Whether what outlives the command is ended too, or else left running.
+  bool ends_daemons = false;
+  /// Called about ten times a second while the command runs.
+  std::function<void()> on_progress;
+};
+
+}  // namespace peakmark

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/metrics.hpp"
+
+namespace peakmark {
+
+enum class Memory { heap, mapped, device, pinned, managed };
+inline constexpr std::array kMemories = {Memory::heap, Memory::mapped, Memory::device,
+                                         Memory::pinned, Memory::managed};
+
+[[nodiscard]] constexpr const char* peak_metric(Memory memory) {
+  constexpr std::array kPeaks = {metric::kPeakHeap, metric::kPeakMapped, metric::kPeakDevice,
+                                 metric::kPeakPinned, metric::kPeakManaged};
+  return kPeaks.at(static_cast<std::size_t>(memory));
+}
+
+struct Frame {
+  std::string function;      ///< Demangled; empty in stripped code.
+  std::string file;          ///< Empty without debug information.
+  int line = 0;              ///< 0 when unknown.
+  std::string module;        ///< The path of the executable or library.
+  std::uint64_t offset = 0;  ///< The call's address in the module's file, as addr2line takes it.
+  bool is_inlined = false;   ///< Inlined into the next frame outwards.
+  bool is_runtime = false;   ///< The allocator, libc or a standard library: never blamed.
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+/// An index into StackTable::nodes.
+using StackId = std::uint32_t;
+inline constexpr StackId kNoStack = std::numeric_limits<StackId>::max();
+
+struct StackNode {
+  std::uint32_t frame = 0;    ///< An index into StackTable::frames.
+  StackId caller = kNoStack;  ///< Always lower than the node's own index.
+};
+
+/// Call stacks as a tree, so that they share their outer frames.
+struct StackTable {
+  std::vector<Frame> frames;
+  std::vector<StackNode> nodes;
+
+  /// Innermost first.
+  [[nodiscard]] std::vector<const Frame*> frames_of(StackId stack) const;
+  /// The innermost frame that is the user's own, or else the innermost; null for kNoStack.
+  [[nodiscard]] const Frame* blame(StackId stack) const;
+};
+
+/// When a site held memory, in ticks: each gain or loss in its process is one.
+/// Invariant: first_tick <= peak_tick < fall_tick <= end_tick.
+struct Lifetime {
+  std::int64_t first_tick = 0;
+  std::int64_t peak_tick = 0;  ///< It held its highest bytes from here up to `fall_tick`.
+  std::int64_t fall_tick = 0;
+  std::int64_t end_tick = 0;     ///< It held nothing from here on.
+  std::int64_t total_bytes = 0;  ///< What all sites of its kind of memory held at `peak_tick`.
+};
+
+/// One call stack's use of one kind of memory.
+struct Site {
+  Memory memory = Memory::heap;
+  StackId stack = kNoStack;
+  std::int64_t bytes_at_peak = 0;  ///< Held when this kind of memory peaked in the process.
+  std::int64_t highest_bytes = 0;  ///< The most that this site held at any time.
+  std::int64_t allocations = 0;
+  std::int64_t allocated_bytes = 0;
+  std::int64_t leaked_bytes = 0;
+  /// Of its large blocks or mappings, at the RSS breakdown's moment.
+  std::optional<std::int64_t> resident_bytes;
+  std::optional<Lifetime> lifetime;  ///< `profile` does not record it.
+};
+
+struct Holder {
+  StackId stack = kNoStack;
+  std::int64_t bytes = 0;
+};
+
+/// The requests from one call stack that failed.
+struct FailedAllocation {
+  std::uint64_t bytes = 0;  ///< The size of the request that the other fields describe.
+  StackId stack = kNoStack;
+  std::int64_t count = 1;
+  bool was_refused = false;        ///< By a limit, not by the allocator.
+  std::int64_t live_bytes = 0;     ///< The live heap at that moment.
+  std::uint64_t needed_bytes = 0;  ///< The live heap, had the request succeeded.
+  std::vector<Holder> holders;     ///< The sites that held most at that moment, largest first.
+  Memory memory = Memory::heap;    ///< For a GPU's request, the figures count this, not the heap.
+};
+
+/// What one process held on a CUDA device, or in an OpenCL context.
+struct DeviceUse {
+  std::string api;  ///< "cuda" or "opencl".
+  std::string name;
+  std::int64_t peak_bytes = 0;
+  std::int64_t allocations = 0;
+  bool shares_host_memory = false;  ///< So its bytes may also be in the heap or the RSS.
+  bool is_estimate = false;         ///< Some of its bytes are those of CUDA arrays or graphs.
+};
+
+struct Process {
+  int pid = 0;
+  int parent_pid = 0;
+  std::vector<std::string> command;
+  double start_seconds = 0;  ///< Since the command was started.
+  Metrics metrics;
+  std::string unmeasured_reason;  ///< Why the heap is unknown; empty when it was measured.
+  std::vector<Site> sites;        ///< Empty without stacks.
+  std::vector<FailedAllocation> failed_allocations;  ///< The latest is last.
+  std::vector<DeviceUse> devices;                    ///< In the order of their first allocation.
+  std::optional<int> killed_by;  ///< The signal that ended a child, unless that was routine.
+};
+
+/// The most that the whole tree held since the previous point.
+struct TimelinePoint {
+  double seconds = 0;
+  std::optional<std::int64_t> heap_bytes;
+  std::optional<std::int64_t> mapped_bytes;
+  std::optional<std::int64_t> rss_anon_bytes;
+  std::optional<std::int64_t> rss_file_bytes;
+  std::optional<std::int64_t> device_bytes;
+};
+
+/// An allocator's own statistics, by its own names, in bytes.
+using AllocatorStatistics = std::map<std::string, std::int64_t>;
+
+struct PhaseSpan {
+  std::string name;
+  int pid = 0;
+  double start_seconds = 0;
+  double end_seconds = 0;
+  AllocatorStatistics allocator_at_start;  ///< Empty unless the allocator is jemalloc.
+  AllocatorStatistics allocator_at_end;
+};
+
+/// Where the resident pages of the largest process were, near its sampled RSS peak.
+/// The fields from `touched_heap_bytes` to `remainder_bytes` add up to `rss_bytes`.
+struct RssBreakdown {
+  int pid = 0;
+  double seconds = 0;
+  std::int64_t rss_bytes = 0;  ///< As the kernel counts it: with the probe's share.
+  std::int64_t touched_heap_bytes = 0;
+  std::int64_t inherited_heap_bytes = 0;  ///< What a forked process has of its parent's.
+  std::int64_t allocator_slack_bytes = 0;
+  std::int64_t mapped_bytes = 0;
+  std::int64_t file_bytes = 0;
+  std::int64_t stack_bytes = 0;
+  std::int64_t static_data_bytes = 0;
+  std::int64_t probe_bytes = 0;
+  std::int64_t remainder_bytes = 0;
+  std::int64_t untouched_heap_bytes = 0;  ///< Requested but not resident, so no part of the sum.
+};
+
+/// The detail of one run under the probe.
+struct Profile {
+  std::vector<Process> processes;  ///< In the order in which they started.
+  bool has_stacks = false;
+  StackTable stacks;
+  std::vector<TimelinePoint> timeline;
+  std::vector<PhaseSpan> phase_spans;
+  std::optional<RssBreakdown> rss_breakdown;
+
+  /// The process with the largest value of a metric; null when none has it.
+  [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;
+};
+
+}  // namespace peakmark

@@ -16,11 +16,16 @@ struct Credential {
   std::string_view name;  ///< As the text calls it, or else its kind.
 };
 
-/// Those that their place or their shape gives away. They may overlap. A zero byte in the text
+/// Those that their place or their shape gives away. A zero byte in the text
 /// ends a command's argument.
 [[nodiscard]] std::vector<Credential> find_credentials(std::string_view text);
 
 /// Whether a variable's name is like API_TOKEN or PGPASSWORD.
 [[nodiscard]] bool is_credential_variable(std::string_view name);
+/// Not just like CACHE_KEY or TOKEN_LIMIT.
+[[nodiscard]] bool is_surely_credential(std::string_view name);
+
+/// Whether it has both letters and digits.
+[[nodiscard]] bool looks_random(std::string_view value);
 
 }  // namespace peakmark

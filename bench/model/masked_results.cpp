@@ -39,7 +39,8 @@ bool has_script_extension(const std::string& word) {
 std::vector<std::string> program_and_script(const std::vector<std::string>& command) {
   if (command.empty()) return {};
   // A program that sets its own title puts all of it in the first word.
-  const std::string program = command[0].substr(0, command[0].find(" -"));
+  const bool is_path = command[0].starts_with('/') || command[0].starts_with('.');
+  const std::string program = command[0].substr(0, command[0].find(is_path ? " -" : " "));
   if (!is_interpreter(program)) return {program};
   for (std::size_t i = 1; i < command.size(); ++i) {
     const std::string& word = command[i];

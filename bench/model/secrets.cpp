@@ -17,6 +17,8 @@ using Marks = decltype(Secrets::marks);
 
 /// A shorter value is too likely to be a setting, or a part of another word.
 constexpr std::size_t kLongBytes = 8;
+constexpr std::size_t kLongestNumber = 13;
+constexpr std::size_t kShortPasswordBytes = 6;
 /// A shorter password is only masked where it is given as one.
 constexpr std::size_t kShortestSoughtBytes = 4;
 
@@ -49,22 +51,40 @@ void add_variable(const std::string& name, const std::string& value, Marks& mark
   if (value.starts_with('/') && access(value.substr(0, value.find(':')).c_str(), F_OK) == 0) return;
   std::istringstream lines(value);
   for (std::string line; std::getline(lines, line);) {
-    if (line.size() >= kLongBytes) marks.emplace(line, mark_for(name));
+    const bool is_short_password =
+        line.size() >= kShortPasswordBytes && is_surely_credential(name) && looks_random(line);
+    if (line.size() >= kLongBytes || is_short_password) marks.emplace(line, mark_for(name));
   }
 }
 
-const Marks& environment_marks() {
-  static const Marks marks = [] {
-    Marks found;
+struct Environment {
+  Marks all;
+  Marks unmistakable;  ///< Only these may rename a case, which must not depend on where it runs.
+};
+
+const Environment& environment() {
+  static const Environment environment = [] {
+    Environment found;
     for (char** entry = environ; *entry != nullptr; ++entry) {
       const std::string text = *entry;
       const std::string name = text.substr(0, text.find('='));
       if (name == text) continue;
-      if (is_credential_variable(name)) add_variable(name, text.substr(name.size() + 1), found);
+      const std::string value = text.substr(name.size() + 1);
+      Marks own;
+      if (is_credential_variable(name)) add_variable(name, value, own);
+      // As the password in DATABASE_URL.
+      if (value.find("://") != std::string::npos) add_credentials(value, own);
+      for (const auto& secret : own) {
+        found.all.insert(secret);
+        if (looks_random(secret.first) ||
+            (is_surely_credential(name) && !is_plain_word(secret.first))) {
+          found.unmistakable.insert(secret);
+        }
+      }
     }
     return found;
   }();
-  return marks;
+  return environment;
 }
 
 void add_occurrences(std::string_view text, std::string_view value, std::string_view mark,
@@ -131,7 +151,8 @@ void Secrets::find_in(const std::vector<std::string>& command) {
 void Secrets::find_in(const Variables& variables, const Parameters& params) {
   for (const auto& variable : variables) {
     const std::string& value = variable.second;
-    const bool is_setting = variable.first == "HOME" || try_parse_size(value) ||
+    const bool is_setting = variable.first == "HOME" ||
+                            (value.size() <= kLongestNumber && try_parse_size(value)) ||
                             std::ranges::count(params, value, &Parameter::value) != 0;
     if (!is_setting || is_credential_variable(variable.first)) {
       add_variable(variable.first, value, marks);
@@ -142,7 +163,7 @@ void Secrets::find_in(const Variables& variables, const Parameters& params) {
 
 std::string Secrets::masked(std::string_view text) const {
   std::vector<Span> spans = credential_spans(text, marks);
-  for (const Marks* known : {&marks, &environment_marks()}) {
+  for (const Marks* known : {&marks, &environment().all}) {
     for (const auto& [value, mark] : *known) add_occurrences(text, value, mark, spans);
   }
   return with_marks(text, std::move(spans));
@@ -193,9 +214,7 @@ Secrets IdentitySecrets::next(const std::string& name, const Parameters& params,
     add_credentials(as_flag({variable, value}), marks);
     if (is_credential_variable(variable)) add_variable(variable, value, marks);
   }
-  for (const auto& entry : environment_marks()) {
-    if (!is_plain_word(entry.first)) marks.insert(entry);
-  }
+  marks.insert(environment().unmistakable.begin(), environment().unmistakable.end());
   const std::string label = case_label(name, params, allocator);
   std::erase_if(marks, [&](const auto& entry) { return label.find(entry.first) == label.npos; });
   if (marks.empty()) return secrets;

@@ -61,6 +61,21 @@ def test_no_output_of_a_job_holds_its_secrets(peakmark, holder, tmp_path):
     )
 
 
+def test_the_environment_s_secrets_leave_the_output_and_its_settings_rename_nothing(run):
+    variables = {
+        "DATABASE_URL": "postgres://me:made-up-1@db/shop",
+        "DB_PASSWORD": "hunter2",
+        "CACHE_KEY": "analytics_prod",
+    }
+    job = ("-p", "db=analytics_prod", "--", "sh", "-c", "cat said; exit 1", "{db}")
+    setup = ("--setup", 'echo "$DATABASE_URL" | cut -d: -f3 >said; echo "$DB_PASSWORD" >>said')
+
+    [case], _ = run(*setup, *job, env=os.environ | variables, exit_code=1)
+
+    assert case["output_tail"] == "<masked:password>@db/shop\n<masked:DB_PASSWORD>\n"
+    assert case["params"] == {"db": "analytics_prod"}
+
+
 def test_a_child_is_known_by_its_program_and_script(run, tmp_path):
     (tmp_path / "work.py").touch()
     line = f"{sys.executable} -u work.py one; {sys.executable} -c pass two; /bin/echo three; true"

@@ -29,14 +29,20 @@ def test_it_runs_a_scenario_a_profile_and_a_report_and_stays_unchanged(installed
 
 def test_it_runs_a_python_library_and_reports_its_version(installed, prefix, tmp_path):
     before = set(prefix.rglob("*"))
+    python = tmp_path / "logged-python"
+    python.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >> arguments\nexec {sys.executable} "$@"\n')
+    python.chmod(0o755)
+    installed.env["PEAKMARK_PYTHON"] = str(python)
 
     cases = installed.cases("npy", "-p", "library=numpy", "-p", "size=4MiB,8MiB")
+    arguments = (tmp_path / "arguments").read_text().splitlines()
+    del installed.env["PEAKMARK_PYTHON"]
     installed("report", "run.json", "-o", "run.html")
 
     for case in cases:
         assert case["status"] == "ok"
         assert [phase["name"] for phase in case["phases"]] == ["fill", "save", "check"]
-        assert str(prefix / "share/peakmark/python") in case["processes"][0]["command"]
+    assert arguments.count(str(prefix / "share/peakmark/python")) >= len(cases)
     assert "numpy 2." in (tmp_path / "run.html").read_text()
     assert set(prefix.rglob("*")) == before
 

@@ -33,11 +33,17 @@ TEST(Secrets, AreMaskedWhereTheirPlaceGivesThemAway) {
            "mysql -uroot -p@@ shop",
            "sshpass -p @@ ssh -p 22 host",
            "aws_secret_access_key = @@",
+           "tool --password  \\\n  @@ next",
+           "curl -fsSu me:@@ host",
+           "curl -ume:@@ host",
+           "curl -u @@: host",
+           "me:@@@tcp(db:3306)/shop",
+           "keytool -storepass @@",
        }) {
     const auto filled = [&](const std::string& value) {
       return std::string(pattern).replace(pattern.find("@@"), 2, value);
     };
-    for (const char* secret : {"k3J9xQ2m", "a/b+C9d8=", "hunter2"}) {
+    for (const char* secret : {"k3J9xQ2m", "a/b+C9d8=", "hunter22"}) {
       EXPECT_EQ(masked(filled(secret)), filled("<masked>"));
     }
   }
@@ -45,6 +51,11 @@ TEST(Secrets, AreMaskedWhereTheirPlaceGivesThemAway) {
 
 TEST(Secrets, AreMaskedWhereTheirShapeDoes) {
   const std::string random(24, '7');
+  for (const char* start :
+       {"STRIPE_KEY=", "job --key ", "-b session=", "https://hooks.example.org/A/"}) {
+    EXPECT_EQ(masked(start + ("k" + random)), std::string(start) + "<masked>");
+  }
+  EXPECT_EQ(masked("Cookie: a=b; id=\"" + random + '"'), "Cookie: <masked>");
   EXPECT_EQ(masked("use ghp_" + random + "."), "use <masked>.");
   EXPECT_EQ(masked("https://" + random + "@host/repo"), "https://<masked>@host/repo");
   EXPECT_EQ(masked("eyJhbGci.eyJzdWIi.c2ln next"), "<masked> next");
@@ -59,7 +70,9 @@ TEST(Secrets, LeaveOrdinarySettingsReadable) {
         "--password-file=/run/secrets/db --password=$DB_PASSWORD --password={login}",
         "https://host:8080/a@b git@host:repo ssh://git@host/repo docker run -u 1000:1000",
         "if (password == expected) Token::next();", "hf_hub_download_all_the_files author=Someone1",
-        "cp -pr a b; mkdir -p out"}) {
+        "cp -pr a b; mkdir -p out",
+        "sig=SIGTERM signature=ed25519 pass=mem2reg token=WordPiece secret=on",
+        "job --key=/etc/ssl/2031/private/server --key server-2031-private.pem"}) {
     EXPECT_EQ(masked(text), text);
   }
 }
@@ -72,6 +85,20 @@ TEST(Secrets, AWholeArgumentIsMaskedAndThenFoundAnywhere) {
   EXPECT_EQ(secrets.masked(command), (Words{"job", "--password=<masked:password>", "", "--token",
                                             "<masked:token>", "plain"}));
   EXPECT_EQ(secrets.masked("bad login: two words"), "bad login: <masked:password>");
+}
+
+TEST(Secrets, AnAssignmentEndsWithItsArgumentOrWithItsWordInAShell) {
+  EXPECT_EQ(Secrets().masked(Words{"env", "PGPASSWORD=a b", "sh", "-c", "PGPASSWORD=a b"}),
+            (Words{"env", "PGPASSWORD=<masked>", "sh", "-c", "PGPASSWORD=<masked> b"}));
+}
+
+TEST(Secrets, AValueIsNotSearchedForMoreOfThem) {
+  std::string text;
+  for (int i = 0; i < 1000; ++i) text += "password=";
+  Secrets secrets;
+  secrets.find_in({text});
+
+  EXPECT_EQ(secrets.marks.size(), 1);
 }
 
 TEST(Secrets, APasswordThatIsACommonWordRenamesNothing) {
@@ -92,6 +119,7 @@ TEST(Secrets, AScriptIsNeverAnotherArgument) {
   EXPECT_EQ(program_and_script({"node", "--login", "k3J9xQ2m", "app.js"}),
             (Words{"node", "app.js"}));
   EXPECT_EQ(program_and_script({"worker --login k3J9xQ2m"}), Words{"worker"});
+  EXPECT_EQ(program_and_script({"worker k3J9xQ2m"}), Words{"worker"});
 }
 
 std::string random_text(std::mt19937& random, const Words& pieces) {

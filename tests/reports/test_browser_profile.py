@@ -41,7 +41,7 @@ def test_a_real_profile_says_who_held_the_peak(peakmark, open_report, visit, pip
     assert "copy(mib" in text_of(first.locator(".blamed"))
     assert "heap live blocks" in text_of(page.locator(".rss"))
     commands = page.locator(".processes tbody th").all_inner_texts()
-    assert [command.strip() for command in commands] == [f"{pipeline} 40 child", "└ sleep 0.01"]
+    assert [command.strip() for command in commands] == [f"{pipeline} 40 child", "└ sleep"]
 
     assert search(page, "ENCODE") == "1 match: 40.0 MiB, 62.4%"
     assert text_of(page.locator(".box.match")).startswith("encode · 40.0 MiB")

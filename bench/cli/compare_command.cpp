@@ -12,7 +12,7 @@ int compare_command(const CompareOptions& options) {
   const ComparisonOutputs outputs{options.markdown, options.junit};
   const Results base = read_results(options.base);
   const Results candidate = read_results(options.candidate);
-  check_comparison_outputs(outputs, files);
+  check_comparison_outputs(outputs, files, inputs_of(candidate));
 
   const Comparison comparison = compare(base, candidate, rules);
 

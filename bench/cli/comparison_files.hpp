@@ -15,7 +15,7 @@ struct ComparisonOutputs {
 
 /// Throws InputError if one cannot be written, or would replace another of the files.
 void check_comparison_outputs(const ComparisonOutputs& outputs, const ComparedFiles& files,
-                              const InputFiles& inputs = {});
+                              const InputFiles& inputs);
 
 void save_comparison(const ComparisonOutputs& outputs, const Comparison& comparison,
                      const ComparedFiles& files);

@@ -134,6 +134,7 @@ int export_command(const ExportOptions& options) {
     check_output("The export", options.output, {options.files.begin(), options.files.end()});
   }
   const std::vector<Results> runs = read_runs(options, format);
+  for (const Results& run : runs) spare_inputs("The export", options.output, inputs_of(run));
   const Selection selection =
       format.scope == Scope::runs
           ? select_runs(runs, choice)

@@ -142,7 +142,7 @@ int nightly_command(const NightlyOptions& options) {
   const Plan plan = options.placement.shard ? take_shard(whole, *options.placement.shard) : whole;
   if (options.history.empty()) throw InputError("--history needs a folder's name.");
   if (!options.skips_report && options.report.empty()) throw InputError("-o needs a file's name.");
-  if (!options.skips_report) check_output("The report", options.report, inputs_of(whole));
+  if (!options.skips_report) check_page_output(options.report, inputs_of(whole));
   std::string git_fault;
   Results results = start_results(git_fault);
   const TrackName track{options.suite.empty() ? plan.name : options.suite,

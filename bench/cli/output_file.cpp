@@ -15,12 +15,15 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A word may be a file, a flag with one, or a line for a shell.
-void add_named_files(const fs::path& folder, std::string_view word, InputFiles& inputs) {
-  inputs.insert(folder / word);
-  while (!word.empty()) {
-    const std::string_view part = word.substr(0, word.find_first_of(" \t\n=<>|;&'\"()"));
-    inputs.insert(folder / part);
-    word.remove_prefix(std::min(part.size() + 1, word.size()));
+void add_named_files(const fs::path& folder, const std::vector<std::string>& command,
+                     InputFiles& inputs) {
+  for (std::string_view word : command) {
+    inputs.insert(folder / word);
+    while (!word.empty()) {
+      const std::string_view part = word.substr(0, word.find_first_of(" \t\n=<>|;&'\"()"));
+      inputs.insert(folder / part);
+      word.remove_prefix(std::min(part.size() + 1, word.size()));
+    }
   }
 }
 
@@ -29,9 +32,17 @@ void add_named_files(const fs::path& folder, std::string_view word, InputFiles& 
 InputFiles inputs_of(const Plan& plan) {
   InputFiles inputs = {plan.suite_file, "/dev/stdin"};
   for (const Case& spec : plan.cases) {
-    for (const std::string& word : spec.launch.command) {
-      add_named_files(spec.launch.directory, word, inputs);
-    }
+    add_named_files(spec.launch.directory, spec.launch.command, inputs);
+    add_named_files(spec.launch.directory, spec.setup, inputs);
+  }
+  return inputs;
+}
+
+InputFiles inputs_of(const Results& results) {
+  InputFiles inputs;
+  for (const CaseResult& result : results.cases) {
+    add_named_files({}, result.command, inputs);
+    add_named_files({}, result.setup, inputs);
   }
   return inputs;
 }
@@ -75,6 +86,17 @@ void check_output(std::string_view what, const fs::path& path, const InputFiles&
                                  what, path.string()));
   }
   check_writable(path);
+}
+
+void check_page_output(const fs::path& path, const InputFiles& inputs) {
+  check_output("The report", path, inputs);
+  std::error_code ignored;
+  char first = '<';
+  if (fs::is_regular_file(path, ignored)) std::ifstream(path) >> first;
+  if (first == '<' || path.extension() == ".html" || path.parent_path() == "/dev") return;
+  throw InputError(fmt::format(
+      "The report would replace {}, which is not a page. Remove it, or choose another file.",
+      path.string()));
 }
 
 void survive_closed_pipes() {

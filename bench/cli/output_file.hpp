@@ -10,8 +10,9 @@ namespace peakmark {
 
 using InputFiles = std::set<std::filesystem::path>;
 
-/// The suite, the standard input, and all that a command names, which may be files.
+/// The suite, the standard input, and all that a command or set-up names, which may be files.
 [[nodiscard]] InputFiles inputs_of(const Plan& plan);
+[[nodiscard]] InputFiles inputs_of(const Results& results);
 
 /// Throws InputError if `path` is one of the inputs. `what` is as in "The report".
 void spare_inputs(std::string_view what, const std::filesystem::path& path,
@@ -24,6 +25,9 @@ void spare_inputs(std::string_view what, const std::filesystem::path& path,
 /// measurements.
 void check_output(std::string_view what, const std::filesystem::path& path,
                   const InputFiles& inputs);
+
+/// A page also replaces nothing but a page.
+void check_page_output(const std::filesystem::path& path, const InputFiles& inputs);
 
 /// From here on a closed pipe fails a write instead of ending peakmark before it has saved and
 /// cleaned up. Commands still start with the disposition that peakmark was given.

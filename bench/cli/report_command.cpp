@@ -55,6 +55,7 @@ class Inputs {
   std::vector<Prediction> read(const std::string& file) {
     const std::string text = read_file(file, kMaxFileBytes);
     runs_.push_back(parse_results(text, file));
+    spare_inputs("The report", options_.output, inputs_of(runs_.back()));
     keep_chosen_cases(runs_.back());
     return parse_predictions(text, file);
   }
@@ -155,7 +156,7 @@ int report_command(const ReportOptions& options) {
   }
   InputFiles files(options.files.begin(), options.files.end());
   files.insert(options.baseline);
-  check_output("The report", options.output, files);
+  check_page_output(options.output, files);
   Inputs inputs(options);
   Report report{inputs.articles()};
   if (!options.case_words.empty()) {

@@ -123,16 +123,14 @@ void ResultsOutput::claim() {
 
 void ResultsOutput::keep(const Results& run, const CaseResult& finished) {
   if (is_stream(path_) || progress_ == Progress::given_up) return;
-  if (progress_ == Progress::kept) {
-    if (!append_case(path_, finished)) progress_ = Progress::given_up;
-    return;
-  }
-  Results first = run;
-  first.is_interrupted = true;
-  first.cases = {finished};
+  if (progress_ == Progress::kept && append_case(path_, finished)) return;
+  // At first, or if the job has removed the file. Slurm's cases join `run` only at its end.
+  Results so_far = run;
+  so_far.is_interrupted = true;
+  if (so_far.cases.empty()) so_far.cases = {finished};
   claim();
   try {
-    write_results(path_, first);
+    write_results(path_, so_far);
     progress_ = Progress::kept;
   } catch (const InputError&) {
     // The run goes on, and saving it has a way out.

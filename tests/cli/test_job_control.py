@@ -46,6 +46,15 @@ def test_finished_cases_are_on_disk_whatever_ends_the_run(start, show_cases, tmp
     wait_until(lambda: not is_running(job))
 
 
+def test_finished_cases_come_back_if_the_job_removed_their_file(start, show_cases, tmp_path):
+    script = "case $1 in 2) rm out.json -f;; 3) echo $$ > pid; exec sleep 300;; esac"
+    running = start("run", "-o", "out.json", "-p", "k=1,2,3", "--", "sh", "-c", script, "", "{k}")
+    pid_in(tmp_path / "pid")
+    running.kill()
+
+    assert [case["params"]["k"] for case in show_cases("out.json")] == ["1", "2"]
+
+
 def test_a_file_that_was_cut_while_a_case_was_added_keeps_the_others(run, show_cases, tmp_path):
     run("-p", "k=1,2,3", "--", "true", "{k}")
     text = (

@@ -10,7 +10,7 @@ MIB = 1 << 20
 
 @pytest.fixture
 def saved(run, tmp_path):
-    run("--repeats", "1", "--", "true")
+    run("--repeats", "1", "--", "true", "data.json")
     (tmp_path / "other.json").write_bytes((tmp_path / "out.json").read_bytes())
     (tmp_path / "data.json").write_text('{"precious": 1}')
     return tmp_path
@@ -28,6 +28,10 @@ def saved(run, tmp_path):
         "run -o out.json -- touch ran < out.json",
         "run --baseline out.json --markdown data.json -- touch ran --input=data.json",
         "nightly --history nights -o data.json -- touch ran data.json",
+        "nightly --history nights -o data.json -- touch ran",
+        "run --baseline out.json --markdown data.json --setup 'cp data.json w' -- touch ran",
+        "export out.json --format csv -o data.json",
+        "compare out.json out.json --markdown data.json",
         "compare out.json out.json --junit other.json",
         "report out.json -o other.json",
         "export out.json --format csv -o other.json",

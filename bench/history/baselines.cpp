@@ -15,6 +15,14 @@ std::vector<std::size_t> nights_before(const Track& track, std::size_t tonight) 
   const auto is_backdated = [&](std::size_t night) {
     return night < track.nights.size() && track.nights[night].is_backdated;
   };
+  const auto is_dirty = [&](std::size_t night) {
+    const std::optional<GitState>& git = track.nights[night].first().git;
+    return git && git->is_dirty;
+  };
+  // A series whose checkouts are otherwise clean is not held to someone's uncommitted experiment.
+  const auto is_experiment = [&](std::size_t night) {
+    return is_dirty(night) && !is_dirty(0) && !(tonight < track.nights.size() && is_dirty(tonight));
+  };
   const std::vector<std::size_t> accepted = accepted_nights(track);
   std::vector<std::size_t> nights;
   if (is_backdated(tonight)) {
@@ -23,7 +31,8 @@ std::vector<std::size_t> nights_before(const Track& track, std::size_t tonight) 
     if (first < track.nights.size()) nights.push_back(first);
   }
   for (std::size_t night = 0; night < tonight; ++night) {
-    if (!is_backdated(night) || is_backdated(tonight) || std::ranges::count(accepted, night) != 0) {
+    const bool counts = (!is_backdated(night) || is_backdated(tonight)) && !is_experiment(night);
+    if (counts || std::ranges::count(accepted, night) != 0) {
       nights.push_back(night);
     }
   }
@@ -32,8 +41,9 @@ std::vector<std::size_t> nights_before(const Track& track, std::size_t tonight) 
 
 /// A job that lost a child, or that found its work done, takes less and has not improved.
 bool may_lack_work(const Reading& reading, const Reading& first) {
+  const bool has_new_setup = reading.has_setup && !first.has_setup;
   return (reading.has_killed_child && !first.has_killed_child) ||
-         (first.has_idle_passes && !reading.has_idle_passes);
+         (first.has_idle_passes && !reading.has_idle_passes && !has_new_setup);
 }
 
 std::size_t column_of(const Entry& entry, const std::string& figure) {

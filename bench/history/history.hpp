@@ -45,6 +45,7 @@ struct Reading {
   Status status = Status::ok;
   bool has_killed_child = false;
   bool has_idle_passes = false;
+  bool has_setup = false;
   std::vector<double> values;  ///< A median for each of Entry::metrics; NaN if not measured.
   std::vector<float> ranges;   ///< Of the repeats, for each value; empty if they were not stored.
   std::shared_ptr<const std::vector<std::string>> tolerances;  ///< The suite's; never null.

@@ -135,6 +135,7 @@ Entry read_entry(const JsonValue& root, const fs::path& file, Track& track,
     reading.status = item["status"].enumerator<Status>(kStatusNames);
     if (const auto flag = item.find("killed_child")) reading.has_killed_child = flag->boolean();
     if (const auto flag = item.find("idle_passes")) reading.has_idle_passes = flag->boolean();
+    if (const auto flag = item.find("setup")) reading.has_setup = flag->boolean();
     reading.values = read_figures<double>(item["medians"], entry);
     if (const auto list = item.find("ranges")) reading.ranges = read_figures<float>(*list, entry);
   }

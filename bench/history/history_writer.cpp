@@ -57,6 +57,7 @@ void write_readings(JsonWriter& json, const Track& track, const Entry& entry) {
     json.field("tolerances", *reading.tolerances).field("status", name_of(reading.status));
     if (reading.has_killed_child) json.field("killed_child", true);
     if (reading.has_idle_passes) json.field("idle_passes", true);
+    if (reading.has_setup) json.field("setup", true);
     json.field("medians", reading.values).field("ranges", reading.ranges).end();
   }
   json.end();

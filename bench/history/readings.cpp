@@ -67,6 +67,7 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
     reading.has_killed_child = std::ranges::any_of(
         result.profile.processes, [](const Process& child) { return child.killed_by.has_value(); });
     reading.has_idle_passes = result.has_idle_passes;
+    reading.has_setup = result.kind != CaseKind::scenario && !result.setup.empty();
     reading.tolerances =
         std::make_shared<const std::vector<std::string>>(result.expectations.tolerances);
     for (const auto& [name, figure] : figures) {

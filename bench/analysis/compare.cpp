@@ -23,6 +23,7 @@ struct Pair {
   const CaseResult& candidate;
   std::vector<Tolerance> tolerances;
   bool is_same_machine;
+  bool is_part_of_a_gate;
 };
 
 /// The host's name is left out: hosted runners are alike, and each has a new one.
@@ -120,10 +121,31 @@ bool is_unused_device_memory(const MetricComparison& metric) {
                                          : !metric.base && metric.candidate == 0;
 }
 
-/// A job that idles after its first pass idles in all of them if its result was there already.
-bool may_have_idled_throughout(const Pair& pair, Verdict verdict) {
-  if (pair.base.has_idle_passes == pair.candidate.has_idle_passes) return false;
-  return verdict == (pair.base.has_idle_passes ? Verdict::improved : Verdict::regressed);
+/// Of the repeats after the first.
+std::vector<double> later_values(const CaseResult& result, const FigureName& figure) {
+  CaseResult later{.samples = result.samples};
+  if (!later.samples.empty()) later.samples.erase(later.samples.begin());
+  return values_of(later, figure.metric, figure.phase);
+}
+
+/// Why the verdict on the first passes does not stand; empty if it does.
+std::string doubt_from_idling(const Pair& pair, const MetricComparison& metric, Verdict verdict) {
+  const CaseResult& base = pair.base;
+  const CaseResult& candidate = pair.candidate;
+  if (base.has_idle_passes && candidate.has_idle_passes && verdict != Verdict::regressed) {
+    const std::vector<double> before = later_values(base, metric.figure);
+    const std::vector<double> now = later_values(candidate, metric.figure);
+    const bool have_grown =
+        !before.empty() && !now.empty() &&
+        judge(metric.figure.metric, before, now, metric.thresholds).verdict == Verdict::regressed;
+    return have_grown ? "the later passes grew" : "";
+  }
+  if (base.has_idle_passes == candidate.has_idle_passes) return "";
+  // A job idles in every pass if its result was there already, unless a new set-up removes that.
+  const CaseResult& steady = base.has_idle_passes ? candidate : base;
+  if (!steady.setup.empty() && base.setup != candidate.setup) return "";
+  const bool is_lower = verdict == (base.has_idle_passes ? Verdict::improved : Verdict::regressed);
+  return is_lower ? "the lower side may have idled" : "";
 }
 
 MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
@@ -142,8 +164,8 @@ MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
     return metric;
   }
   const Judgement judgement = judge(figure.metric, base, candidate, thresholds);
-  if (may_have_idled_throughout(pair, judgement.verdict)) {
-    metric.why_not_judged = "the lower side may have idled";
+  metric.why_not_judged = doubt_from_idling(pair, metric, judgement.verdict);
+  if (!metric.why_not_judged.empty()) {
     if (thresholds.is_gated) metric.gate = Gate::undecided;
     return metric;
   }
@@ -177,7 +199,7 @@ std::string why_not_to_pass(const Pair& pair, const CaseComparison& result) {
   for (const MetricComparison& metric : result.metrics) {
     has_gate |= metric.thresholds.is_gated;
     if (metric.gate != Gate::undecided || metric.why_not_judged.empty()) continue;
-    if (metric.candidate) return "The job idled after its first pass on one side. See --setup.";
+    if (metric.candidate) return "The job did less after its first pass. See --setup.";
     return "A metric that the baseline has is no longer measured. `peakmark show` says why.";
   }
   // One that the user has taken out of the gate altogether does not hold it up.
@@ -216,7 +238,9 @@ void conclude_from_outcomes(const Pair& pair, CaseComparison& result) {
     result.reason = fmt::format("It now fails ({}).", describe_failure(pair.candidate));
   } else if (is_ok(pair.candidate)) {
     result.verdict = Verdict::improved;
-    result.reason = fmt::format("It no longer fails ({}).", describe_failure(pair.base));
+    if (!pair.is_part_of_a_gate) result.gate = Gate::undecided;
+    result.reason = fmt::format("It no longer fails ({}), but has no figures to be held to.",
+                                describe_failure(pair.base));
   } else {
     result.verdict = Verdict::inconclusive;
     result.gate = Gate::undecided;
@@ -303,7 +327,7 @@ CaseComparison compare_case(const CaseResult* base, const CaseResult* candidate,
   const bool ran_before = base != nullptr && has_run(*base);
   const bool ran_now = candidate != nullptr && has_run(*candidate);
   if (ran_before && ran_now) {
-    compare_pair({*base, *candidate, tolerances, is_same_machine}, result);
+    compare_pair({*base, *candidate, tolerances, is_same_machine, rules.is_part_of_a_gate}, result);
   } else if (ran_now) {
     result.verdict = Verdict::added;
     if (is_ok(latest)) return result;

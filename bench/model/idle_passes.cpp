@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "model/summary.hpp"
+
 namespace peakmark {
 namespace {
 
@@ -14,9 +16,13 @@ struct Fall {
 };
 
 constexpr Fall kCollapse{2, 4096 * kKiB};
-/// A smaller fall of memory is only idling if most of the work went with it.
-constexpr Fall kSlightFall{1.1, 256 * kKiB};
 constexpr Fall kLessWork{2, 0.05};
+
+/// It is only idling if there is more evidence. Python's mappings vary by an arena of 1 MiB.
+Fall slight_fall(std::string_view name) {
+  const bool is_coarse = name == metric::kPeakMapped || name == metric::kPeakRss;
+  return {1.1, is_coarse ? kCollapse.amount : 256 * kKiB};
+}
 
 bool has_fallen(const Metrics& first, const Metrics& later, const char* name, Fall fall) {
   const std::optional<double> from = value_of(first, name);
@@ -38,11 +44,23 @@ bool repeats_idled(const CaseResult& result) {
     });
   };
   const bool did_less = all_fell(metric::kCpu, kLessWork);
-  const auto idled_in = [&](Memory memory) {
-    return all_fell(peak_metric(memory), did_less ? kSlightFall : kCollapse);
+  const auto idled_in = [&](const char* name) {
+    return all_fell(name, did_less ? slight_fall(name) : kCollapse);
   };
-  const Fall rss_fall{did_less ? kSlightFall.factor : kCollapse.factor, kCollapse.amount};
-  return std::ranges::any_of(kMemories, idled_in) || all_fell(metric::kPeakRss, rss_fall);
+  return std::ranges::any_of(kMemories, idled_in, peak_metric) || idled_in(metric::kPeakRss);
+}
+
+bool first_repeat_stands_out(const CaseResult& result) {
+  constexpr double kGapInRanges = 20;
+  if (result.kind == CaseKind::scenario || result.samples.size() < 3) return false;
+  return std::ranges::any_of(kMemories, [&](Memory memory) {
+    const std::vector<double> peaks = values_of(result, peak_metric(memory));
+    if (peaks.empty()) return false;
+    const auto [low, high] = std::ranges::minmax(std::span(peaks).subspan(1));
+    const Fall fall = slight_fall(peak_metric(memory));
+    return peaks[0] >= high * fall.factor &&
+           peaks[0] - high >= std::max(fall.amount, kGapInRanges * (high - low));
+  });
 }
 
 bool second_pass_idled(const Metrics& probed, const Metrics& unprobed) {

@@ -17,6 +17,10 @@ inline constexpr std::string_view kIdlePassesWarning =
 /// cache explains. Only for a case that is ok.
 [[nodiscard]] bool repeats_idled(const CaseResult& result);
 
+/// Whether the later repeats agree on a counted peak, and the first is well above them. Compiling
+/// Python does that too, so it only tells where that can be allowed for.
+[[nodiscard]] bool first_repeat_stands_out(const CaseResult& result);
+
 /// The same for the two passes of one repeat, which have only the RSS in common.
 [[nodiscard]] bool second_pass_idled(const Metrics& probed, const Metrics& unprobed);
 

@@ -15,23 +15,24 @@ namespace {
 struct Client {
   std::string_view programs;
   std::string_view verbs;  ///< It hands work over with one of these; always, if there are none.
-  std::string_view local_flag;  ///< With this, it does the work itself.
+  std::string_view local_words;  ///< With one of these, the work that matters is its own.
   std::string_view remedy;
-  bool is_also_a_transport = false;  ///< So it only counts as the command itself.
 };
 
 constexpr std::array kClients = {
-    Client{" docker nerdctl docker-compose podman-remote ctr crictl ", " run exec start build up ",
-           "", "Run peakmark inside the container: docker run IMAGE peakmark run -- JOB."},
+    Client{" docker nerdctl docker-compose podman-remote ctr crictl ",
+           " run exec start build bake up ", "",
+           "Run peakmark inside the container: docker run IMAGE peakmark run -- JOB."},
     Client{" kubectl oc lxc incus ", " run exec ", "",
            "Run peakmark inside the container: kubectl exec POD -- peakmark run -- JOB."},
-    Client{" systemd-run ", "", "--scope", "Add --scope, or run peakmark inside the unit."},
+    Client{" systemd-run ", "", " --scope ", "Add --scope, or run peakmark inside the unit."},
     Client{" srun sbatch qsub bsub ", "", "",
            "Run peakmark on the node, as in srun peakmark run -- JOB, or use --slurm."},
-    Client{" bazel bazelisk ", " build test ", "--batch", "Use bazel --batch."},
-    Client{" gradle gradlew ", "", "--no-daemon", "Add --no-daemon."},
-    Client{" ssh ", "", "", "Run peakmark on the other machine: ssh HOST peakmark run -- JOB.",
-           true},
+    Client{" bazel bazelisk ", " build test ", " --batch ", "Use bazel --batch."},
+    Client{" gradle gradlew ", "", " --no-daemon ", "Add --no-daemon."},
+    Client{" podman ", " --remote ", "", "Leave out --remote, or run peakmark in the container."},
+    Client{" ssh ", "", " git-upload-pack git-receive-pack rsync scp sftp -G ",
+           "Run peakmark on the other machine: ssh HOST peakmark run -- JOB."},
 };
 
 bool is_listed(const std::string& word, std::string_view list) {
@@ -43,10 +44,10 @@ std::optional<std::string> warning_for(const std::vector<std::string>& command, 
   const std::string program = std::filesystem::path(program_and_script(command).back()).filename();
   for (const Client& client : kClients) {
     const auto is_verb = [&](const std::string& word) { return is_listed(word, client.verbs); };
-    const bool is_local =
-        !client.local_flag.empty() && std::ranges::count(command, client.local_flag) != 0;
-    if (!is_listed(program, client.programs) || is_local ||
-        (client.is_also_a_transport && !is_top) ||
+    const auto is_local = [&](const std::string& word) {
+      return is_listed(word.substr(0, word.find(' ')), client.local_words);
+    };
+    if (!is_listed(program, client.programs) || std::ranges::any_of(command, is_local) ||
         (!client.verbs.empty() && std::ranges::none_of(command, is_verb))) {
       continue;
     }

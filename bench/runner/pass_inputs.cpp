@@ -40,7 +40,7 @@ short events_of(int number, int timeout_ms) {
 bool is_output_of_own_pipeline(const struct stat& pipe) {
   for (const int pid : all_pids()) {
     struct stat output {};
-    if (pid != getpid() && getpgid(pid) == getpgrp() && S_ISFIFO(pipe.st_mode) &&
+    if (pid != getpid() && getsid(pid) == getsid(0) && S_ISFIFO(pipe.st_mode) &&
         stat(fmt::format("/proc/{}/fd/1", pid).c_str(), &output) == 0 &&
         output.st_dev == pipe.st_dev && output.st_ino == pipe.st_ino) {
       return true;
@@ -99,6 +99,14 @@ PassInputs::PassInputs(const Case& spec) {
   for (const std::string& word : spec.launch.command) {
     const std::optional<int> number = descriptor_named_in(word);
     if (number > STDERR_FILENO && !descriptors_.contains(*number)) add(*number, true);
+  }
+  // As with 3< FILE. A pipe that is not named may be make's job server.
+  static const std::vector<int> inherited = open_descriptors();
+  for (const int number : inherited) {
+    if (number > STDERR_FILENO && (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY &&
+        fcntl(number, F_GETFD) == 0) {
+      positions_.emplace(number, lseek(number, 0, SEEK_CUR));
+    }
   }
 }
 

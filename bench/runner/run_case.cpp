@@ -56,6 +56,28 @@ bool is_ok(const Repeat& repeat) {
   return is_ok(repeat.result) && (!repeat.unprobed || is_ok(*repeat.unprobed));
 }
 
+/// Before their passes are merged, since the first repeat's second pass idles too. The first pass
+/// may be higher by `allowance_bytes`.
+bool have_idled(const std::vector<Repeat>& repeats, CaseKind kind, double allowance_bytes) {
+  if (kind == CaseKind::scenario || !is_ok(repeats.back())) return false;
+  CaseResult probed{.kind = kind};
+  for (const Repeat& repeat : repeats) {
+    probed.samples.push_back({.metrics = repeat.result.measurement.metrics});
+  }
+  Metrics& first = probed.samples[0].metrics;
+  for (const char* name : {metric::kPeakHeap, metric::kPeakMapped, metric::kPeakRss}) {
+    if (first[name]) *first[name] -= allowance_bytes;
+  }
+  if (repeats.size() > 1) return repeats_idled(probed) || first_repeat_stands_out(probed);
+  return repeats[0].unprobed && second_pass_idled(first, repeats[0].unprobed->measurement.metrics);
+}
+
+/// Compiling took 30 to 40 times the size of the .pyc file, for modules of 100 KB to 1 MB.
+double compiling_bytes(const std::vector<Repeat>& repeats) {
+  constexpr double kBytesPerBytecodeByte = 60;
+  return kBytesPerBytecodeByte * static_cast<double>(repeats[0].result.measurement.bytecode_bytes);
+}
+
 std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   const double passes = spec.repeats * (spec.has_unprobed_pass ? 2 : 1);
   int passes_done = 0;
@@ -75,37 +97,17 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
     Repeat& repeat = repeats.emplace_back(Repeat{run(Pass::probed)});
     if (spec.has_unprobed_pass && is_ok(repeat)) repeat.unprobed = run(Pass::unprobed);
   } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats);
+  // A first pass that is only higher for compiling Python is no finding, and no fair sample either.
+  if (have_idled(repeats, spec.kind, 0) &&
+      !have_idled(repeats, spec.kind, compiling_bytes(repeats))) {
+    --passes_done;
+    repeats[0].result = run(Pass::probed);
+    if (!is_ok(repeats[0].result)) {
+      repeats[0].unprobed.reset();
+      repeats.resize(1);
+    }
+  }
   return repeats;
-}
-
-/// Before their passes are merged, since the first repeat's second pass idles too.
-bool have_idled(const std::vector<Repeat>& repeats, CaseKind kind) {
-  const Repeat& first = repeats.front();
-  if (!is_ok(repeats.back())) return false;
-  CaseResult probed{.kind = kind};
-  for (const Repeat& repeat : repeats) {
-    probed.samples.push_back({.metrics = repeat.result.measurement.metrics});
-  }
-  if (repeats.size() > 1) return repeats_idled(probed);
-  return kind != CaseKind::scenario && first.unprobed &&
-         second_pass_idled(first.result.measurement.metrics, first.unprobed->measurement.metrics);
-}
-
-/// The one that failed, or else the one whose peak heap is the case's median.
-Repeat& representative(std::vector<Repeat>& repeats) {
-  if (!is_ok(repeats.back())) return repeats.back();
-  std::vector<std::pair<std::optional<double>, std::size_t>> peaks;
-  for (std::size_t i = 0; i < repeats.size(); ++i) {
-    peaks.emplace_back(value_of(repeats[i].result.measurement.metrics, metric::kPeakHeap), i);
-  }
-  std::ranges::sort(peaks);
-  return repeats[peaks[(peaks.size() - 1) / 2].second];
-}
-
-void add_warnings(const std::vector<std::string>& warnings, CaseResult& result) {
-  for (const std::string& warning : warnings) {
-    if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
-  }
 }
 
 std::vector<std::string> killed_children_of(const Profile& profile) {
@@ -122,6 +124,27 @@ std::vector<std::string> killed_children_of(const Profile& profile) {
   return warnings;
 }
 
+/// The one that failed, one that lost a child, or else the one whose peak heap is the case's
+/// median.
+Repeat& representative(std::vector<Repeat>& repeats) {
+  if (!is_ok(repeats.back())) return repeats.back();
+  for (Repeat& repeat : repeats) {
+    if (!killed_children_of(repeat.result.measurement.profile).empty()) return repeat;
+  }
+  std::vector<std::pair<std::optional<double>, std::size_t>> peaks;
+  for (std::size_t i = 0; i < repeats.size(); ++i) {
+    peaks.emplace_back(value_of(repeats[i].result.measurement.metrics, metric::kPeakHeap), i);
+  }
+  std::ranges::sort(peaks);
+  return repeats[peaks[(peaks.size() - 1) / 2].second];
+}
+
+void add_warnings(const std::vector<std::string>& warnings, CaseResult& result) {
+  for (const std::string& warning : warnings) {
+    if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
+  }
+}
+
 /// A client's figures must not pass for the job's.
 void keep_only_wall_time(Metrics& metrics) {
   for (auto& [name, value] : metrics) {
@@ -133,7 +156,7 @@ void keep_only_wall_time(Metrics& metrics) {
 
 CaseResult run_case(const Case& spec, const RunContext& context) {
   std::vector<Repeat> repeats = run_repeats(spec, context);
-  const bool has_idled = have_idled(repeats, spec.kind);
+  const bool has_idled = have_idled(repeats, spec.kind, compiling_bytes(repeats));
   for (Repeat& repeat : repeats) {
     if (repeat.unprobed && !(has_idled && &repeat == &repeats.front())) merge_unprobed(repeat);
   }

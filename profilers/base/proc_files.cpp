@@ -74,6 +74,8 @@ std::optional<std::int64_t> bytes_after(std::string_view label, std::string_view
 
 std::vector<int> all_pids() { return numbers_in("/proc"); }
 
+std::vector<int> open_descriptors() { return numbers_in("/proc/self/fd"); }
+
 std::optional<Lineage> lineage_of(int pid) {
   constexpr unsigned kForkedWithoutExec = 0x40;
   const std::string text = read_proc_file(pid, "stat");

@@ -39,6 +39,8 @@ struct ProportionalMemory {
 [[nodiscard]] std::string newest_pid();
 /// Ascending.
 [[nodiscard]] std::vector<int> all_pids();
+/// peakmark's own.
+[[nodiscard]] std::vector<int> open_descriptors();
 [[nodiscard]] std::optional<Lineage> lineage_of(int pid);
 [[nodiscard]] std::optional<ResidentMemory> resident_memory_of(int pid);
 /// The id by which a process knows itself, which differs in a PID namespace.

@@ -39,6 +39,7 @@ add_library(peakmark_guard MODULE base/settings.cpp guard.cpp)
 
 add_library(peakmark_probe MODULE
   base/absentees.cpp
+  hooks/bytecode.cpp
   hooks/c_library.cpp
   hooks/devices.cpp
   hooks/heap_events.cpp

@@ -34,6 +34,7 @@ struct Measurement {
   Profile profile;                           ///< Empty without the probe.
   std::string output_tail;  ///< The last 16 KiB of standard output and error; any bytes at all.
   std::vector<std::string> warnings;
+  std::int64_t bytecode_bytes = 0;  ///< The largest .pyc file that Python wrote.
 };
 
 }  // namespace peakmark

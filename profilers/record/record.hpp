@@ -68,6 +68,7 @@ struct Header {
   std::int64_t inherited_heap_bytes;
   std::int64_t untracked_bytes;   ///< In blocks left out because the probe could get no memory.
   std::int64_t probe_read_bytes;  ///< The probe's own share of `rchar`.
+  std::int64_t bytecode_bytes;    ///< The largest .pyc file that it wrote.
   Residency residency;
   Level heap;
   Level mapped;

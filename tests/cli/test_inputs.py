@@ -23,8 +23,19 @@ def counts(tmp_path):
         f"(sleep 1; seq 100000; sleep 0.5; seq 100000) | peakmark run {COUNT}",
         f'peakmark run {COUNT} <<< "$(seq 200000)"',
         "peakmark run -- sh -c 'wc -l < \"$1\" >> counts' sh <(seq 200000)",
+        f"(sleep 1; seq 200000) | timeout 200 peakmark run {COUNT}",
+        "seq 200000 > numbers; peakmark run -- sh -c 'wc -l <&3 >> counts' 3< numbers",
     ],
-    ids=["file", "partly read", "pipe", "slow pipe", "here-string", "substitution"],
+    ids=[
+        "file",
+        "partly read",
+        "pipe",
+        "slow pipe",
+        "here-string",
+        "substitution",
+        "timeout",
+        "3<",
+    ],
 )
 def test_each_of_six_passes_reads_it_all(shell, tmp_path, line):
     ran = shell(line)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,6 +38,13 @@ def outcome(comparison):
         ([], case([9]), {}, (3, ["added"])),
         ([], [], {}, (3, [])),
         (case([9]), [case([9]), case([9], name="new")], {}, (0, ["unchanged", "added"])),
+        (
+            [case([9]), case([9], name="mended", status="killed")],
+            [case([9]), case([90], name="mended")],
+            {},
+            (3, ["unchanged", "improved"]),
+        ),
+        (case([90, 9, 9]), case([90, 20, 20]), {}, (3, ["inconclusive"])),
         (case([9]), case([9]), {"interrupted": True}, (3, ["unchanged"])),
     ],
 )
@@ -111,6 +120,53 @@ def test_no_verdict_comes_from_idle_passes(make):
     assert make(50, *gate, "--setup", "rm -f out", "-o", "new.json").returncode == 0
 
 
+def test_a_fall_after_a_new_set_up_is_an_improvement(make):
+    make(50, "-o", "old.json")
+
+    assert "Passed: 1 improved" in make(9, "--baseline", "old.json", "--setup", "rm -f out").stdout
+
+
+@pytest.mark.parametrize(("steady_mib", "old_mib", "new_mib"), [(0, 1, 3), (60, 70, 110)])
+def test_cached_work_need_not_dwarf_the_rest(
+    peakmark, build_dir, tmp_path, steady_mib, old_mib, new_mib
+):
+    holder = build_dir / "tests/cli/cli_holder"
+    script = f"test -e out && exec {holder} {steady_mib * MIB}; touch out; exec {holder} $0"
+    peakmark("run", "-o", "old.json", "--", "sh", "-c", script, old_mib * MIB)
+    (tmp_path / "out").unlink()
+
+    ran = peakmark("run", "--baseline", "old.json", "--", "sh", "-c", script, new_mib * MIB)
+
+    assert ran.returncode == 1
+
+
+def test_compiling_python_in_the_first_pass_is_no_finding(peakmark, show_cases, tmp_path):
+    (tmp_path / "table.py").write_text(f"TABLE = { {n: f'v{n}' for n in range(20_000)} }\n")
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+    def run(mib, *flags, is_cold):
+        if is_cold:
+            shutil.rmtree(tmp_path / "__pycache__", ignore_errors=True)
+        job = (sys.executable, "-c", f"import table; held = b'x' * ({mib} << 20)")
+        # Its mappings vary by an arena from run to run.
+        return peakmark("run", "--tolerance", "mapped=2MiB", *flags, "--", *job, env=env).returncode
+
+    run(1, "-o", "old.json", is_cold=True)
+
+    [case] = show_cases("old.json")
+    assert (tmp_path / "__pycache__").exists()
+    assert (case["idle_passes"], case["repeats"], case["warnings"]) == (False, 3, [])
+    assert run(1, "--baseline", "old.json", is_cold=False) == 0
+    assert run(12, "--baseline", "old.json", is_cold=True) == 1
+
+
+def test_a_child_that_is_killed_in_only_one_repeat_does_not_pass(peakmark):
+    script = "echo >> passes; test $(wc -l < passes) = $0 && sh -c 'kill -9 $$'; true"
+    peakmark("run", "-o", "old.json", "--", "sh", "-c", script, 0)
+
+    assert peakmark("run", "--baseline", "old.json", "--", "sh", "-c", script, 11).returncode == 3
+
+
 def test_a_job_that_works_in_every_pass_is_not_called_idle(make, show_cases):
     make(50, "--setup", "rm -f out", "-o", "out.json")
 
@@ -136,7 +192,7 @@ def test_a_child_that_is_now_killed_does_not_pass(peakmark):
     [
         (["docker", "run", "--rm", "image"], True),
         (["sh", "-c", "kubectl exec pod -- job; true"], True),
-        (["ssh", "host", "job"], True),
+        (["timeout", "99", "ssh", "host", "job"], True),
         (["sh", "-c", "ssh host git-upload-pack; true"], False),
         (["docker", "images"], False),
     ],

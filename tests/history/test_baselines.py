@@ -66,6 +66,30 @@ def test_nights_in_which_the_work_is_already_done_are_no_improvement(nights):
     assert [nights.code() for _ in range(3)] == [3, 3, 3]
 
 
+def test_once_a_set_up_undoes_the_work_its_nights_can_improve(nights):
+    job = "test -e done || dd if=/dev/zero of=done count=1 bs=$(cat size-a)K"
+    suite = f'[[benchmark]]\ncommand = ["sh", "-c", "{job}"]\n'
+    (nights.folder / "suite.toml").write_text(suite)
+    assert codes(nights, 40) == [0]
+
+    (nights.folder / "suite.toml").write_text(suite + 'setup = "rm -f done"\n')
+
+    assert codes(nights, 10, 10, 38, 38) == [0, 0, 1, 1]
+
+
+def test_uncommitted_experiments_do_not_become_the_level(nights):
+    def set_last_night_s_checkout(is_dirty):
+        file, text = list(nights.files("*.night.json").items())[-1]
+        state = {"commit": "1" * 40, "dirty": is_dirty}
+        file.write_text(json.dumps(json.loads(text) | {"git": state}))
+
+    for size, is_dirty in [(10, False), (1, True), (1, True)]:
+        codes(nights, size)
+        set_last_night_s_checkout(is_dirty)
+
+    assert codes(nights, 10, 10) == [0, 0]
+
+
 def test_the_history_shows_the_level_and_an_acceptance_lifts_it(nights, tracks):
     codes(nights, 40, 10, 11, 38)
     series = tracks("history", "--metric", "heap")[0]["series"]

@@ -163,6 +163,8 @@ void add_probe_figures(const Evidence& evidence, Measurement& measurement) {
     }
     add_phases(life, is_heap_measured, start.time_ns, measurement);
     for (const Image* image : life.images) {
+      measurement.bytecode_bytes =
+          std::max(measurement.bytecode_bytes, image->header.bytecode_bytes);
       const bool is_larger =
           largest == nullptr || image->header.heap.peak_bytes > largest->header.heap.peak_bytes;
       if (is_heap_measured && is_larger) largest = image;

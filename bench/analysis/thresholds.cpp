@@ -19,6 +19,9 @@ Thresholds defaults_for(std::string_view name) {
             .absolute_floor = 4096 * kKiB,
             .is_gated = name == metric::kPeakRss};
   }
+  // Where the kernel places Python's arenas decides whether it needs one more, of 1 MiB.
+  if (name == metric::kPeakMapped)
+    return {.relative_floor = 0.03, .absolute_floor = 1024 * kKiB, .is_gated = true};
   return {
       .relative_floor = 0.03, .absolute_floor = 256 * kKiB, .is_gated = name.starts_with("peak_")};
 }

@@ -56,7 +56,7 @@ inline constexpr const char* kShowExamples = R"(Examples:
 
 inline constexpr const char* kCompareExamples =
     R"(A RULE is METRIC[@PHASE]=SETTINGS, and may end in "for" and words that name cases. A change must
-pass both floors: by default 3% and 256KiB for heap and mapped peaks, and 10% and 4MiB for RSS.
+pass both floors: by default 3% and 256KiB for the heap (1MiB if mapped), and 10% and 4MiB for RSS.
 
 Examples:
   peakmark compare main.json branch.json --markdown comment.md

@@ -54,6 +54,13 @@ def test_it_passes_only_if_something_was_judged_and_nothing_lost(
     assert outcome(compare(base, new, **facts)) == expected
 
 
+@pytest.mark.parametrize(("new_mib", "exit_code"), [(4, 0), (5, 1)])
+def test_one_more_of_python_s_arenas_is_no_regression(compare, new_mib, exit_code):
+    base, new = (case([9] * 3, series={"peak_mapped_bytes": [n * MIB] * 3}) for n in (3, new_mib))
+
+    assert compare(base, new)["exit_code"] == exit_code
+
+
 def test_a_case_that_is_taken_out_of_the_gate_holds_nothing_up_and_proves_nothing(compare):
     base = [case([9], name="noisy"), case([9])]
     new = [case([90], name="noisy"), case([9])]
@@ -148,8 +155,7 @@ def test_compiling_python_in_the_first_pass_is_no_finding(peakmark, show_cases, 
         if is_cold:
             shutil.rmtree(tmp_path / "__pycache__", ignore_errors=True)
         job = (sys.executable, "-c", f"import table; held = b'x' * ({mib} << 20)")
-        # Its mappings vary by an arena from run to run.
-        return peakmark("run", "--tolerance", "mapped=2MiB", *flags, "--", *job, env=env).returncode
+        return peakmark("run", *flags, "--", *job, env=env).returncode
 
     run(1, "-o", "old.json", is_cold=True)
 

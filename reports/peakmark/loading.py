@@ -59,7 +59,8 @@ def _failure(values: _Json) -> FailedAllocation:
 
 
 def _process(values: _Json) -> Process:
-    return _build(Process, values, devices=[_build(Device, one) for one in values["devices"]])
+    devices = [_build(Device, one) for one in values["devices"]]
+    return _build(Process, values, devices=devices, killed_by=values.get("killed_by"))
 
 
 def _case(values: _Json, machine: _Json) -> Case:

@@ -76,6 +76,7 @@ class Process:
     metrics: Metrics
     devices: list[Device]
     unmeasured_reason: str
+    killed_by: str | None
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class Case:
     output_tail: str = field(repr=False)
     warnings: list[str] = field(repr=False)
     repeats: int = field(repr=False)
+    idle_passes: bool = field(repr=False)
     values: dict[str, list[float]] = field(repr=False)  # Empty for a metric that is None.
     rss_and_time_from: Literal["probed", "unprobed"] = field(repr=False)
     counters: dict[str, float] = field(repr=False)

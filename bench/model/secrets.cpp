@@ -199,7 +199,8 @@ void Secrets::mask_rules(Expectations& rules) const {
 }
 
 bool Secrets::are_numbered() const {
-  return !marks.empty() && marks.begin()->second.find('#') != std::string::npos;
+  return std::ranges::any_of(
+      marks, [](const auto& entry) { return entry.second.find('#') != std::string::npos; });
 }
 
 Secrets IdentitySecrets::next(const std::string& name, const Parameters& params,

@@ -1,12 +1,22 @@
 #include "suite/case_secrets.hpp"
 
+#include "model/credentials.hpp"
+
 namespace peakmark {
 
 void find_secrets(std::vector<Case>& cases) {
+  // One benchmark's credential may turn up in another's command or output.
+  Variables credentials;
+  for (const Case& spec : cases) {
+    for (const auto& [name, value] : spec.launch.environment) {
+      if (is_surely_credential(name) && looks_random(value)) credentials.emplace(name, value);
+    }
+  }
   IdentitySecrets identities;
   for (Case& spec : cases) {
     spec.secrets = identities.next(spec.name, spec.params, spec.launch.allocator.name,
                                    spec.launch.command, spec.launch.environment);
+    spec.secrets.find_in(credentials, {});
   }
 }
 

@@ -76,6 +76,17 @@ def test_the_environment_s_secrets_leave_the_output_and_its_settings_rename_noth
     assert case["params"] == {"db": "analytics_prod"}
 
 
+def test_one_benchmark_s_credential_is_masked_in_another(run, tmp_path):
+    (tmp_path / "suite.toml").write_text(
+        '[[benchmark]]\ncommand = ["true"]\nenv = { DB_SECRET = "made-up-1" }\n'
+        '[[benchmark]]\ncommand = ["echo", "made-up-1"]\n'
+    )
+
+    [_, other], _ = run("suite.toml", *ONCE)
+
+    assert other["command"] == ["echo", "<masked:DB_SECRET>"]
+
+
 def test_a_child_is_known_by_its_program_and_script(run, tmp_path):
     (tmp_path / "work.py").touch()
     line = f"{sys.executable} -u work.py one; {sys.executable} -c pass two; /bin/echo three; true"

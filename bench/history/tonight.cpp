@@ -1,6 +1,7 @@
 #include "history/tonight.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "history/baselines.hpp"
 #include "history/history_files.hpp"
@@ -48,6 +49,18 @@ void note_dependencies(const Track& track, std::size_t night, const Rules& rules
   }
 }
 
+/// Another run is between its two files, or was when the folder was read. Its journal goes last.
+bool is_being_stored(const fs::path& history, const fs::path& results_file) {
+  const std::string id = results_file.stem().stem();
+  std::error_code ignored;
+  for (const fs::directory_entry& journal :
+       fs::directory_iterator(unfinished_folder(history), ignored)) {
+    std::string running_id;
+    if (std::ifstream(journal.path() / "run") >> running_id && running_id == id) return true;
+  }
+  return fs::exists(results_file.parent_path() / (id + std::string(kNightSuffix)), ignored);
+}
+
 void add_lost_ids(const std::vector<fs::path>& files, Tonight& tonight) {
   const TrackName& name = tonight.track.name;
   std::set<fs::path> folders{track_folder(name).filename()};
@@ -79,7 +92,9 @@ Tonight store_night(const fs::path& history, const NightName& name, const Result
                   .warnings = std::move(suite.skipped)};
   Track& track = tonight.track;
   add_lost_ids(suite.unreadable_nights, tonight);
-  // Another shard may be between its two files just now.
+  std::erase_if(suite.results_without_night,
+                [&](const fs::path& file) { return is_being_stored(history, file); });
+  // A shard's journal may be in another copy of the history.
   if (!results.shard) add_lost_ids(suite.results_without_night, tonight);
 
   Entry draft{.id = name.id,

@@ -121,6 +121,17 @@ def test_machines_write_at_once_and_stay_apart(nights, tracks, tmp_path):
     assert len(nights.files()) == 12
 
 
+def test_a_night_that_another_run_is_storing_is_not_lost(nights):
+    nights.run("--machine", "m/1")
+    [night] = nights.files("*.night.json")
+    night.unlink()
+    journal = nights.history / ".unfinished/other"
+    journal.mkdir()
+    (journal / "run").write_text(f"{night.name.removesuffix('.night.json')} fingerprint\n")
+
+    assert nights.code("--machine", "m_1") == 0
+
+
 def test_git_merges_two_copies_of_a_history(nights, tracks, tmp_path):
     def commit(folder):
         git(folder, "add", ".")

@@ -47,9 +47,14 @@ InputFiles inputs_of(const Results& results) {
   return inputs;
 }
 
-void spare_inputs(std::string_view what, const fs::path& path, const InputFiles& inputs) {
+bool has_content(const fs::path& path) {
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return;
+  return fs::is_regular_file(path, ignored) && !fs::is_empty(path, ignored);
+}
+
+void spare_inputs(std::string_view what, const fs::path& path, const InputFiles& inputs) {
+  if (!has_content(path)) return;
+  std::error_code ignored;
   for (const fs::path& input : inputs) {
     if (!fs::equivalent(path, input, ignored)) continue;
     throw InputError(fmt::format("{} would replace {}, which is an input. Choose another file.",
@@ -62,8 +67,7 @@ std::string stored_format(const fs::path& path) {
   constexpr std::string_view kOwnStart = "{\n \"format\": \"";
   constexpr std::size_t kHeadBytes = 64;
   constexpr std::size_t kMostParsedBytes = 64 << 20;
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return "";
+  if (!has_content(path)) return "";
   std::string head(kHeadBytes, '\0');
   std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
   std::string format;
@@ -90,9 +94,8 @@ void check_output(std::string_view what, const fs::path& path, const InputFiles&
 
 void check_page_output(const fs::path& path, const InputFiles& inputs) {
   check_output("The report", path, inputs);
-  std::error_code ignored;
   char first = '<';
-  if (fs::is_regular_file(path, ignored)) std::ifstream(path) >> first;
+  if (has_content(path)) std::ifstream(path) >> first;
   if (first == '<' || path.extension() == ".html" || path.parent_path() == "/dev") return;
   throw InputError(fmt::format(
       "The report would replace {}, which is not a page. Remove it, or choose another file.",

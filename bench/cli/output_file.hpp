@@ -14,6 +14,9 @@ using InputFiles = std::set<std::filesystem::path>;
 [[nodiscard]] InputFiles inputs_of(const Plan& plan);
 [[nodiscard]] InputFiles inputs_of(const Results& results);
 
+/// Whether it is a regular file that is not empty, so that replacing it loses something.
+[[nodiscard]] bool has_content(const std::filesystem::path& path);
+
 /// Throws InputError if `path` is one of the inputs. `what` is as in "The report".
 void spare_inputs(std::string_view what, const std::filesystem::path& path,
                   const InputFiles& inputs);

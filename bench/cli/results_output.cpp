@@ -34,11 +34,6 @@ std::string rescue(const Results& results) {
   }
 }
 
-bool has_content(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && !fs::is_empty(path, ignored);
-}
-
 /// A device, a pipe, or a file that the shell has opened for peakmark, as with /dev/stdout.
 bool is_stream(const fs::path& path) {
   std::error_code ignored;

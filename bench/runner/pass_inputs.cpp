@@ -38,9 +38,10 @@ short events_of(int number, int timeout_ms) {
 
 /// As in `zcat big.gz | peakmark`. The pipe of a CI runner or of sshd is no command's output.
 bool is_output_of_own_pipeline(const struct stat& pipe) {
+  if (!S_ISFIFO(pipe.st_mode)) return false;
   for (const int pid : all_pids()) {
     struct stat output {};
-    if (pid != getpid() && getsid(pid) == getsid(0) && S_ISFIFO(pipe.st_mode) &&
+    if (pid != getpid() && getsid(pid) == getsid(0) &&
         stat(fmt::format("/proc/{}/fd/1", pid).c_str(), &output) == 0 &&
         output.st_dev == pipe.st_dev && output.st_ino == pipe.st_ino) {
       return true;

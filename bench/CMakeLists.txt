@@ -1,6 +1,6 @@
 # The peakmark binary and the public library.
-add_subdirectory(include)
 add_subdirectory(python)
+add_subdirectory(sdk)
 add_subdirectory(model)
 add_subdirectory(formats)
 add_subdirectory(suite)
@@ -12,4 +12,3 @@ add_subdirectory(history)
 add_subdirectory(present)
 add_subdirectory(doctor)
 add_subdirectory(cli)
-add_subdirectory(scenario)

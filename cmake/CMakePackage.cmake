@@ -9,7 +9,7 @@ foreach(name budget headers scenario)
   set_target_properties(peakmark_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/bench/include/peakmark" DESTINATION include)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/bench/sdk/include/peakmark" DESTINATION include)
 install(TARGETS peakmark_budget peakmark_headers EXPORT budgetTargets INCLUDES DESTINATION include)
 install(TARGETS peakmark_scenario EXPORT scenarioTargets ARCHIVE DESTINATION lib)
 foreach(targets budgetTargets scenarioTargets)

@@ -18,14 +18,14 @@ OUTSIDE = """
     profilers/record profilers/spawn profilers/base profilers/profile profilers/symbols
     profilers/capture/records profilers/capture/watch profilers/capture/launch
     profilers/capture/assemble profilers/capture
-    bench/include/peakmark bench/python bench/model bench/formats bench/suite bench/analysis
+    bench/sdk/include/peakmark bench/python bench/model bench/formats bench/suite bench/analysis
     bench/predict/laws bench/predict/sites bench/predict
     bench/runner bench/cluster bench/history bench/doctor
     bench/present/wording bench/present/documents bench/present/terminal bench/present/page
     bench/cli
 """
 # What is linked into a user's scenario.
-SDK = "bench/include/peakmark bench/python bench/scenario"
+SDK = "bench/sdk/include/peakmark bench/python bench/sdk"
 
 ROOTS = ("profilers", "bench")
 INCLUDE = re.compile(r'^#include "(.+)/[^/]+"', re.MULTILINE)

@@ -32,6 +32,6 @@ install(EXPORT peakmark_tensor FILE peakmark_tensorConfig.cmake NAMESPACE peakma
   DESTINATION lib/cmake/peakmark_tensor COMPONENT tensor)
 install(FILES
   include/peakmark/tensor.hpp
-  "${PROJECT_SOURCE_DIR}/bench/include/peakmark/budget.hpp"
-  "${PROJECT_SOURCE_DIR}/bench/include/peakmark/size.hpp"
+  "${PROJECT_SOURCE_DIR}/bench/sdk/include/peakmark/budget.hpp"
+  "${PROJECT_SOURCE_DIR}/bench/sdk/include/peakmark/size.hpp"
   DESTINATION include/peakmark COMPONENT tensor)

@@ -14,7 +14,7 @@ def files_in(folder):
 def test_every_part_is_installed(installed, prefix, build_dir):
     for part in ("bin", "libexec", "share"):
         assert files_in(prefix / part) == files_in(build_dir / part)
-    headers = SOURCE_DIR / "bench/include/peakmark"
+    headers = SOURCE_DIR / "bench/sdk/include/peakmark"
     assert files_in(prefix / "include/peakmark") >= files_in(headers)
     installed.check_it_stands_alone()
 

@@ -60,7 +60,7 @@ def pipeline(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pipeline")
     source = shutil.copy(Path(__file__).parent / "programs/pipeline.cpp", folder)
     os.utime(source, (1e9, 1e9))
-    flags = ["-std=c++20", "-g", "-O0", f"-I{SOURCE_DIR}/bench/include", "-ldl"]
+    flags = ["-std=c++20", "-g", "-O0", f"-I{SOURCE_DIR}/bench/sdk/include", "-ldl"]
     subprocess.run(["c++", source, "-o", folder / "pipeline", *flags], check=True)
     return folder / "pipeline"
 

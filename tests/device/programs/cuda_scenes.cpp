@@ -16,7 +16,7 @@
 #include <thread>
 #include <vector>
 
-#include "../../../bench/include/peakmark/phase.hpp"
+#include "../../../bench/sdk/include/peakmark/phase.hpp"
 #include "simulated_driver.hpp"
 
 namespace {

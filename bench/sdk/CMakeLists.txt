@@ -1,3 +1,11 @@
+# What find_package(peakmark) gives.
+add_library(peakmark_headers INTERFACE)
+add_library(peakmark::headers ALIAS peakmark_headers)
+target_include_directories(peakmark_headers INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(peakmark_headers INTERFACE cxx_std_20)
+target_link_libraries(peakmark_headers INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
 # The library behind <peakmark/scenario.hpp>, with a scenario's main function.
 add_library(peakmark_scenario STATIC
   command_line.cpp

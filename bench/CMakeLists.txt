@@ -1,6 +1,7 @@
 # The peakmark binary and the public library.
 add_subdirectory(python)
 add_subdirectory(sdk)
+set(CMAKE_UNITY_BUILD ON)
 add_subdirectory(model)
 add_subdirectory(formats)
 add_subdirectory(suite)

@@ -13,17 +13,13 @@
 namespace peakmark {
 namespace {
 
-std::vector<double> values_for(const Assertion& assertion, const CaseResult& result) {
-  return values_of(result, assertion.figure.metric, assertion.figure.phase);
-}
-
 /// What was asked for by name and could not be seen has not passed.
 bool can_check(const Assertion& assertion, const CaseGroup& cases, AssertionCheck& check) {
   for (const CaseResult* result : cases) {
     if (result->outcome.status != Status::ok) {
       check.why_not_checked = "the case failed";
-    } else if (values_for(assertion, *result).empty()) {
-      check.why_not_checked = text_of(assertion.figure) + " was not measured";
+    } else if (values_of(*result, assertion.key).empty()) {
+      check.why_not_checked = text_of(assertion.key) + " was not measured";
     }
   }
   if (!check.why_not_checked.empty()) check.gate = Gate::undecided;
@@ -31,10 +27,10 @@ bool can_check(const Assertion& assertion, const CaseGroup& cases, AssertionChec
 }
 
 AssertionCheck check_ceiling(const Assertion& assertion, const CaseResult& result) {
-  AssertionCheck check{assertion.text, case_label(result), assertion.figure};
+  AssertionCheck check{assertion.text, case_label(result), assertion.key};
   check.limit = ceiling_for(assertion, result.params, result.defaults);
   if (!can_check(assertion, {&result}, check)) return check;
-  check.value = std::ranges::max(values_for(assertion, result));
+  check.value = std::ranges::max(values_of(result, assertion.key));
   if (check.value > check.limit) check.gate = Gate::failed;
   return check;
 }
@@ -44,14 +40,14 @@ AssertionCheck check_flatness(const Assertion& assertion, const CaseGroup& sweep
   Parameters others = sweep[0]->params;
   std::erase_if(others, is_swept);
   AssertionCheck check{assertion.text, case_label(sweep[0]->name, others, sweep[0]->allocator.name),
-                       assertion.figure};
+                       assertion.key};
   if (sweep.size() < 2) {
     check.why_not_checked = "only one value of " + assertion.flat_in + " ran";
     return check;
   }
   if (!can_check(assertion, sweep, check)) return check;
 
-  const auto level = [&](const CaseResult* c) { return median(values_for(assertion, *c)); };
+  const auto level = [&](const CaseResult* c) { return median(values_of(*c, assertion.key)); };
   const auto place = [&](const CaseResult* c) {
     return assertion.flat_in + "=" + std::ranges::find_if(c->params, is_swept)->value;
   };
@@ -70,8 +66,8 @@ AssertionCheck check_flatness(const Assertion& assertion, const CaseGroup& sweep
     tolerances.push_back(within);
   }
   const Judgement judgement =
-      judge(assertion.figure.metric, values_for(assertion, *lowest),
-            values_for(assertion, *highest), thresholds_for(assertion.figure, tolerances));
+      judge(assertion.key.metric, values_of(*lowest, assertion.key),
+            values_of(*highest, assertion.key), thresholds_for(assertion.key, tolerances));
   if (judgement.verdict == Verdict::regressed) check.gate = Gate::failed;
   if (judgement.verdict == Verdict::inconclusive) check.gate = Gate::undecided;
   check.repeats_needed = judgement.repeats_needed;
@@ -85,7 +81,7 @@ void check_cases(const Assertion& assertion, CaseGroup cases, std::vector<Assert
   });
   if (cases.empty()) {
     checks.push_back({.text = assertion.text,
-                      .figure = assertion.figure,
+                      .key = assertion.key,
                       .why_not_checked = "it applies to no case that ran"});
   } else if (assertion.flat_in.empty()) {
     for (const CaseResult* result : cases) checks.push_back(check_ceiling(assertion, *result));
@@ -99,12 +95,12 @@ void check_cases(const Assertion& assertion, CaseGroup cases, std::vector<Assert
 /// The probe enforces these, so where it saw nothing, the case has not kept to them.
 void check_limits(const CaseResult& result, std::vector<AssertionCheck>& checks) {
   for (const auto& [limit, flag, name] :
-       {std::tuple(result.heap_limit_bytes, "--limit-heap", metric::kPeakHeap),
-        std::tuple(result.device_limit_bytes, "--limit-device", metric::kPeakDevice)}) {
+       {std::tuple(result.limits.heap_bytes, "--limit-heap", metric::kPeakHeap),
+        std::tuple(result.limits.device_bytes, "--limit-device", metric::kPeakDevice)}) {
     if (!limit || result.outcome.status != Status::ok || !values_of(result, name).empty()) continue;
     checks.push_back({.text = flag,
                       .subject = case_label(result),
-                      .figure = {name},
+                      .key = {name},
                       .gate = Gate::undecided,
                       .why_not_checked = std::string(name) + " was not measured"});
   }

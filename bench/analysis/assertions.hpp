@@ -13,7 +13,7 @@ namespace peakmark {
 struct AssertionCheck {
   std::string text;
   std::string subject;  ///< The case's label, less the parameter that is swept.
-  FigureName figure;
+  MetricKey key;
   Gate gate = Gate::passed;
   std::optional<double> value;  ///< The highest repeat, or the sweep's highest median.
   std::optional<double> limit;  ///< The ceiling, or the sweep's lowest median.

@@ -74,10 +74,10 @@ std::string describe_failure(const CaseResult& result) {
 }
 
 /// Those of either side, and those that a tolerance names. The peaks come first.
-std::vector<FigureName> figures_of(const Pair& pair) {
-  std::vector<FigureName> figures;
-  const auto add = [&](const FigureName& figure) {
-    if (std::ranges::count(figures, figure) == 0) figures.push_back(figure);
+std::vector<MetricKey> keys_of(const Pair& pair) {
+  std::vector<MetricKey> keys;
+  const auto add = [&](const MetricKey& key) {
+    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
   };
   for (const CaseResult* result : {&pair.candidate, &pair.base}) {
     if (result->samples.empty()) continue;
@@ -87,13 +87,13 @@ std::vector<FigureName> figures_of(const Pair& pair) {
     }
   }
   for (const Tolerance& rule : pair.tolerances) {
-    const bool is_metric = rule.figure.metric != kAllMetrics && rule.figure.metric != kMissingCases;
-    if (is_metric && rule.is_required) add(rule.figure);
+    const bool is_metric = rule.key.metric != kAllMetrics && rule.key.metric != kMissingCases;
+    if (is_metric && rule.is_required) add(rule.key);
   }
-  std::ranges::stable_sort(figures, {}, [](const FigureName& figure) {
-    return std::pair(figure.phase, !figure.metric.starts_with("peak_"));
+  std::ranges::stable_sort(keys, {}, [](const MetricKey& key) {
+    return std::pair(key.phase, !key.metric.starts_with("peak_"));
   });
-  return figures;
+  return keys;
 }
 
 std::string why_not_to_judge(const Pair& pair, const MetricComparison& metric) {
@@ -101,31 +101,30 @@ std::string why_not_to_judge(const Pair& pair, const MetricComparison& metric) {
   if (!metric.candidate) return "no longer measured";
   if (!metric.base) return "not measured in the baseline";
   if (!is_ok(pair.base) || !is_ok(pair.candidate)) return "the case failed";
-  if (!depends_on_machine(metric.figure.metric) || metric.thresholds.is_for_any_machine) return "";
+  if (!depends_on_machine(metric.key.metric) || metric.thresholds.is_for_any_machine) return "";
   if (!pair.is_same_machine) return "the machines differ";
   if (!allocator_difference(pair).empty()) return "the allocators differ";
   const bool is_same_pass =
       pair.base.samples[0].rss_and_time_from == pair.candidate.samples[0].rss_and_time_from;
-  const bool is_time = metric.figure.metric.ends_with("_seconds") && !metric.figure.phase;
+  const bool is_time = unit_of(metric.key.metric) == Unit::seconds && !metric.key.phase;
   return is_time && !is_same_pass ? "only one side ran under the probe" : "";
 }
 
 /// That a program still uses no GPU says nothing of whether it changed. Nor does an older baseline
 /// without these metrics call for a warning.
 bool is_unused_device_memory(const MetricComparison& metric) {
-  const std::string& name = metric.figure.metric;
-  if (name != metric::kPeakDevice && name != metric::kPeakPinned && name != metric::kPeakManaged) {
-    return false;
-  }
+  const auto* const kind =
+      std::ranges::find(kMemoryKinds, metric.key.metric, &MemoryKind::peak_metric);
+  if (kind == kMemoryKinds.end() || !kind->is_from_device_hooks) return false;
   return metric.base == metric.candidate ? metric.base.value_or(0) == 0
                                          : !metric.base && metric.candidate == 0;
 }
 
 /// Of the repeats after the first.
-std::vector<double> later_values(const CaseResult& result, const FigureName& figure) {
+std::vector<double> later_values(const CaseResult& result, const MetricKey& key) {
   CaseResult later{.samples = result.samples};
   if (!later.samples.empty()) later.samples.erase(later.samples.begin());
-  return values_of(later, figure.metric, figure.phase);
+  return values_of(later, key);
 }
 
 /// Why the verdict on the first passes does not stand; empty if it does.
@@ -133,11 +132,11 @@ std::string doubt_from_idling(const Pair& pair, const MetricComparison& metric, 
   const CaseResult& base = pair.base;
   const CaseResult& candidate = pair.candidate;
   if (base.has_idle_passes && candidate.has_idle_passes && verdict != Verdict::regressed) {
-    const std::vector<double> before = later_values(base, metric.figure);
-    const std::vector<double> now = later_values(candidate, metric.figure);
+    const std::vector<double> before = later_values(base, metric.key);
+    const std::vector<double> now = later_values(candidate, metric.key);
     const bool have_grown =
         !before.empty() && !now.empty() &&
-        judge(metric.figure.metric, before, now, metric.thresholds).verdict == Verdict::regressed;
+        judge(metric.key.metric, before, now, metric.thresholds).verdict == Verdict::regressed;
     return have_grown ? "the later passes grew" : "";
   }
   if (base.has_idle_passes == candidate.has_idle_passes) return "";
@@ -148,11 +147,11 @@ std::string doubt_from_idling(const Pair& pair, const MetricComparison& metric, 
   return is_lower ? "the lower side may have idled" : "";
 }
 
-MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
-  const std::vector<double> base = values_of(pair.base, figure.metric, figure.phase);
-  const std::vector<double> candidate = values_of(pair.candidate, figure.metric, figure.phase);
-  MetricComparison metric{figure, median(base), median(candidate),
-                          thresholds_for(figure, pair.tolerances)};
+MetricComparison compare_metric(const Pair& pair, const MetricKey& key) {
+  const std::vector<double> base = values_of(pair.base, key);
+  const std::vector<double> candidate = values_of(pair.candidate, key);
+  MetricComparison metric{key, median(base), median(candidate),
+                          thresholds_for(key, pair.tolerances)};
   const Thresholds& thresholds = metric.thresholds;
   if (is_unused_device_memory(metric) && !thresholds.is_required)
     metric.thresholds.is_gated = false;
@@ -163,7 +162,7 @@ MetricComparison compare_metric(const Pair& pair, const FigureName& figure) {
     if (thresholds.is_gated && thresholds.is_required) metric.gate = Gate::failed;
     return metric;
   }
-  const Judgement judgement = judge(figure.metric, base, candidate, thresholds);
+  const Judgement judgement = judge(key.metric, base, candidate, thresholds);
   metric.why_not_judged = doubt_from_idling(pair, metric, judgement.verdict);
   if (!metric.why_not_judged.empty()) {
     if (thresholds.is_gated) metric.gate = Gate::undecided;
@@ -278,7 +277,7 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
   for (const MetricComparison& metric : result.metrics) {
     if (!metric.thresholds.is_gated || (metric.base && metric.candidate)) continue;
     warnings.push_back(
-        fmt::format("{} is not judged: {}.", text_of(metric.figure), metric.why_not_judged));
+        fmt::format("{} is not judged: {}.", text_of(metric.key), metric.why_not_judged));
   }
   if (result.verdict == Verdict::regressed && result.base_repeats + result.candidate_repeats == 2) {
     warnings.emplace_back(
@@ -287,8 +286,8 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
 }
 
 void compare_pair(const Pair& pair, CaseComparison& result) {
-  for (const FigureName& figure : figures_of(pair)) {
-    result.metrics.push_back(compare_metric(pair, figure));
+  for (const MetricKey& key : keys_of(pair)) {
+    result.metrics.push_back(compare_metric(pair, key));
   }
   if (is_ok(pair.base) && is_ok(pair.candidate)) {
     conclude_from_metrics(pair, result);
@@ -305,7 +304,7 @@ void compare_pair(const Pair& pair, CaseComparison& result) {
 bool may_be_missing(const std::vector<Tolerance>& tolerances) {
   bool is_allowed = false;
   for (const Tolerance& rule : tolerances) {
-    if (rule.figure.metric == kMissingCases) is_allowed = rule.is_gated == false;
+    if (rule.key.metric == kMissingCases) is_allowed = rule.is_gated == false;
   }
   return is_allowed;
 }
@@ -349,14 +348,13 @@ void warn_of_idle_tolerances(const Results& candidate, const Rules& rules, Compa
   std::map<std::string, bool> is_used;
   for (const Tolerance& rule : rules.tolerances) {
     is_used[rule.text] = std::ranges::any_of(comparison.cases, [&](const CaseComparison& c) {
-      return !rule.figure.phase && matches_words(c.name, c.params, c.allocator, rule.case_words);
+      return !rule.key.phase && matches_words(c.name, c.params, c.allocator, rule.case_words);
     });
   }
   for (const CaseResult& result : candidate.cases) {
     for (const Tolerance& rule : tolerances_for(result, rules.tolerances)) {
-      if (!rule.figure.phase) continue;
-      is_used[rule.text] |=
-          !is_ok(result) || !values_of(result, rule.figure.metric, rule.figure.phase).empty();
+      if (!rule.key.phase) continue;
+      is_used[rule.text] |= !is_ok(result) || !values_of(result, rule.key).empty();
     }
   }
   for (const auto& [text, was_used] : is_used) {

@@ -23,7 +23,7 @@ struct Rules {
 [[nodiscard]] Rules parse_rules(const std::vector<std::string>& tolerances);
 
 struct MetricComparison {
-  FigureName figure;
+  MetricKey key;
   std::optional<double> base;  ///< The median; empty if it was not measured.
   std::optional<double> candidate;
   Thresholds thresholds;

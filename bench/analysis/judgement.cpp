@@ -53,14 +53,6 @@ int repeats_to_settle(const Values& a, const Values& b, double difference, doubl
 
 }  // namespace
 
-std::string_view name_of(Verdict verdict) {
-  return kVerdictNames.at(static_cast<std::size_t>(verdict));
-}
-
-std::string_view name_of(Gate gate) {
-  return std::array{"passed", "undecided", "failed"}.at(static_cast<std::size_t>(gate));
-}
-
 int exit_code_for(Gate gate) { return std::array{0, 3, 1}.at(static_cast<std::size_t>(gate)); }
 
 Judgement judge(std::string_view metric_name, const Values& base, const Values& candidate,

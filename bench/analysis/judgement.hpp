@@ -11,15 +11,13 @@ namespace peakmark {
 
 /// Only a case can be added or missing.
 enum class Verdict { unchanged, improved, regressed, inconclusive, added, missing };
-inline constexpr std::array<std::string_view, 6> kVerdictNames = {
-    "unchanged", "improved", "regressed", "inconclusive", "added", "missing"};
-
-[[nodiscard]] std::string_view name_of(Verdict verdict);
+constexpr auto names_of(Verdict) {
+  return std::array{"unchanged", "improved", "regressed", "inconclusive", "added", "missing"};
+}
 
 /// What a finding means for the exit code. Of several, the greatest counts.
 enum class Gate { passed, undecided, failed };
-
-[[nodiscard]] std::string_view name_of(Gate gate);
+constexpr auto names_of(Gate) { return std::array{"passed", "undecided", "failed"}; }
 
 /// 0, 3 and 1.
 [[nodiscard]] int exit_code_for(Gate gate);

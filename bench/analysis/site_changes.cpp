@@ -5,35 +5,11 @@
 #include <map>
 #include <set>
 #include <string>
-#include <tuple>
 
 #include "model/summary.hpp"
 
 namespace peakmark {
 namespace {
-
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-/// Drops what a compiler adds to a name, and changes from one build to the next.
-std::string lasting_name(std::string name) {
-  for (const char* suffix : {" [clone ", ".constprop", ".isra", ".part", ".cold", ".lto_priv",
-                             ".llvm.", " (.llvm.", " (.cold"}) {
-    name.resize(std::min(name.find(suffix), name.size()));
-  }
-  constexpr std::size_t kRustHashLength = 19;  // "::h" and 16 hexadecimal digits.
-  if (const std::size_t hash = name.rfind("::h");
-      hash != std::string::npos && hash + kRustHashLength == name.size() &&
-      name.find_first_not_of("0123456789abcdef", hash + 3) == std::string::npos) {
-    name.resize(hash);
-  }
-  // Clang spells a lambda's type as "(lambda at FILE:LINE:COLUMN)".
-  constexpr std::string_view kLambda = "(lambda at ";
-  for (std::size_t at = name.find(kLambda); at != std::string::npos; at = name.find(kLambda, at)) {
-    at += kLambda.size();
-    name.erase(at, name.find(')', at) - at);
-  }
-  return name;
-}
 
 struct Line {
   const Frame* frame = nullptr;
@@ -41,7 +17,7 @@ struct Line {
 };
 
 /// In the order of the source.
-using Lines = std::map<std::tuple<std::string_view, int, std::uint64_t>, Line>;
+using Lines = std::map<FrameIdentity, Line>;
 
 struct Function {
   Lines base;
@@ -51,37 +27,25 @@ struct Function {
 
 using Functions = std::map<std::pair<Memory, std::string>, Function>;
 
-/// The blamed frame, then its nearest named callers outside the runtime. Empty for no stack.
-std::vector<const Frame*> blame_and_callers(const StackTable& stacks, StackId stack) {
-  constexpr std::size_t kMostFrames = 4;
-  const Frame* const blame = stacks.blame(stack);
-  std::vector<const Frame*> frames;
-  for (; stack != kNoStack && frames.size() < kMostFrames; stack = stacks.nodes[stack].caller) {
-    const Frame& frame = stacks.frames[stacks.nodes[stack].frame];
-    if (frames.empty() ? &frame != blame : frame.is_runtime || frame.function.empty()) continue;
-    frames.push_back(&frame);
-    if (frame.function == "main") break;
-  }
-  return frames;
-}
-
 void add_sites(const Profile& profile, Lines Function::*side, Functions& functions) {
+  constexpr std::size_t kMostFrames = 4;
   std::map<std::pair<Memory, std::vector<const Frame*>>, std::int64_t> totals;
   for (const auto& [process, site] : peak_sites(profile, 0)) {
     if (site->bytes_at_peak <= 0) continue;
-    totals[{site->memory, blame_and_callers(profile.stacks, site->stack)}] += site->bytes_at_peak;
+    totals[{site->memory, profile.stacks.blame_and_callers(site->stack, kMostFrames)}] +=
+        site->bytes_at_peak;
   }
   for (const auto& [holder, bytes] : totals) {
     const auto& [memory, frames] = holder;
     const Frame* const blame = frames.empty() ? nullptr : frames[0];
-    Function& function = functions[{memory, function_key(blame)}];
-    Lines::key_type place;
-    if (blame != nullptr) place = {blame->file, blame->line, blame->line == 0 ? blame->offset : 0};
-    Line& line = (function.*side)[place];
+    Function& function = functions[{memory, lasting_identity(blame)}];
+    Line& line = (function.*side)[blame != nullptr ? line_identity(*blame) : FrameIdentity()];
     line = {blame, line.bytes + bytes};
 
     std::vector<std::string> callers;
-    for (std::size_t i = 1; i < frames.size(); ++i) callers.push_back(function_key(frames[i]));
+    for (std::size_t i = 1; i < frames.size(); ++i) {
+      if (!frames[i]->function.empty()) callers.push_back(lasting_identity(frames[i]));
+    }
     function.change_by_callers[callers] += side == &Function::base ? -bytes : bytes;
   }
 }
@@ -136,14 +100,6 @@ const Frame* line_that_differs(const Lines& more, const Lines& less) {
 }
 
 }  // namespace
-
-std::string function_key(const Frame* blame) {
-  if (blame == nullptr) return "";
-  if (!blame->function.empty()) return lasting_name(blame->function);
-  const std::string_view module = base_name(blame->module);
-  const std::size_t suffix = module.find(".so");
-  return "/" + std::string(module.substr(0, suffix == std::string_view::npos ? 0 : suffix));
-}
 
 std::vector<SiteChange> site_changes(const Profile& base, const Profile& candidate,
                                      std::int64_t least_bytes) {

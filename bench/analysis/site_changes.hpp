@@ -21,12 +21,8 @@ struct SiteChange {
   std::vector<std::string> callers;
 };
 
-/// What identifies a function from one build to the next. Code without names can only be told apart
-/// by its library, which gives "/libjob"; the program itself may be renamed, and gives "/".
-[[nodiscard]] std::string function_key(const Frame* blame);
-
-/// Sites are matched by the blamed function's name alone, since a rebuild moves folders, lines and
-/// addresses. Largest change first, and none below `least_bytes`. Empty unless both have stacks.
+/// Sites are matched by the blamed frame's lasting identity. Largest change first, and none below
+/// `least_bytes`. Empty unless both have stacks.
 [[nodiscard]] std::vector<SiteChange> site_changes(const Profile& base, const Profile& candidate,
                                                    std::int64_t least_bytes);
 

@@ -31,9 +31,9 @@ bool is_label(std::string name) {
 /// Far below the gate's floors, since a small effect is still an effect. The value's own length
 /// may show in the heap, though.
 double least_effect(std::string_view name, double level, bool is_noisy) {
-  if (name.ends_with("_seconds")) return std::max(0.01, level / 10);
+  if (unit_of(name) == Unit::seconds) return std::max(0.01, level / 10);
   if (!is_counted_exactly(name)) return thresholds_for({std::string(name)}, {}).floor_at(level);
-  return std::max(name.ends_with("_bytes") ? 256.0 : 4.0, is_noisy ? level / 1000 : 0);
+  return std::max(unit_of(name) == Unit::bytes ? 256.0 : 4.0, is_noisy ? level / 1000 : 0);
 }
 
 /// Whether the repeats of one case all lie above those of another.

@@ -28,13 +28,7 @@ struct Thresholds {
 
 /// The defaults, changed by each of a case's tolerances in turn. A phase takes the floors of the
 /// whole process unless it has its own, but is in the gate only if it is named.
-[[nodiscard]] Thresholds thresholds_for(const FigureName& figure,
+[[nodiscard]] Thresholds thresholds_for(const MetricKey& key,
                                         const std::vector<Tolerance>& tolerances);
-
-/// Resident memory and time, which depend on more than the program.
-[[nodiscard]] bool depends_on_machine(std::string_view metric_name);
-
-/// Whether every event is counted, so that one run of a deterministic program tells all.
-[[nodiscard]] bool is_counted_exactly(std::string_view metric_name);
 
 }  // namespace peakmark

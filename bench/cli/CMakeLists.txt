@@ -7,6 +7,7 @@ add_executable(peakmark
   completion.cpp
   doctor_command.cpp
   export_command.cpp
+  flags.cpp
   history_command.cpp
   import_command.cpp
   list_command.cpp
@@ -23,10 +24,9 @@ add_executable(peakmark
   run_command.cpp
   run_plan.cpp
   show_command.cpp
-  slurm_task_command.cpp
-  subcommands.cpp)
+  slurm_task_command.cpp)
 target_link_libraries(peakmark PRIVATE peakmark_doctor peakmark_present CLI11::CLI11)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 set_target_properties(peakmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PEAKMARK_BIN_DIR}")
 # Parsing a few flags is never slow, and optimising CLI11 doubles its time to compile.
-set_source_files_properties(command_line.cpp subcommands.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "base/interrupts.hpp"
-#include "cli/commands.hpp"
 #include "cli/comparison_files.hpp"
-#include "cli/history_commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/output_file.hpp"
 #include "history/bisect.hpp"
-#include "model/json_fields.hpp"
+#include "model/json_writer.hpp"
 #include "present/terminal/comparison_table.hpp"
 #include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
@@ -17,9 +16,16 @@
 namespace peakmark {
 namespace {
 
-constexpr std::array<std::string_view, 3> kMarkNames = {"good", "bad", "skipped"};
-
-std::string_view name_of(Mark mark) { return kMarkNames.at(static_cast<std::size_t>(mark)); }
+struct BisectOptions {
+  Request request;
+  std::string good;
+  std::string bad = "HEAD";
+  std::string build;
+  std::optional<std::string> build_timeout;
+  std::string case_words;
+  std::vector<std::string> tolerances;
+  bool as_json = false;
+};
 
 std::string label_of(const Commit& commit) {
   return fmt::format("{:.10} {}", commit.hash, commit.subject);
@@ -46,7 +52,7 @@ BisectProgress print_progress(const Terminal& log) {
 }
 
 void print_json(const BisectResult& result) {
-  JsonWriter json([](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+  JsonWriter json(write_to_stdout);
   const auto begin_commit = [&](const Commit& commit) -> JsonWriter& {
     return json.begin_object(kOneLine)
         .field("commit", commit.hash)
@@ -99,9 +105,7 @@ std::string explain_equal_ends(const BisectResult& result) {
          "PYTHONPATH=src, or have --build install it. If not, nothing regressed.";
 }
 
-}  // namespace
-
-int bisect_command(const BisectOptions& options) {
+int find_commit(const BisectOptions& options) {
   const Request& target = options.request;
   if (target.target.empty() && target.gbench.empty() && target.command.empty()) {
     reject("", "Name what to measure: a suite, a scenario, --gbench BINARY or -- COMMAND.");
@@ -138,6 +142,34 @@ int bisect_command(const BisectOptions& options) {
     return undecided;
   }
   reject("", explain_equal_ends(result));
+}
+
+}  // namespace
+
+Command bisect_command() {
+  static BisectOptions options;
+  const Flags flags = {
+      {"--good REV", &options.good, "A commit from before it grew", {.is_required = true}},
+      {"--bad REV", &options.bad, "A commit from after it [HEAD]"},
+      {"--build LINE", &options.build, "A shell line that builds each commit"},
+      {"--build-timeout TIME", &options.build_timeout, "Skip a slower build"},
+      case_flag(options.case_words),
+      tolerance_flag(options.tolerances),
+      json_flag(options.as_json),
+  };
+  return {.name = "bisect",
+          .summary = "Find the commit at which memory grew",
+          .flags = flags + measuring_flags(options.request, {"--stacks"}),
+          .measured = &options.request.command,
+          .run = [] { return find_commit(options); },
+          .examples =
+              R"(It builds and measures in a temporary git worktree; your checkout stays as it is.
+
+Examples:
+  peakmark bisect --good v1.4 --build make memory.toml
+  peakmark bisect --good HEAD~50 --build 'cargo build -r' -- target/release/job input.dat
+
+Exit code: 0 if it found the commit, 2 for bad input, 3 if several could be the one.)"};
 }
 
 }  // namespace peakmark

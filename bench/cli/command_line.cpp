@@ -1,3 +1,5 @@
+// The only file that sees CLI11, which is slow to compile.
+
 #include "cli/command_line.hpp"
 
 #include <CLI/CLI.hpp>
@@ -5,117 +7,131 @@
 #include <iostream>
 #include <peakmark/size.hpp>
 
-#include "cli/commands.hpp"
+#include "cli/command.hpp"
 #include "cli/completion.hpp"
-#include "cli/examples.hpp"
-#include "cli/subcommands.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {
 namespace {
 
-/// Keeps the command from CLI11, which would reinterpret its words.
-void split_off_command(const Invocation& invocation, std::vector<std::string>& arguments) {
+constexpr const char* kMainExamples = R"(Examples:
+  peakmark run                                        the built-in quick suite
+  peakmark run -p level=1,9 -- xz -{level} -c data    any command, over a parameter
+  peakmark profile -- ./job input.dat                 who held the peak?
+  peakmark show peakmark-job.json --json              figures for a script
+
+Each command has a --help of its own.)";
+
+/// In the order of --help.
+std::vector<Command> all_commands() {
+  return {run_command(),       profile_command(), list_command(),    plan_command(),
+          show_command(),      compare_command(), predict_command(), report_command(),
+          export_command(),    import_command(),  merge_command(),   nightly_command(),
+          history_command(),   bisect_command(),  doctor_command(),  completion_command(),
+          slurm_task_command()};
+}
+
+CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
+  const auto take = [&flag](const std::string& text) {
+    at_place(flag.names(), [&] { flag.destination.take(text); });
+  };
+  if (!flag.is_argument() && !flag.takes_value()) {
+    return app.add_flag_callback(
+        flag.names(), [=] { take("on"); }, flag.help);
+  }
+  const auto take_all = [=](const Words& texts) { std::ranges::for_each(texts, take); };
+  CLI::Option* const option =
+      flag.destination.is_repeatable
+          ? app.add_option_function<Words>(flag.names(), take_all, flag.help)
+                ->allow_extra_args(flag.is_argument())
+          : app.add_option_function<std::string>(flag.names(), take, flag.help);
+  return option->type_name(flag.is_argument() ? "" : flag.value_name());
+}
+
+void add_command(CLI::App& app, const Command& command) {
+  CLI::App& subcommand =
+      *app.add_subcommand(command.name, command.summary)->footer(command.examples);
+  if (command.summary.empty()) subcommand.group("");
+  for (const Flag& flag : command.flags) {
+    CLI::Option* const option = add_flag(subcommand, flag)->required(flag.rules.is_required);
+    if (flag.rules.needs != nullptr) option->needs(flag.rules.needs);
+    for (const std::string& other : flag.rules.excludes) option->excludes(other);
+  }
+}
+
+/// Keeps the command to measure from CLI11, which would reinterpret its words.
+void split_off_measured(const Command& command, Words& arguments) {
   const auto dashes = std::ranges::find(arguments, "--");
-  const auto taker = invocation.commands.find(arguments[0]);
-  if (dashes == arguments.end() || taker == invocation.commands.end()) return;
+  if (dashes == arguments.end() || command.measured == nullptr) return;
   if (dashes + 1 == arguments.end()) reject("", "Name a command after the --.");
-  taker->second->assign(dashes + 1, arguments.end());
+  command.measured->assign(dashes + 1, arguments.end());
   arguments.erase(dashes, arguments.end());
 }
 
-CommandShape shape_of(const CLI::App& command, const Invocation& invocation) {
-  CommandShape shape{.name = &command == &invocation.app ? "" : command.get_name(),
-                     .takes_command = invocation.commands.contains(command.get_name())};
-  for (const CLI::Option* option : command.get_options()) {
-    if (option->get_group().empty()) continue;
-    FlagShape flag{.takes_value = option->get_items_expected_max() > 0,
-                   .type_name = option->get_type_name(),
-                   .help = option->get_description()};
-    for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
-    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
-    if (flag.names.empty()) flag.names.push_back(option->get_name());
-    shape.flags.push_back(std::move(flag));
-  }
-  return shape;
-}
-
-/// What the completion script and the Python package ask. CLI11 would reinterpret their words.
-bool answer_internal_question(const Invocation& invocation, const std::vector<std::string>& words) {
-  if (words[0] == "parse-size" && words.size() == 2) {
-    std::cout << parse_size(words[1]) << '\n';
-    return true;
-  }
-  if (words[0] != "complete-line" || words.size() != 3) return false;
-  std::vector<CommandShape> shapes = {shape_of(invocation.app, invocation)};
-  for (const CLI::App* command : invocation.app.get_subcommands({})) {
-    if (!command->get_group().empty()) shapes.push_back(shape_of(*command, invocation));
-  }
-  print_completions(shapes, words[1], words[2]);
-  return true;
-}
-
 /// CLI11 only says that an argument "was not expected".
-std::string explain_extra(const CLI::App& command, const std::string& argument,
-                          bool takes_command) {
+std::string explain_extra(const CLI::App& app, const std::string& argument, bool takes_command) {
   // In `run ls -l`, the short flag is most likely the command's own.
   if (!argument.starts_with(takes_command ? "--" : "-")) {
     return "Unexpected argument '" + argument + "'." +
            (takes_command ? " Put -- before a command to measure." : "");
   }
-  std::vector<std::string> flags;
-  for (const CLI::Option* option : command.get_options()) {
+  Words flags;
+  for (const CLI::Option* option : app.get_options()) {
     for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
   }
   return unknown_name("flag", argument.substr(0, argument.find('=')), flags);
 }
 
-[[noreturn]] void reject_usage(const Invocation& invocation, const CLI::ParseError& error) {
-  const CLI::App& app = invocation.app;
-  if (app.get_subcommands().empty()) {
-    std::vector<std::string> names;
-    for (const CLI::App* command : app.get_subcommands({})) {
-      if (!command->get_group().empty()) names.push_back(command->get_name());
-    }
-    const std::string typed = app.remaining().empty() ? "" : app.remaining()[0];
-    reject("", typed.starts_with('-') ? explain_extra(app, typed, false)
-                                      : unknown_name("command", typed, names));
-  }
-  const CLI::App& command = *app.get_subcommands()[0];
-  const bool takes_command = invocation.commands.contains(command.get_name());
-  const std::vector<std::string> extras = app.remaining(true);
-  std::string message =
-      extras.empty() ? error.what() : explain_extra(command, extras[0], takes_command);
-  if (!message.ends_with('.')) message += '.';
-  reject("", message + " See: peakmark " + command.get_name() + " --help");
-}
-
-}  // namespace
-
-int run_command_line(std::vector<std::string> arguments) {
-  Invocation invocation;
-  CLI::App& app = invocation.app;
-  app.set_version_flag("--version", "peakmark " PEAKMARK_VERSION);
-  app.require_subcommand(1);
-  add_subcommands(invocation, arguments.empty() ? "" : arguments[0]);
-  // After the subcommands, which would inherit it.
-  app.footer(kMainExamples);
-
-  if (arguments.empty()) {
-    std::cerr << app.help();
-    return kExitBadInput;
-  }
-  if (answer_internal_question(invocation, arguments)) return kExitFine;
-  split_off_command(invocation, arguments);
+int run_one(CLI::App& app, const Command& command, Words arguments) {
+  add_command(app, command);
+  split_off_measured(command, arguments);
   std::reverse(arguments.begin(), arguments.end());
   try {
     app.parse(arguments);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    reject_usage(invocation, error);
+    const Words extras = app.remaining(true);
+    std::string message = extras.empty() ? error.what()
+                                         : explain_extra(*app.get_subcommand(command.name),
+                                                         extras[0], command.measured != nullptr);
+    if (!message.ends_with('.')) message += '.';
+    reject("", message + " See: peakmark " + command.name + " --help");
   }
-  return invocation.exit_code;
+  return command.run();
+}
+
+}  // namespace
+
+int run_command_line(const Words& arguments) {
+  const std::vector<Command> commands = all_commands();
+  const std::string first = arguments.empty() ? "" : arguments[0];
+  CLI::App app{"Measure, explain and compare the memory that programs use.", "peakmark"};
+  app.set_version_flag("--version", "peakmark " PEAKMARK_VERSION);
+  if (const auto command = std::ranges::find(commands, first, &Command::name);
+      command != commands.end()) {
+    return run_one(app, *command, arguments);
+  }
+
+  for (const Command& command : commands) add_command(app, command);
+  app.require_subcommand(1)->footer(kMainExamples);
+  if (arguments.empty()) {
+    std::cerr << app.help();
+    return kExitBadInput;
+  }
+  if (first == "-h" || first == "--help") {
+    std::cout << app.help();
+  } else if (first == "--version") {
+    std::cout << app.version() << '\n';
+  } else if (first == "parse-size" && arguments.size() == 2) {  // For the Python package.
+    std::cout << parse_size(arguments[1]) << '\n';
+  } else if (first == "complete-line" && arguments.size() == 3) {
+    print_completions(commands, arguments[1], arguments[2]);
+  } else {
+    reject("", first.starts_with('-') ? explain_extra(app, first, false)
+                                      : unknown_name("command", first, shown_names(commands)));
+  }
+  return kExitFine;
 }
 
 }  // namespace peakmark

@@ -3,19 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/errors.hpp"
 #include "base/installation.hpp"
-#include "cli/commands.hpp"
 #include "model/files.hpp"
 #include "suite/complaints.hpp"
 #include "suite/scenarios.hpp"
+#include "suite/values.hpp"
 
 namespace peakmark {
 namespace {
-
-using Words = std::vector<std::string>;
 
 struct Offer {
   Words words;  ///< Each is a whole argument.
@@ -41,28 +38,11 @@ Words split_as_shell(const std::string& line) {
   return words;
 }
 
-const FlagShape* find_flag(const CommandShape& command, const std::string& name) {
-  const auto flag = std::ranges::find_if(command.flags, [&](const FlagShape& shape) {
-    return std::ranges::count(shape.names, name) != 0;
+const Flag* find_flag(const Command& command, const std::string& name) {
+  const auto flag = std::ranges::find_if(command.flags, [&](const Flag& one) {
+    return one.takes_value() && std::ranges::count(split_at_commas(one.names()), name) != 0;
   });
   return flag == command.flags.end() ? nullptr : &*flag;
-}
-
-/// The words of a help text that is only a list, as in "glibc (the default), jemalloc or mimalloc".
-Words choices_in(std::string help) {
-  const auto replace = [&help](std::string_view old_text, std::string_view new_text) {
-    const std::size_t at = help.find(old_text);
-    if (at != std::string::npos) help.replace(at, old_text.size(), new_text);
-  };
-  replace(" (the default)", "");
-  replace(" or ", ", ");
-  Words choices;
-  std::istringstream items(help);
-  for (std::string item; std::getline(items >> std::ws, item, ',');) {
-    if (item.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != item.npos) return {};
-    choices.push_back(item);
-  }
-  return choices;
 }
 
 /// Completes the last item of a list with commas.
@@ -92,31 +72,28 @@ Offer parameters_of(const Words& words, const std::string& typed) {
   return offer;
 }
 
-Offer values_of(const FlagShape& flag, const Words& words, const std::string& typed) {
-  if (flag.type_name.starts_with("NAME=")) return parameters_of(words, typed);
-  for (const std::string_view path : {"FILE", "DIR", "BINARY"}) {
-    if (flag.type_name.starts_with(path)) return {.from_shell = "files"};
-  }
-  return {after_last_comma(typed, "", choices_in(flag.help))};
+Offer values_of(const Flag& flag, const Words& words, const std::string& typed) {
+  const std::string value = flag.value_name();
+  if (value.starts_with("NAME=")) return parameters_of(words, typed);
+  if (value == "FILE" || value == "DIR" || value == "BINARY") return {.from_shell = "files"};
+  return {after_last_comma(typed, "", flag.rules.choices)};
 }
 
-Offer flags_of(const CommandShape& command) {
-  Offer offer;
-  for (const FlagShape& flag : command.flags) {
-    for (const std::string& name : flag.names) {
-      if (name.starts_with('-')) offer.words.push_back(name);
-    }
+Offer flags_of(const Command& command) {
+  Offer offer{{"-h", "--help"}};
+  for (const Flag& flag : command.flags) {
+    if (flag.is_argument()) continue;
+    for (const std::string& name : split_at_commas(flag.names())) offer.words.push_back(name);
   }
   return offer;
 }
 
-Offer arguments_of(const CommandShape& command, const Words& words) {
-  const auto positional = std::ranges::find_if(
-      command.flags, [](const FlagShape& flag) { return !flag.names.at(0).starts_with('-'); });
-  if (positional == command.flags.end()) return flags_of(command);
-  if (Words choices = choices_in(positional->help); !choices.empty()) return {choices};
-  if (positional->names[0] == "PROGRAM") return {.from_shell = "commands"};
-  if (positional->names[0] != "TARGET") return {.from_shell = "files"};
+Offer arguments_of(const Command& command, const Words& words) {
+  const auto argument = std::ranges::find_if(command.flags, &Flag::is_argument);
+  if (argument == command.flags.end()) return flags_of(command);
+  if (!argument->rules.choices.empty()) return {argument->rules.choices};
+  if (argument->usage == "PROGRAM") return {.from_shell = "commands"};
+  if (argument->usage != "TARGET") return {.from_shell = "files"};
 
   Words targets = built_in_scenarios();
   for (const std::string& suite : built_in_suites()) targets.push_back(suite);
@@ -125,50 +102,62 @@ Offer arguments_of(const CommandShape& command, const Words& words) {
   return has_target ? flags_of(command) : Offer{targets, "files"};
 }
 
-Offer offer_within(const CommandShape& command, const Words& words) {
+Offer offer_within(const Command& command, const Words& words) {
   const std::string& typed = words.back();
   const auto last = words.end() - 1;
   if (const auto dashes = std::find(words.begin(), last, "--"); dashes != last) {
-    return {.from_shell = command.takes_command && dashes + 1 == last ? "commands" : "files"};
+    return {.from_shell = command.measured != nullptr && dashes + 1 == last ? "commands" : "files"};
   }
-  const std::string& before = *(last - 1);
-  const FlagShape* const open = before.starts_with('-') ? find_flag(command, before) : nullptr;
-  if (open != nullptr && open->takes_value) return values_of(*open, words, typed);
+  if (const Flag* const open = find_flag(command, *(last - 1)))
+    return values_of(*open, words, typed);
   if (!typed.starts_with('-')) return arguments_of(command, words);
 
   const std::size_t equals = typed.find('=');
   if (equals == std::string::npos) return flags_of(command);
-  const FlagShape* const flag = find_flag(command, typed.substr(0, equals));
+  const Flag* const flag = find_flag(command, typed.substr(0, equals));
   if (flag == nullptr) return {};
   Offer offer = values_of(*flag, words, typed.substr(equals + 1));
   for (std::string& word : offer.words) word.insert(0, typed, 0, equals + 1);
   return offer;
 }
 
-Offer offer_for(const std::vector<CommandShape>& commands, const Words& words) {
+Offer offer_for(const std::vector<Command>& commands, const Words& words) {
   if (words.size() < 2) return {};
-  const bool is_first = words.size() == 2;
-  if (is_first && !words[1].starts_with('-')) {
-    Offer offer;
-    for (const CommandShape& command : commands) {
-      if (!command.name.empty()) offer.words.push_back(command.name);
-    }
-    return offer;
+  if (words.size() == 2) {
+    return {words[1].starts_with('-') ? Words{"-h", "--help", "--version"} : shown_names(commands)};
   }
-  const auto command = std::ranges::find(commands, is_first ? "" : words[1], &CommandShape::name);
+  const auto command = std::ranges::find(commands, words[1], &Command::name);
   return command == commands.end() ? Offer() : offer_within(*command, words);
 }
 
-}  // namespace
-
-int completion_command(const CompletionOptions& options) {
-  if (options.shell != "bash") throw InputError(unknown_name("shell", options.shell, {"bash"}));
+int print_script(const std::string& shell) {
+  if (shell != "bash") throw InputError(unknown_name("shell", shell, {"bash"}));
   const auto script = installation_prefix() / "share/bash-completion/completions/peakmark";
   fmt::print("{}", read_file(script, std::size_t{1} << 20));
   return kExitFine;
 }
 
-void print_completions(const std::vector<CommandShape>& commands, const std::string& line,
+}  // namespace
+
+Command completion_command() {
+  static std::string shell = "bash";
+  return {.name = "completion",
+          .summary = "Print the script that makes Tab work",
+          .flags = {{"SHELL", &shell, "bash", {.choices = {"bash"}}}},
+          .run = [] { return print_script(shell); },
+          .examples = R"(Example, for ~/.bashrc:
+  source <(peakmark completion bash))"};
+}
+
+Words shown_names(const std::vector<Command>& commands) {
+  Words names;
+  for (const Command& command : commands) {
+    if (!command.summary.empty()) names.push_back(command.name);
+  }
+  return names;
+}
+
+void print_completions(const std::vector<Command>& commands, const std::string& line,
                        const std::string& fragment) {
   const Words words = split_as_shell(line);
   const Offer offer = offer_for(commands, words);

@@ -1,5 +1,3 @@
-#include "cli/doctor_command.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,13 +5,18 @@
 
 #include "base/installation.hpp"
 #include "base/interrupts.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "doctor/findings.hpp"
 #include "model/json_writer.hpp"
 #include "present/terminal/terminal.hpp"
 
 namespace peakmark {
 namespace {
+
+struct DoctorOptions {
+  std::string program;  ///< Empty to examine the machine.
+  bool as_json = false;
+};
 
 using doctor::Finding;
 using doctor::Findings;
@@ -56,12 +59,12 @@ const char* name_of(State state) {
 }
 
 void print_json(const std::vector<Topic>& topics) {
-  JsonWriter json([](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+  JsonWriter json(write_to_stdout);
   json.begin_object().field("peakmark_version", PEAKMARK_VERSION);
   json.field("prefix", installation_prefix().string()).key("findings").begin_array();
   for (const Topic& topic : topics) {
     for (const Finding& finding : topic.findings) {
-      json.begin_object(JsonWriter::Layout::one_line).field("topic", topic.key);
+      json.begin_object(kOneLine).field("topic", topic.key);
       json.field("name", finding.name).field("state", name_of(finding.state));
       json.field("detail", finding.detail).field("remedy", finding.remedy).end();
     }
@@ -83,9 +86,7 @@ void print_topic(const Terminal& out, const Topic& topic) {
   }
 }
 
-}  // namespace
-
-int doctor_command(const DoctorOptions& options) {
+int examine(const DoctorOptions& options) {
   const InterruptWatch interrupts;
   const std::vector<Topic> topics =
       options.program.empty() ? examine_machine()
@@ -101,6 +102,23 @@ int doctor_command(const DoctorOptions& options) {
     }
   }
   return std::ranges::any_of(topics, has_broken) ? kExitFailed : kExitFine;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  static DoctorOptions options;
+  const Flags flags = {{"PROGRAM", &options.program, "Examine this program instead"},
+                       json_flag(options.as_json)};
+  return {.name = "doctor",
+          .summary = "Say what works on this machine, and how to get the rest",
+          .flags = flags,
+          .run = [] { return examine(options); },
+          .examples = R"(Examples:
+  peakmark doctor          allocators, devices, debug information and optional libraries
+  peakmark doctor ./job    can its heap be measured, and will its stacks have names and lines?
+
+Exit code: 1 if peakmark cannot measure here. A missing optional part gives 0.)"};
 }
 
 }  // namespace peakmark

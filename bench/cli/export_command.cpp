@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/output_file.hpp"
 #include "formats/compression.hpp"
 #include "formats/format_table.hpp"
@@ -18,6 +18,18 @@
 namespace peakmark {
 namespace {
 
+struct ExportOptions {
+  std::vector<std::string> files;
+  std::string format;
+  std::string output;
+  std::string case_words;
+  std::optional<int> pid;
+  std::optional<std::string> memory;
+  std::optional<std::string> measure;
+  std::string suite;  ///< This and `machine` choose among the nights of a history.
+  std::string machine;
+};
+
 template <typename Names>
 std::size_t index_of_name(std::string_view what, std::string_view typed, const Names& names) {
   const auto found = std::ranges::find(names, typed);
@@ -25,10 +37,10 @@ std::size_t index_of_name(std::string_view what, std::string_view typed, const N
   return static_cast<std::size_t>(found - names.begin());
 }
 
-const Format& find_format(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const Format& format : all_formats()) names.push_back(format.name);
-  return all_formats()[index_of_name("format", name, names)];
+Words format_names() {
+  Words names;
+  for (const Format& format : all_formats()) names.emplace_back(format.name);
+  return names;
 }
 
 Choice read_choice(const ExportOptions& options, const Format& format) {
@@ -42,11 +54,12 @@ Choice read_choice(const ExportOptions& options, const Format& format) {
 
   Choice choice{.case_words = options.case_words, .pid = options.pid};
   if (options.memory) {
-    choice.memory = static_cast<Memory>(index_of_name("memory", *options.memory, kMemoryNames));
+    choice.memory =
+        static_cast<Memory>(index_of_name("memory", *options.memory, names_of(Memory())));
   }
   if (options.measure) {
     choice.measure =
-        static_cast<Measure>(index_of_name("measure", *options.measure, kMeasureNames));
+        static_cast<Measure>(index_of_name("measure", *options.measure, names_of(Measure())));
   }
   return choice;
 }
@@ -115,15 +128,12 @@ void print_what_was_chosen(const Terminal& out, const Selection& selection, cons
   const auto is_shown = [&](const Site* site) { return figure_of(*site, choice.measure) > 0; };
   if (!selection.stand_in && std::ranges::none_of(selection.sites, is_shown)) {
     out.line(fmt::format("The measure '{}' is 0 at every {} site, so there is nothing to draw.",
-                         kMeasureNames.at(static_cast<std::size_t>(choice.measure)),
-                         name_of(choice.memory)));
+                         name_of(choice.measure), name_of(choice.memory)));
   }
 }
 
-}  // namespace
-
-int export_command(const ExportOptions& options) {
-  const Format& format = find_format(options.format);
+int export_results(const ExportOptions& options) {
+  const Format& format = all_formats()[index_of_name("format", options.format, format_names())];
   const Choice choice = read_choice(options, format);
   const bool is_to_stdout = options.output == "-";
   if (options.files.size() > 1 && format.scope != Scope::runs) {
@@ -142,7 +152,7 @@ int export_command(const ExportOptions& options) {
 
   const auto produce = [&](const TextSink& sink) { format.write(selection, sink); };
   if (is_to_stdout) {
-    produce([](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+    produce(write_to_stdout);
   } else {
     write_compressed(options.output, produce);
   }
@@ -152,6 +162,39 @@ int export_command(const ExportOptions& options) {
   print_caveats(out, format, selection);
   if (!is_to_stdout) out.line(fmt::format("Saved {}. {}", options.output, format.advice));
   return kExitFine;
+}
+
+}  // namespace
+
+Command export_command() {
+  static ExportOptions options;
+  Flag format = choice_flag("--format NAME", &options.format, format_names(), "");
+  format.rules.is_required = true;
+  const Flags flags = {
+      {"FILE",
+       &options.files,
+       "What `run` or `profile` saved; for csv or otava, several or a history",
+       {.is_required = true}},
+      format,
+      {"-o,--output FILE",
+       &options.output,
+       "Compressed if .gz or .zst; - prints it",
+       {.is_required = true}},
+      case_flag(options.case_words),
+      {"--pid PID", whole_number(&options.pid, 0),
+       "This process, not the one with the largest peak"},
+      choice_flag("--memory KIND", &options.memory, words_of(names_of(Memory()))),
+      choice_flag("--measure NAME", &options.measure, words_of(names_of(Measure()))),
+  };
+  return {.name = "export",
+          .summary = "Write a results file in another tool's format",
+          .flags = flags + track_flags(options.suite, options.machine),
+          .run = [] { return export_results(options); },
+          .examples = R"(Examples:
+  peakmark export job.json --format pprof -o job.pb.gz
+  peakmark export job.json --format folded --measure leaked -o - | flamegraph.pl > leaks.svg
+  peakmark export sweep.json --format heaptrack --case 'size=64MiB jemalloc' -o copy.zst
+  peakmark export monday.json tuesday.json --format csv -o week.csv)"};
 }
 
 }  // namespace peakmark

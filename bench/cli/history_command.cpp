@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/compare.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/history_commands.hpp"
 #include "history/accept.hpp"
 #include "history/baselines.hpp"
@@ -62,13 +62,35 @@ void accept(const HistoryOptions& options, const History& history) {
   }
 }
 
+int list_or_accept(const HistoryOptions& options) {
+  const SeriesChoice choice = series_choice_of(options);
+  const History history = read_chosen_history(options);
+  if (options.accept) {
+    accept(options, history);
+    return kExitFine;
+  }
+
+  std::vector<std::vector<Series>> series;
+  for (const Track& track : history.tracks) series.push_back(series_of(track, choice));
+  if (options.as_json) {
+    write_history_json(write_to_stdout, history, series);
+    return kExitFine;
+  }
+  const Terminal out(stdout);
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    if (i > 0) out.line();
+    print_track(out, options.history, history.tracks[i], series[i]);
+  }
+  return kExitFine;
+}
+
 }  // namespace
 
 SeriesChoice series_choice_of(const HistoryOptions& options) {
   SeriesChoice choice{.case_words = options.case_words};
   choice.tolerances = parse_rules(options.tolerances).tolerances;
   for (const std::string& text : options.metrics) {
-    const FigureName figure = at_place("--metric", [&] { return parse_figure_name(text); });
+    const MetricKey figure = at_place("--metric", [&] { return parse_metric_key(text); });
     if (figure.phase) reject("--metric", "A history has series of whole runs, not of phases.");
     choice.metrics.push_back(figure.metric);
   }
@@ -87,29 +109,28 @@ History read_chosen_history(const HistoryOptions& options) {
   return history;
 }
 
-int history_command(const HistoryOptions& options) {
-  const SeriesChoice choice = series_choice_of(options);
-  const History history = read_chosen_history(options);
-  if (options.accept) {
-    accept(options, history);
-    return kExitFine;
-  }
-
-  std::vector<std::vector<Series>> series;
-  for (const Track& track : history.tracks) series.push_back(series_of(track, choice));
-  if (options.as_json) {
-    const auto print = [](std::string_view text) {
-      std::fwrite(text.data(), 1, text.size(), stdout);
-    };
-    write_history_json(print, history, series);
-    return kExitFine;
-  }
-  const Terminal out(stdout);
-  for (std::size_t i = 0; i < series.size(); ++i) {
-    if (i > 0) out.line();
-    print_track(out, options.history, history.tracks[i], series[i]);
-  }
-  return kExitFine;
+Command history_command() {
+  static HistoryOptions options;
+  const Flags flags = {
+      {"DIR", &options.history, "What `nightly --history` writes to", {.is_required = true}},
+      case_flag(options.case_words),
+      {"--metric A,B", comma_list(&options.metrics), "These, not those in the gate"},
+      tolerance_flag(options.tolerances),
+      json_flag(options.as_json),
+      {"--accept NIGHT",
+       &options.accept,
+       "Make this night the baseline: latest, a date, id or commit",
+       {.excludes = {"--json", "--metric"}}},
+      {"--reason TEXT", &options.reason, "Why it is accepted", {.needs = "--accept"}},
+  };
+  return {.name = "history",
+          .summary = "List when memory changed, or accept a new baseline",
+          .flags = flags + track_flags(options.suite, options.machine),
+          .run = [] { return list_or_accept(options); },
+          .examples = R"(Examples:
+  peakmark history history
+  peakmark history history --case 'copy size=64MiB' --metric allocations,wall
+  peakmark history history --accept latest --reason 'The index is now kept in memory')"};
 }
 
 }  // namespace peakmark

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "model/names.hpp"
 #include "present/terminal/table.hpp"
 #include "suite/scenarios.hpp"
@@ -50,12 +50,9 @@ void print_allocators(const Terminal& out) {
   print_table(out, table);
 }
 
-}  // namespace
-
-int list_command(const RunOptions& options) {
+int list_cases(const Request& request) {
   const Terminal out(stdout);
-  const Request& request = options.request;
-  const bool is_bare = request.gbench.empty() && request.command.empty() && request.params.empty();
+  const bool is_bare = !request.names_program() && request.params.empty();
   if (is_bare && request.target.empty()) {
     for (const std::string& name : built_in_scenarios()) {
       print_scenario(out, describe_scenario(name));
@@ -72,9 +69,25 @@ int list_command(const RunOptions& options) {
     return kExitFine;
   }
   for (const Case& spec : plan.cases) {
-    out.line(case_label(spec.name, spec.params, spec.launch.allocator.name));
+    out.line(spec.label());
   }
   return kExitFine;
+}
+
+}  // namespace
+
+Command list_command() {
+  static Request request;
+  return {.name = "list",
+          .summary = "List the scenarios, suites and allocators, or a target's cases",
+          .flags = target_flags(request),
+          .measured = &request.command,
+          .run = [] { return list_cases(request); },
+          .examples = R"(Examples:
+  peakmark list                              all that is built in
+  peakmark list copy                         one scenario's parameters
+  peakmark list suite.toml                   check a suite, and list the cases that it would run
+  peakmark list --gbench build/benchmarks)"};
 }
 
 }  // namespace peakmark

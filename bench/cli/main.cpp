@@ -8,8 +8,8 @@
 #include <new>
 
 #include "base/errors.hpp"
+#include "cli/command.hpp"
 #include "cli/command_line.hpp"
-#include "cli/commands.hpp"
 #include "model/secrets.hpp"
 #include "present/terminal/terminal.hpp"
 #include "runner/run_pass.hpp"

@@ -1,5 +1,5 @@
 #include "analysis/sweeps.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/results_output.hpp"
 #include "cluster/merge.hpp"
 #include "model/results_file.hpp"
@@ -7,8 +7,14 @@
 #include "present/terminal/results_table.hpp"
 
 namespace peakmark {
+namespace {
 
-int merge_command(const MergeOptions& options) {
+struct MergeOptions {
+  std::vector<std::string> files;
+  std::string output = "peakmark-merged.json";
+};
+
+int merge_files(const MergeOptions& options) {
   ResultsOutput output(options.output, "", {options.files.begin(), options.files.end()});
   std::vector<Part> parts;
   parts.reserve(options.files.size());
@@ -23,6 +29,26 @@ int merge_command(const MergeOptions& options) {
   const int gate_code = report_assertions(results);
   const int cases_code = exit_code_for_cases(results);
   return cases_code != kExitFine ? cases_code : gate_code;
+}
+
+}  // namespace
+
+Command merge_command() {
+  static MergeOptions options;
+  const Flags flags = {
+      {"FILE", &options.files, "What each `run --shard K/N` saved", {.is_required = true}},
+      {"-o,--output FILE", &options.output, "Save the results here [peakmark-merged.json]"},
+  };
+  return {.name = "merge",
+          .summary = "Join the shards of a run into one results file",
+          .flags = flags,
+          .run = [] { return merge_files(options); },
+          .examples = R"(Example:
+  peakmark run suite.toml --shard 1/2 -o part1.json      on one machine
+  peakmark run suite.toml --shard 2/2 -o part2.json      on another
+  peakmark merge part1.json part2.json -o tonight.json
+
+Exit code: that of one run of all the cases, or 2 if the parts do not make a whole.)"};
 }
 
 }  // namespace peakmark

@@ -7,8 +7,7 @@
 #include "analysis/sweeps.hpp"
 #include "base/errors.hpp"
 #include "base/interrupts.hpp"
-#include "cli/commands.hpp"
-#include "cli/history_commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/output_file.hpp"
 #include "cluster/shard.hpp"
 #include "history/journal.hpp"
@@ -26,6 +25,19 @@
 
 namespace peakmark {
 namespace {
+
+struct NightlyOptions {
+  Request request;
+  Placement placement;
+  std::string history;
+  std::string suite;    ///< Empty for the target's name.
+  std::string machine;  ///< Empty for the host's name.
+  std::vector<std::string> tolerances;
+  std::string report = "peakmark-nightly.html";
+  bool skips_report = false;
+  bool skips_source = false;
+  bool starts_afresh = false;
+};
 
 using Keys = std::set<std::string>;
 
@@ -133,9 +145,7 @@ void write_report(const Terminal& out, const std::string& page_file, const Repor
   }
 }
 
-}  // namespace
-
-int nightly_command(const NightlyOptions& options) {
+int run_night(const NightlyOptions& options) {
   const Rules rules = parse_rules(options.tolerances);
   const Plan whole =
       make_plan(options.request, SelectorCheck{.more_tolerances = options.tolerances});
@@ -182,6 +192,36 @@ int nightly_command(const NightlyOptions& options) {
     write_report(out, options.report, report_of(options, tonight, verdict, results, rules));
   }
   return exit_code_for_cases(results) != kExitFine ? kExitFailed : exit_code_for(verdict.gate);
+}
+
+}  // namespace
+
+Command nightly_command() {
+  static NightlyOptions options;
+  const Flags flags = {
+      {"--history DIR",
+       &options.history,
+       "The folder that keeps the nights",
+       {.is_required = true}},
+      {"--machine NAME", &options.machine, "Keep these nights in a series of this name"},
+      {"--suite NAME", &options.suite, "What they are nights of [the target's name]"},
+      tolerance_flag(options.tolerances),
+      {"-o,--output FILE", &options.report, "The report [peakmark-nightly.html]"},
+      {"--no-report", &options.skips_report, "Draw no report", {.excludes = {"--output"}}},
+      {"--no-source", &options.skips_source, "Quote no source code in the report"},
+      {"--fresh", &options.starts_afresh, "Do not resume an interrupted night"},
+  };
+  return {.name = "nightly",
+          .summary = "Measure, store, and compare with last night and a baseline",
+          .flags = flags + measuring_flags(options.request) + placement_flags(options.placement),
+          .measured = &options.request.command,
+          .run = [] { return run_night(options); },
+          .examples = R"(Examples:
+  peakmark nightly memory.toml --history history
+  peakmark nightly memory.toml --history /shared/history --shard 2/4
+
+An interrupted night resumes when the same command runs again.
+Exit code: 0 if the gate passed, 1 if it failed, 2 for bad input, 3 if it is inconclusive.)"};
 }
 
 }  // namespace peakmark

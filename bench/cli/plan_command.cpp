@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <peakmark/size.hpp>
 
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "model/json_writer.hpp"
 #include "model/names.hpp"
 #include "present/terminal/table.hpp"
@@ -12,6 +12,11 @@
 
 namespace peakmark {
 namespace {
+
+struct PlanOptions {
+  Request request;
+  bool as_json = false;
+};
 
 /// format_bytes takes a double, which is not exact for the sizes that a plan can reach.
 std::string exact_size(std::int64_t bytes) {
@@ -63,7 +68,7 @@ void write_plan(JsonWriter& json, const Case& spec, const ScenarioPlan& plan) {
   json.field("obstacle", plan.obstacle.empty() ? std::nullopt : std::optional(plan.obstacle));
   json.key("steps").begin_array();
   for (const ScenarioPlan::Step& step : plan.steps) {
-    json.begin_object(JsonWriter::Layout::one_line).field("name", step.name);
+    json.begin_object(kOneLine).field("name", step.name);
     json.field("bytes", step.total).key("parts").begin_object();
     for (std::size_t i = 0; i < plan.parts.size(); ++i) json.field(plan.parts[i], step.bytes[i]);
     json.end().end();
@@ -71,19 +76,16 @@ void write_plan(JsonWriter& json, const Case& spec, const ScenarioPlan& plan) {
   json.end().end();
 }
 
-}  // namespace
-
-int plan_command(const PlanOptions& options) {
+int plan_cases(const PlanOptions& options) {
   Request request = options.request;
-  request.settings.allocators = {"glibc"};  // A suite's others would only repeat each plan.
+  request.allocators = {"glibc"};  // A suite's others would only repeat each plan.
   const std::vector<Case> cases = make_plan(request).cases;
   std::vector<ScenarioPlan> plans;
   plans.reserve(cases.size());
   for (const Case& spec : cases) plans.push_back(ask_for_plan(spec));
 
   if (options.as_json) {
-    JsonWriter json(
-        [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+    JsonWriter json(write_to_stdout);
     json.begin_object().key("plans").begin_array();
     for (std::size_t i = 0; i < cases.size(); ++i) write_plan(json, cases[i], plans[i]);
     json.end().end();
@@ -95,6 +97,28 @@ int plan_command(const PlanOptions& options) {
     }
   }
   return std::ranges::any_of(plans, &ScenarioPlan::is_over_budget) ? kExitFailed : kExitFine;
+}
+
+}  // namespace
+
+Command plan_command() {
+  static PlanOptions options;
+  const Flags flags = {
+      {"TARGET",
+       &options.request.target,
+       "A scenario that plans, or a suite of them",
+       {.is_required = true}},
+      {"-p,--param NAME=V1,V2", &options.request.params, "Sweep a parameter"},
+      json_flag(options.as_json),
+  };
+  return {.name = "plan",
+          .summary = "Print the memory that a scenario would need, without running it",
+          .flags = flags,
+          .run = [] { return plan_cases(options); },
+          .examples = R"(Example:
+  peakmark plan tensor -p op=svd,qr -p n=100000 -p dtype=complex128 -p budget=80GiB
+
+Exit code: 1 if a plan is over its budget.)"};
 }
 
 }  // namespace peakmark

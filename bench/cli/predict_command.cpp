@@ -1,12 +1,10 @@
-#include "cli/predict_command.hpp"
-
 #include <fmt/core.h>
 
 #include <fstream>
 #include <peakmark/size.hpp>
 
 #include "base/interrupts.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/predict_runs.hpp"
 #include "cli/results_output.hpp"
 #include "model/files.hpp"
@@ -26,6 +24,18 @@ namespace peakmark {
 using namespace forecast;
 
 namespace {
+
+struct PredictOptions {
+  Request request;  ///< Its target may also be a results file.
+  std::vector<std::string> at;
+  std::optional<std::string> budget;
+  std::string budget_for = "host";
+  std::string time_allowance = "2m";
+  std::string memory_allowance = "1GiB";
+  bool skips_extra_runs = false;
+  bool as_json = false;
+  std::string output;
+};
 
 namespace fs = std::filesystem;
 
@@ -65,11 +75,9 @@ bool is_results_file(const std::string& target) {
 }
 
 Results read_runs(const Request& request) {
-  const SettingFlags& flags = request.settings;
-  const bool measures = !request.params.empty() || !request.command.empty() ||
-                        !request.gbench.empty() || !request.setup.empty() ||
-                        !flags.allocators.empty() || flags.repeats || flags.timeout ||
-                        flags.limit_heap || flags.limit_rss || flags.limit_device;
+  const bool measures = request.names_program() || !request.params.empty() ||
+                        !request.setup.empty() || !request.allocators.empty() ||
+                        !request.settings.empty();
   if (measures) {
     throw InputError(fmt::format(
         "{} is a results file, so nothing runs. Leave out -p, the command and the flags that "
@@ -126,9 +134,7 @@ void report_faults(const Results& results) {
   }
 }
 
-}  // namespace
-
-int predict_command(const PredictOptions& options) {
+int predict_peaks(const PredictOptions& options) {
   const Targets targets = parse_targets(options.at);
   const std::optional<Budget> budget = parse_budget(options);
   std::optional<ResultsOutput> output;
@@ -149,8 +155,7 @@ int predict_command(const PredictOptions& options) {
   }
   const Terminal out(options.as_json ? stderr : stdout);
   if (options.as_json) {
-    JsonWriter json(
-        [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+    JsonWriter json(write_to_stdout);
     write_forecast(json, predictions);
   } else {
     if (!has_runs && !Terminal(stderr).is_interactive()) Terminal(stderr).line();
@@ -159,6 +164,46 @@ int predict_command(const PredictOptions& options) {
   if (output) output->print_saved(out);
   constexpr std::array kExitCodes = {kExitFine, kExitFailed, kExitUnknown};
   return kExitCodes.at(static_cast<std::size_t>(overall_fit(predictions)));
+}
+
+}  // namespace
+
+Command predict_command() {
+  static PredictOptions options;
+  Flag budget_for =
+      choice_flag("--budget-for MEMORY", &options.budget_for, words_of(kBudgetMemories));
+  budget_for.rules.needs = "--budget";
+  const Flags flags = {
+      {"--at NAME=V",
+       &options.at,
+       "The size to predict; give it for each parameter",
+       {.is_required = true}},
+      {"--budget SIZE", &options.budget, "Decide whether the job fits in this"},
+      budget_for,
+      {"--time-allowance TIME", &options.time_allowance, "For sizes that it picks [2m]"},
+      {"--memory-allowance SIZE", &options.memory_allowance, "For sizes that it picks [1GiB]"},
+      {"--no-extra-runs", &options.skips_extra_runs,
+       "Do not look for steps between the given sizes"},
+      json_flag(options.as_json),
+      {"-o,--output FILE", &options.output,
+       "Save the runs and the prediction here [peakmark-NAME-prediction.json]"},
+      case_flag(options.request.case_words),
+  };
+  return {
+      .name = "predict",
+      .summary = "Predict the peak of a large job from small runs",
+      .flags = flags + measuring_flags(options.request, {"--stacks"}),
+      .measured = &options.request.command,
+      .run = [] { return predict_peaks(options); },
+      .examples = R"(What to predict is a TARGET, --gbench BINARY, -- COMMAND..., or a results file.
+Without -p for a parameter of --at, peakmark picks the sizes, within the allowances.
+
+Examples:
+  peakmark predict -p n=1000,2000,4000,8000,16000 --at n=1e6 --budget 16GiB -- ./job {n}
+  peakmark predict npy -p writer=stream,buffer --at size=70GB --budget 80GB
+  peakmark predict peakmark-npy-prediction.json --at size=200GB
+
+Exit code: 0 if it fits, 1 if it exceeds the budget, 2 for bad input, 3 if the runs cannot tell.)"};
 }
 
 }  // namespace peakmark

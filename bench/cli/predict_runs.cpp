@@ -99,7 +99,7 @@ PredictionRuns::PredictionRuns(Request request, Targets targets, Allowance allow
       targets_(std::move(targets)),
       allowance_(allowance),
       started_seconds_(now_seconds()) {
-  request_.settings.stacks = true;
+  request_.settings["--stacks"] = "on";
   std::set<std::string> given;
   for (const std::string& text : request_.params) given.insert(parse_axis(text).name);
   if (!request_.target.empty()) {
@@ -190,9 +190,8 @@ void PredictionRuns::pick_ladder() {
         "--time-allowance or --memory-allowance.{}{}",
         fault.empty() ? "" : "\n", fault));
   }
-  if (!request_.settings.repeats &&
-      last.seconds * kPassesForThreeRepeats * dimensions > seconds_left()) {
-    request_.settings.repeats.emplace("1");
+  if (last.seconds * kPassesForThreeRepeats * dimensions > seconds_left()) {
+    request_.settings.try_emplace("--repeats", "1");
   }
   plan_ = plan_with(axes);
 }
@@ -210,10 +209,10 @@ void PredictionRuns::run_ladder(Results& results,
 void PredictionRuns::run_sizes_between(Results& results) const {
   std::set<CaseIdentity> wanted;
   std::set<Parameters> sizes;
-  const auto is_ok = [](const Series::Run& run) {
+  const auto is_ok = [](const forecast::Series::Run& run) {
     return run.result->outcome.status == Status::ok;
   };
-  for (const Series& series : split_into_series(results.cases, targets_)) {
+  for (const forecast::Series& series : split_into_series(results.cases, targets_)) {
     if (!std::ranges::all_of(series.runs, is_ok)) continue;
     for (Parameters& params : points_between(series, targets_.names)) {
       wanted.insert(case_identity(series.name, params, series.allocator));

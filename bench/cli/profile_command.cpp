@@ -1,6 +1,6 @@
 #include "base/errors.hpp"
 #include "base/interrupts.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/results_output.hpp"
 #include "present/terminal/profile_summary.hpp"
 #include "runner/run_case.hpp"
@@ -9,13 +9,16 @@
 namespace peakmark {
 namespace {
 
+struct ProfileOptions {
+  Request request;
+  std::string output;
+};
+
 Plan plan_one_case(Request request) {
   if (request.command.empty()) {
     throw InputError("Name the command to profile, as in: peakmark profile -- ./job input.dat");
   }
-  request.settings.repeats.emplace("1");
-  request.settings.stacks = true;
-  request.settings.single_pass = true;
+  request.settings.insert({{"--repeats", "1"}, {"--stacks", "on"}, {"--single-pass", "on"}});
   Plan plan = make_plan(request);
   if (plan.cases.size() > 1) {
     throw InputError("`profile` takes one allocator. To compare them, use `run --stacks`.");
@@ -24,9 +27,7 @@ Plan plan_one_case(Request request) {
   return plan;
 }
 
-}  // namespace
-
-int profile_command(const RunOptions& options) {
+int profile_once(const ProfileOptions& options) {
   const Plan plan = plan_one_case(options.request);
   ResultsOutput output(options.output, default_output(plan), inputs_of(plan));
   Results results = start_results();
@@ -44,6 +45,34 @@ int profile_command(const RunOptions& options) {
   const Outcome& outcome = result.outcome;
   return outcome.signal_number ? kExitSignalBase + *outcome.signal_number
                                : outcome.exit_code.value_or(kExitProfileFault);
+}
+
+}  // namespace
+
+Command profile_command() {
+  static ProfileOptions options;
+  const Flags flags =
+      Flags{
+          allocator_flag(options.request, "NAME"),
+          name_flag(options.request.name),
+          {"-o,--output FILE", &options.output, "Save the results here [peakmark-NAME.json]"},
+      } +
+      setting_flags(options.request, {"--repeats", "--stacks", "--single-pass"});
+  return {
+      .name = "profile",
+      .summary = "Run a command once, and say who held its peak",
+      .flags = flags,
+      .measured = &options.request.command,
+      .run = [] { return profile_once(options); },
+      .examples =
+          R"(The command goes after --, and keeps its input and output. The summary goes to standard error.
+
+Examples:
+  peakmark profile -- ./job input.dat
+  peakmark profile --limit-heap 400MiB -o job.json -- ./job input.dat
+
+Exit code: the command's, or 128 + N for signal N; 125 if peakmark itself failed,
+126 if the command cannot run, 127 if it was not found.)"};
 }
 
 }  // namespace peakmark

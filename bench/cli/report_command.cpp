@@ -6,7 +6,7 @@
 
 #include "base/interrupts.hpp"
 #include "base/scratch_directory.hpp"
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/history_commands.hpp"
 #include "cli/output_file.hpp"
 #include "history/history_files.hpp"
@@ -19,13 +19,26 @@
 #include "present/terminal/history_table.hpp"
 #include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
+#include "suite/values.hpp"
 
 namespace peakmark {
 namespace {
 
-namespace fs = std::filesystem;
+struct ReportOptions {
+  std::vector<std::string> files;
+  std::string output = "peakmark-report.html";
+  std::string baseline;
+  std::vector<std::string> tolerances;
+  std::string case_words;
+  std::string suite;  ///< This, `machine` and `metrics` choose from a history.
+  std::string machine;
+  std::vector<std::string> metrics;
+  std::string charts;  ///< A folder; empty for none.
+  std::string chart_format = "png";
+  bool skips_source = false;
+};
 
-constexpr std::size_t kMaxFileBytes = std::size_t{2} << 30;
+namespace fs = std::filesystem;
 
 /// Reads the inputs, and keeps them for the articles to point to.
 class Inputs {
@@ -53,7 +66,7 @@ class Inputs {
  private:
   /// Once, since it may be a pipe. Gives the predictions that it has.
   std::vector<Prediction> read(const std::string& file) {
-    const std::string text = read_file(file, kMaxFileBytes);
+    const std::string text = read_file(file, kMaxResultsBytes);
     runs_.push_back(parse_results(text, file));
     spare_inputs("The report", options_.output, inputs_of(runs_.back()));
     keep_chosen_cases(runs_.back());
@@ -138,15 +151,13 @@ std::size_t copy_charts(const fs::path& from, const fs::path& to) {
   std::size_t count = 0;
   for (const fs::directory_entry& chart : fs::directory_iterator(from)) {
     write_atomically(to / chart.path().filename(),
-                     [&](const TextSink& sink) { sink(read_file(chart, kMaxFileBytes)); });
+                     [&](const TextSink& sink) { sink(read_file(chart, kMaxResultsBytes)); });
     ++count;
   }
   return count;
 }
 
-}  // namespace
-
-int report_command(const ReportOptions& options) {
+int draw_report(const ReportOptions& options) {
   const fs::path extension = fs::path(options.output).extension();
   if (extension == ".png" || extension == ".svg") {
     reject(
@@ -159,6 +170,10 @@ int report_command(const ReportOptions& options) {
   check_page_output(options.output, files);
   Inputs inputs(options);
   Report report{inputs.articles()};
+  report.chart_format = lower_case_without_spaces(options.chart_format);
+  if (report.chart_format != "png" && report.chart_format != "svg") {
+    reject("--chart-format", unknown_name("format", options.chart_format, {"png", "svg"}));
+  }
   if (!options.case_words.empty()) {
     report.lead =
         fmt::format("Only the cases that match '{}' are here, and no assertion is checked.",
@@ -170,7 +185,6 @@ int report_command(const ReportOptions& options) {
   if (!options.charts.empty()) {
     prepare_chart_folder(options.charts);
     report.chart_folder = drawn.emplace().path();
-    report.chart_format = options.chart_format;
   }
   const Page page = render_page(report);
 
@@ -180,6 +194,38 @@ int report_command(const ReportOptions& options) {
   if (drawn) fmt::print(stderr, "Saved {} in {}.\n", counted(chart_count, "chart"), options.charts);
   fmt::print(stderr, "Saved {}. Open it in a browser.\n", options.output);
   return kExitFine;
+}
+
+}  // namespace
+
+Command report_command() {
+  static ReportOptions options;
+  const Flags flags = {
+      {"FILE",
+       &options.files,
+       "What `run`, `profile` or `predict` saved, or a history",
+       {.is_required = true}},
+      {"-o,--output FILE", &options.output, "The page; peakmark-report.html by default"},
+      {"--baseline FILE", &options.baseline, "Compare with these results, as `compare` does"},
+      tolerance_flag(options.tolerances),
+      case_flag(options.case_words),
+      {"--metric A,B", comma_list(&options.metrics), "Of a history: these, not those in the gate"},
+      {"--charts DIR", &options.charts, "Also save each chart as a picture here"},
+      {"--chart-format NAME",
+       &options.chart_format,
+       "png (the default) or svg",
+       {.choices = {"png", "svg"}, .needs = "--charts"}},
+      {"--no-source", &options.skips_source, "Quote no source code in the page"},
+  };
+  return {.name = "report",
+          .summary = "Draw results, a comparison, a history or a prediction as one page",
+          .flags = flags + track_flags(options.suite, options.machine),
+          .run = [] { return draw_report(options); },
+          .examples = R"(Examples:
+  peakmark report sweep.json -o report.html
+  peakmark report --baseline main.json branch.json
+  peakmark report history --case copy --charts pictures --chart-format svg
+  PEAKMARK_PYTHON=~/venv/bin/python peakmark report laptop.json server.json)"};
 }
 
 }  // namespace peakmark

@@ -1,6 +1,8 @@
 #include "analysis/sweeps.hpp"
+#include "base/errors.hpp"
 #include "base/interrupts.hpp"
-#include "cli/commands.hpp"
+#include "cli/baseline.hpp"
+#include "cli/flags.hpp"
 #include "cli/results_output.hpp"
 #include "present/terminal/comparison_table.hpp"
 #include "present/terminal/results_table.hpp"
@@ -8,6 +10,13 @@
 
 namespace peakmark {
 namespace {
+
+struct RunOptions {
+  Request request;
+  Placement placement{.slurm = {.resumes = false}};
+  std::string output;
+  BaselineFlags baseline;
+};
 
 void save_and_print(ResultsOutput& output, const Results& results) {
   const Terminal out(stdout);
@@ -17,13 +26,11 @@ void save_and_print(ResultsOutput& output, const Results& results) {
   output.print_saved(out);
 }
 
-}  // namespace
-
-int run_command(const RunOptions& options) {
+int run_cases(const RunOptions& options) {
   std::optional<Baseline> baseline;
   if (!options.baseline.file.empty()) baseline.emplace(options.baseline);
   Request request = options.request;
-  if (baseline && baseline->has_stacks()) request.settings.stacks = true;
+  if (baseline && baseline->has_stacks()) request.settings["--stacks"] = "on";
   const Plan plan = make_plan(request, options.placement);
   if (baseline && (plan.shard || !request.case_words.empty())) baseline->keep_only_cases_of(plan);
   ResultsOutput output = baseline
@@ -53,6 +60,58 @@ int run_command(const RunOptions& options) {
       baseline ? baseline->report(results, output.path()) : report_assertions(results);
   const int cases_code = exit_code_for_cases(results);
   return cases_code != kExitFine ? cases_code : gate_code;
+}
+
+}  // namespace
+
+Command run_command() {
+  static RunOptions options;
+  Request& request = options.request;
+  // An unset variable must not turn the gate off.
+  const auto take_baseline = [](const std::string& file) {
+    if (file.empty()) throw InputError("Name a file.");
+    options.baseline.file = file;
+  };
+  const Flags flags =
+      measuring_flags(request) + placement_flags(options.placement) +
+      Flags{
+          {"--resume",
+           &options.placement.slurm.resumes,
+           "Run only the cases that the last --slurm run to this output left",
+           {.needs = "--slurm"}},
+          {"-o,--output FILE", &options.output, "Save the results here [peakmark-NAME.json]"},
+          case_flag(request.case_words),
+          {"--assert RULE", &request.expectations.assertions,
+           "As in 'heap <= limit + 16MiB' or 'heap flat in size'"},
+          tolerance_flag(request.expectations.tolerances),
+          {"--baseline FILE",
+           {take_baseline, false},
+           "Compare with these results, as `compare` does"},
+          {"--max-repeats N",
+           &options.baseline.max_repeats,
+           "Repeat an inconclusive case up to this often [12, or 4 times --repeats]",
+           {.needs = "--baseline"}},
+      } +
+      comparison_output_flags(options.baseline.outputs, "--baseline");
+  return {
+      .name = "run",
+      .summary = "Measure memory over parameters and allocators",
+      .flags = flags,
+      .measured = &options.request.command,
+      .run = [] { return run_cases(options); },
+      .examples =
+          R"(What to measure is a TARGET, --gbench BINARY, or -- COMMAND...; with none, the quick suite.
+In a command, {name} is a parameter's value as typed, and {name:bytes} is its number.
+
+Examples:
+  peakmark run copy -p size=64MiB,256MiB -p limit=off,16MiB
+  peakmark run -p size=8MiB,32MiB --setup 'head -c {size:bytes} /dev/urandom > in' -- sort in
+  peakmark run --gbench build/benchmarks --filter Parse --allocator glibc,jemalloc
+  peakmark run suite.toml --repeats 5 -o tonight.json
+  peakmark run suite.toml --baseline main.json --markdown comment.md
+
+Exit code: 0 if all went well; 1 for a failed case, a broken assertion or a regression;
+2 for bad input; 3 if the data cannot tell.)"};
 }
 
 }  // namespace peakmark

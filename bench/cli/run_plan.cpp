@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/scratch_directory.hpp"
-#include "cli/commands.hpp"
+#include "cli/command.hpp"
 #include "cluster/shard.hpp"
 #include "model/names.hpp"
 #include "present/terminal/progress.hpp"
@@ -40,7 +40,7 @@ void run_plan(const Plan& plan, const Placement& placement,
   }
   const ScratchDirectory scratch;
   for (const Case& spec : plan.cases) {
-    const std::string label = case_label(spec.name, spec.params, spec.launch.allocator.name);
+    const std::string label = spec.label();
     results.cases.push_back(
         run_case(spec, {scratch.path(), [&](double done) { progress.update(label, done); }}));
     finish(results.cases.back());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "model/flat_view.hpp"
 #include "model/results_file.hpp"
 #include "present/terminal/comparison_table.hpp"
@@ -13,6 +13,13 @@
 
 namespace peakmark {
 namespace {
+
+struct ShowOptions {
+  std::string file;
+  bool as_json = false;
+  std::optional<int> top;
+  std::optional<std::string> phase;
+};
 
 constexpr std::size_t kJsonTop = 20;
 
@@ -47,13 +54,10 @@ void print_sites(const Terminal& out, const Results& results, std::optional<std:
   if (!top && has_stacks) out.line("See who held each peak with `show --top N`.", Style::dim);
 }
 
-}  // namespace
-
-int show_command(const ShowOptions& options) {
+int show_file(const ShowOptions& options) {
   const Results results = read_results(options.file);
   if (options.as_json) {
-    JsonWriter json(
-        [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+    JsonWriter json(write_to_stdout);
     write_flat_view(json, results, options.top.value_or(kJsonTop));
     return kExitFine;
   }
@@ -77,6 +81,29 @@ int show_command(const ShowOptions& options) {
   print_assertions(out, check_assertions(results));
   print_run_facts(out, results);
   return kExitFine;
+}
+
+}  // namespace
+
+Command show_command() {
+  static ShowOptions options;
+  const Flags flags = {
+      {"FILE", &options.file, "What `run` or `profile` saved", {.is_required = true}},
+      json_flag(options.as_json),
+      {"--top N", whole_number(&options.top, 0), "List this many sites; 0 lists all"},
+      {"--phase NAME",
+       &options.phase,
+       "Give this phase's figures, not the whole run's",
+       {.excludes = {"--json"}}},
+  };
+  return {.name = "show",
+          .summary = "Print a results file",
+          .flags = flags,
+          .run = [] { return show_file(options); },
+          .examples = R"(Examples:
+  peakmark show peakmark-copy.json
+  peakmark show peakmark-job.json --top 30
+  peakmark show peakmark-job.json --json --top 0)"};
 }
 
 }  // namespace peakmark

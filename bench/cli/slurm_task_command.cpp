@@ -1,11 +1,19 @@
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cluster/task.hpp"
 
 namespace peakmark {
 
-int slurm_task_command(const SlurmTaskOptions& options) {
-  run_task(read_task_list(options.task_list), options.task);
-  return kExitFine;
+/// What --slurm runs on each node.
+Command slurm_task_command() {
+  static std::string list;
+  static std::optional<int> task;
+  return {.name = "slurm-task",
+          .flags = {{"LIST", &list, "", {.is_required = true}},
+                    {"TASK", whole_number(&task, 0), "", {.is_required = true}}},
+          .run = [] {
+            run_task(read_task_list(list), *task);
+            return kExitFine;
+          }};
 }
 
 }  // namespace peakmark

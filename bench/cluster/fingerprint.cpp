@@ -29,11 +29,7 @@ void add_case(const Case& spec, Digest& digest) {
     digest.add_words(std::span(command).subspan(1));
     digest.add_words(secrets.masked(spec.setup));
   }
-  digest.add(fmt::format("{} {} {} {} {} {} {}", spec.repeats, spec.has_unprobed_pass,
-                         launch.probe == ProbeMode::stacks,
-                         launch.limits.timeout_seconds.value_or(0),
-                         launch.limits.heap_bytes.value_or(0), launch.limits.rss_bytes.value_or(0),
-                         launch.limits.device_bytes.value_or(0)));
+  for (const auto& [flag, value] : spec.settings) digest.add(fmt::format("{}={}", flag, value));
 }
 
 }  // namespace

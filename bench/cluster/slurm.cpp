@@ -303,9 +303,7 @@ class SlurmRun {
       const auto found = states.find(task);
       const std::string state =
           found != states.end() && found->second.has_ended() ? found->second.name : "lost";
-      text +=
-          fmt::format("\n  {}: task {} is {}",
-                      case_label(spec.name, spec.params, spec.launch.allocator.name), task, state);
+      text += fmt::format("\n  {}: task {} is {}", spec.label(), task, state);
       const fs::path log = log_of(folder_.script(), job, task);
       if (const std::string said = last_line_of(log); !said.empty()) text += "\n    | " + said;
       if (state == "FAILED" && !exists(log))

@@ -14,7 +14,7 @@ void write_bencher(const Selection& selection, const TextSink& sink) {
     if (figures.empty()) continue;
     json.key(case_label(*result)).begin_object();
     for (const Figure& figure : figures) {
-      json.key(figure.name()).begin_object(JsonWriter::Layout::one_line);
+      json.key(figure.name()).begin_object(kOneLine);
       json.field("value", figure.median).field("lower_value", figure.lowest);
       json.field("upper_value", figure.highest).end();
     }

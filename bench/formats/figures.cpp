@@ -26,7 +26,7 @@ std::vector<Figure> tracked_figures(const CaseResult& result) {
   return figures;
 }
 
-std::string_view unit_of(std::string_view metric_name) {
+std::string_view unit_label(std::string_view metric_name) {
   if (metric_name.ends_with("_bytes")) return "bytes";
   return metric_name.ends_with("_seconds") ? "seconds" : "count";
 }

@@ -26,7 +26,7 @@ struct Figure {
 [[nodiscard]] std::vector<Figure> tracked_figures(const CaseResult& result);
 
 /// "bytes", "seconds" or "count".
-[[nodiscard]] std::string_view unit_of(std::string_view metric_name);
+[[nodiscard]] std::string_view unit_label(std::string_view metric_name);
 
 /// Exactly, and a whole number without a point or an exponent.
 [[nodiscard]] std::string plain_number(double number);

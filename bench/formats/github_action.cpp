@@ -13,9 +13,9 @@ void write_github_action(const Selection& selection, const TextSink& sink) {
   json.begin_array();
   for (const CaseResult* result : selection.cases) {
     for (const Figure& figure : tracked_figures(*result)) {
-      json.begin_object(JsonWriter::Layout::one_line);
+      json.begin_object(kOneLine);
       json.field("name", case_label(*result) + " " + figure.name());
-      json.field("unit", unit_of(figure.metric)).field("value", figure.median);
+      json.field("unit", unit_label(figure.metric)).field("value", figure.median);
       json.field("range", "± " + plain_number((figure.highest - figure.lowest) / 2));
       json.field("extra", fmt::format("Repeats: {}", result->samples.size())).end();
     }

@@ -16,7 +16,7 @@
 namespace peakmark {
 namespace {
 
-constexpr std::size_t kPieceBytes = 1 << 17;
+constexpr std::size_t kReadBytes = 1 << 17;
 constexpr std::size_t kLongestLineBytes = 16 << 20;
 constexpr const char* kEndsEarly = "it ends too early";
 
@@ -45,7 +45,7 @@ class Source {
   }
 
   const std::filesystem::path& path_;
-  std::vector<char> piece_ = std::vector<char>(kPieceBytes);
+  std::vector<char> piece_ = std::vector<char>(kReadBytes);
   std::unique_ptr<std::FILE, Close> file_;
 };
 
@@ -54,7 +54,7 @@ void unpack_gzip(std::string_view piece, Source& source, const TextSink& sink) {
   z_stream stream{};
   if (inflateInit2(&stream, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> ender(&stream, inflateEnd);
-  std::vector<char> output(kPieceBytes);
+  std::vector<char> output(kReadBytes);
   int status = Z_OK;
   for (; !piece.empty(); piece = source.next_piece()) {
     stream.next_in = reinterpret_cast<const Bytef*>(piece.data());
@@ -79,7 +79,7 @@ void unpack_zstd(std::string_view piece, Source& source, const TextSink& sink) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                      ZSTD_freeDCtx);
   if (!context) throw std::bad_alloc();
-  std::vector<char> text(kPieceBytes);
+  std::vector<char> text(kReadBytes);
   std::size_t wanted = 0;
   for (; !piece.empty(); piece = source.next_piece()) {
     ZSTD_inBuffer input{piece.data(), piece.size(), 0};

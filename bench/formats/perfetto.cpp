@@ -26,7 +26,7 @@ double microseconds(double seconds) { return std::round(seconds * 1e6); }
 
 JsonWriter& begin_event(JsonWriter& json, const char* type, std::string_view name, std::int64_t pid,
                         std::int64_t tid) {
-  json.begin_object(JsonWriter::Layout::one_line).field("ph", type).field("name", name);
+  json.begin_object(kOneLine).field("ph", type).field("name", name);
   return json.field("pid", pid).field("tid", tid);
 }
 
@@ -56,7 +56,7 @@ void write_timeline(JsonWriter& json, std::vector<TimelinePoint> timeline) {
 }
 
 /// Slices on one thread must nest, so phases that overlap otherwise go on further rows.
-struct Row {
+struct PhaseRow {
   std::int64_t tid;
   std::vector<double> open_until;
 
@@ -73,12 +73,12 @@ void write_phases(JsonWriter& json, const Profile& profile) {
   std::ranges::stable_sort(spans, std::less(), [](const PhaseSpan& span) {
     return std::pair(microseconds(span.start_seconds), -span.end_seconds);
   });
-  std::map<int, std::vector<Row>> rows_by_pid;
+  std::map<int, std::vector<PhaseRow>> rows_by_pid;
   std::int64_t last_tid = kTreeId;
   for (const PhaseSpan& span : spans) {
     const double start = microseconds(span.start_seconds);
     const double end = std::max(start, microseconds(span.end_seconds));
-    std::vector<Row>& rows = rows_by_pid[span.pid];
+    std::vector<PhaseRow>& rows = rows_by_pid[span.pid];
     auto row = rows.begin();
     while (row != rows.end() && !row->take(start, end)) ++row;
     if (row == rows.end()) {

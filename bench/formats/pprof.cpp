@@ -48,11 +48,11 @@ enum { id = 1, name, filename = 4 };
 }
 
 /// In the order of Measure. pprof has flags for all these names but `leaked_space`.
-constexpr std::array<std::pair<const char*, const char*>, kMeasureNames.size()> kSampleTypes = {
-    {{"inuse_space", "bytes"},
-     {"leaked_space", "bytes"},
-     {"alloc_objects", "count"},
-     {"alloc_space", "bytes"}}};
+constexpr std::array<std::pair<const char*, const char*>, names_of(Measure()).size()> kSampleTypes =
+    {{{"inuse_space", "bytes"},
+      {"leaked_space", "bytes"},
+      {"alloc_objects", "count"},
+      {"alloc_space", "bytes"}}};
 
 class ProfileWriter {
  public:

@@ -23,8 +23,9 @@ enum class Scope {
 
 /// One of a site's figures.
 enum class Measure { peak, leaked, allocations, allocated };
-inline constexpr std::array<std::string_view, 4> kMeasureNames = {"peak", "leaked", "allocations",
-                                                                  "allocated"};
+constexpr auto names_of(Measure) {
+  return std::array{"peak", "leaked", "allocations", "allocated"};
+}
 
 [[nodiscard]] std::int64_t figure_of(const Site& site, Measure measure);
 

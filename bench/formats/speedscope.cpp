@@ -13,8 +13,7 @@
 namespace peakmark {
 namespace {
 
-constexpr auto kOneLine = JsonWriter::Layout::one_line;
-constexpr std::array<std::string_view, kMeasureNames.size()> kTitles = {
+constexpr std::array<std::string_view, names_of(Measure()).size()> kTitles = {
     "bytes at the peak", "leaked bytes", "allocations", "allocated bytes"};
 
 /// Frames by function and file. speedscope would draw each line as a function of its own.

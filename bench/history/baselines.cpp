@@ -111,7 +111,7 @@ std::optional<Source> Baselines::first(std::size_t case_index) const {
   return sources.empty() ? std::nullopt : std::optional(sources.front());
 }
 
-std::optional<Held> Baselines::held(std::size_t case_index, const FigureName& figure,
+std::optional<Held> Baselines::held(std::size_t case_index, const MetricKey& figure,
                                     const Thresholds& thresholds, const Entry& tonight) const {
   const std::vector<Source>& sources = cases_[case_index].sources;
   const std::string name = text_of(figure);
@@ -155,7 +155,7 @@ std::map<std::string, Held> Baselines::gated(std::size_t case_index,
                                              const Entry& tonight) const {
   std::map<std::string, Held> baselines;
   for (const std::string& name : figures_) {
-    const FigureName figure = figure_named(name);
+    const MetricKey figure = figure_named(name);
     const Thresholds thresholds = thresholds_for(figure, tolerances);
     if (!thresholds.is_gated) continue;
     if (const auto found = held(case_index, figure, thresholds, tonight)) baselines[name] = *found;

@@ -46,7 +46,7 @@ class Baselines {
   /// The Level that the nights from first() on have come to, of those in which the figure meant
   /// what it does in `tonight`. RSS and time have one for each system: this is that of `tonight`'s,
   /// or of the latest other if it has none.
-  [[nodiscard]] std::optional<Held> held(std::size_t case_index, const FigureName& figure,
+  [[nodiscard]] std::optional<Held> held(std::size_t case_index, const MetricKey& figure,
                                          const Thresholds& thresholds, const Entry& tonight) const;
 
   /// The baseline of each figure that the tolerances put in the gate, by its name.

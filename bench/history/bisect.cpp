@@ -13,7 +13,7 @@ namespace peakmark {
 namespace {
 
 /// What got worse between the two ends: for each case its figures, or none if it began to fail.
-using Symptoms = std::map<std::string, std::vector<FigureName>>;
+using Symptoms = std::map<std::string, std::vector<MetricKey>>;
 
 std::string key_of(const CaseComparison& result) {
   return key_of(CaseName{result.name, result.params, result.allocator});
@@ -27,14 +27,14 @@ Symptoms symptoms_in(const Comparison& comparison) {
   Symptoms symptoms;
   for (const CaseComparison& result : comparison.cases) {
     if (result.verdict != Verdict::regressed) continue;
-    std::vector<FigureName>& figures = symptoms[key_of(result)];
+    std::vector<MetricKey>& figures = symptoms[key_of(result)];
     for (const MetricComparison& metric : result.metrics) {
       if (metric.gate == Gate::failed && metric.verdict == Verdict::regressed) {
-        figures.push_back(metric.figure);
+        figures.push_back(metric.key);
       }
     }
     // One wrong mark ruins a bisection, so noisy figures count only if no exact one moved.
-    const auto is_noisy = [](const FigureName& name) { return !is_counted_exactly(name.metric); };
+    const auto is_noisy = [](const MetricKey& name) { return !is_counted_exactly(name.metric); };
     if (!std::ranges::all_of(figures, is_noisy)) std::erase_if(figures, is_noisy);
   }
   return symptoms;
@@ -47,7 +47,7 @@ Verdict look_for(const Symptoms& symptoms, const Comparison& comparison) {
   for (const CaseComparison& result : comparison.cases) {
     const auto symptom = symptoms.find(key_of(result));
     if (symptom == symptoms.end()) continue;
-    const std::vector<FigureName>& figures = symptom->second;
+    const std::vector<MetricKey>& figures = symptom->second;
     if (figures.empty() && result.verdict == Verdict::regressed &&
         !is_ok(result.candidate_outcome)) {
       return Verdict::regressed;
@@ -56,7 +56,7 @@ Verdict look_for(const Symptoms& symptoms, const Comparison& comparison) {
     // As when a child was killed: low figures then say nothing.
     if (result.gate == Gate::undecided && !result.reason.empty()) note(Verdict::missing);
     for (const MetricComparison& metric : result.metrics) {
-      if (std::ranges::count(figures, metric.figure) == 0) continue;
+      if (std::ranges::count(figures, metric.key) == 0) continue;
       if (metric.verdict == Verdict::regressed) return Verdict::regressed;
       if (metric.verdict != Verdict::inconclusive) continue;
       note(metric.why_not_judged.empty() ? Verdict::inconclusive : Verdict::missing);

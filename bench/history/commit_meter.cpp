@@ -37,7 +37,7 @@ CommitMeter::CommitMeter(Worktree& worktree, Request target, std::string build,
       target_(std::move(target)),
       build_(std::move(build)),
       build_timeout_seconds_(build_timeout_seconds) {
-  target_.settings.stacks = true;
+  target_.settings["--stacks"] = "on";
   const fs::path suite = target_.target;
   std::error_code ignored;
   // One that is not there yet may be made by the build.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 namespace peakmark {
 
 enum class Mark { good, bad, skip };
+constexpr auto names_of(Mark) { return std::array{"good", "bad", "skipped"}; }
 
 /// Throws InputError unless `good` comes before `bad`, and the repository has all that lies
 /// between.

@@ -15,7 +15,8 @@ namespace peakmark {
 void keep_tracks(History& history, const TrackName& wanted);
 
 /// The tracks of one suite, if it has any yet.
-[[nodiscard]] History read_suite(const std::filesystem::path& history, const std::string& suite);
+[[nodiscard]] History read_suite_history(const std::filesystem::path& history,
+                                         const std::string& suite);
 
 /// Stores one of the track's entries, with the results that it sums up. Throws InputError.
 void store_entry(const std::filesystem::path& history, const Track& track, const Entry& entry,

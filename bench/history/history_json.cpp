@@ -1,6 +1,6 @@
 #include "history/history_json.hpp"
 
-#include "model/json_fields.hpp"
+#include "model/json_writer.hpp"
 
 namespace peakmark {
 namespace {

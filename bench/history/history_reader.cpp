@@ -44,8 +44,8 @@ CaseName read_case_name(const JsonValue& object, IdentitySecrets& identities) {
 
 std::int64_t read_sequence(const JsonValue& root) {
   const auto sequence = root.find("sequence");
-  if (sequence && sequence->small_integer() < 1) sequence->reject("should be 1 or more");
-  return sequence ? sequence->small_integer() : 0;
+  if (sequence && sequence->whole_number<int>() < 1) sequence->reject("should be 1 or more");
+  return sequence ? sequence->whole_number<int>() : 0;
 }
 
 /// Nearly every night repeats the same few lists, so each is checked and kept once.
@@ -115,8 +115,8 @@ Entry read_entry(const JsonValue& root, const fs::path& file, Track& track,
   }
   entry.system.description = root["system"].text();
   if (const auto count = root.find("cpu_count")) entry.system.cpu_count = count->integer();
-  entry.shard = root["shard"].small_integer();
-  entry.shard_count = root["shard_count"].small_integer();
+  entry.shard = root["shard"].whole_number<int>();
+  entry.shard_count = root["shard_count"].whole_number<int>();
   if (entry.shard < 1 || entry.shard > entry.shard_count) {
     root["shard"].reject("should be from 1 to shard_count");
   }
@@ -124,7 +124,7 @@ Entry read_entry(const JsonValue& root, const fs::path& file, Track& track,
   entry.metrics = root["metrics"].texts();
   if (const auto meanings = root.find("meanings")) {
     for (const auto& [metric, number] : meanings->members()) {
-      entry.meanings[metric] = number.small_integer();
+      entry.meanings[metric] = number.whole_number<int>();
     }
   }
   IdentitySecrets identities;
@@ -132,7 +132,7 @@ Entry read_entry(const JsonValue& root, const fs::path& file, Track& track,
     Reading& reading = entry.readings.emplace_back();
     reading.case_index = add_case(track, read_case_name(item, identities));
     reading.tolerances = tolerances.read(item["tolerances"]);
-    reading.status = item["status"].enumerator<Status>(kStatusNames);
+    reading.status = item["status"].enumerator<Status>();
     if (const auto flag = item.find("killed_child")) reading.has_killed_child = flag->boolean();
     if (const auto flag = item.find("idle_passes")) reading.has_idle_passes = flag->boolean();
     if (const auto flag = item.find("setup")) reading.has_setup = flag->boolean();
@@ -319,7 +319,7 @@ void keep_tracks(History& history, const TrackName& wanted) {
                                fmt::join(names, "; ")));
 }
 
-History read_suite(const fs::path& history, const std::string& suite) {
+History read_suite_history(const fs::path& history, const std::string& suite) {
   const fs::path folder = history / suite_folder(suite);
   std::error_code ignored;
   History found = fs::exists(folder, ignored) ? read_history(folder) : History();

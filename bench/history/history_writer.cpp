@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
-#include "model/json_fields.hpp"
+#include "model/json_writer.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "model/secrets.hpp"

@@ -3,15 +3,21 @@
 #include <map>
 #include <string>
 
+#include "profile/metrics.hpp"
+
 namespace peakmark {
 
 /// For each metric that has been redefined, the number of its definition. Any other is at its
 /// first.
 using Meanings = std::map<std::string, int>;
 
-/// Raise a metric's number here, as in {metric::kPeakHeap, 2}, when an unchanged program would get
-/// another figure. It then takes a new baseline, and the step is no change point.
-[[nodiscard]] inline Meanings current_meanings() { return {}; }
+[[nodiscard]] inline Meanings current_meanings() {
+  Meanings meanings;
+  for (const Metric& metric : kMetrics) {
+    if (metric.definition != 1) meanings[metric.name] = metric.definition;
+  }
+  return meanings;
+}
 
 [[nodiscard]] inline int meaning_of(const Meanings& meanings, const std::string& metric) {
   const auto found = meanings.find(metric);

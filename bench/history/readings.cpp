@@ -31,15 +31,15 @@ CaseResult case_without_figures(const Track& track, const Reading& reading) {
 
 }  // namespace
 
-FigureName figure_named(const std::string& name) {
+MetricKey figure_named(const std::string& name) {
   const std::size_t at = name.find('@');
   if (at == std::string::npos) return {name};
   return {name.substr(0, at), name.substr(at + 1)};
 }
 
-std::vector<FigureName> figures_in(const CaseResult& result) {
+std::vector<MetricKey> figures_in(const CaseResult& result) {
   const Summary summary = summarize(result);
-  std::vector<FigureName> figures;
+  std::vector<MetricKey> figures;
   for (const auto& [name, value] : summary.metrics) figures.push_back({name});
   for (const Phase& phase : summary.phases) {
     for (const auto& [name, value] : phase.metrics) figures.push_back({name, phase.name});
@@ -49,10 +49,10 @@ std::vector<FigureName> figures_in(const CaseResult& result) {
 
 void add_readings(const Results& results, const std::vector<Tolerance>& overrides, Track& track,
                   Entry& entry) {
-  std::map<std::string, FigureName> figures;
+  std::map<std::string, MetricKey> figures;
   for (const CaseResult& result : results.cases) {
     const std::vector<Tolerance> tolerances = tolerances_for(result, overrides);
-    for (const FigureName& figure : figures_in(result)) {
+    for (const MetricKey& figure : figures_in(result)) {
       if (figure.phase && !thresholds_for(figure, tolerances).is_gated) continue;
       figures[text_of(figure)] = figure;
     }
@@ -85,7 +85,7 @@ CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading
   Sample& sample = result.samples.emplace_back(Sample{.outcome = result.outcome});
   for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
     if (std::isnan(reading.values[i])) continue;
-    const FigureName figure = figure_named(entry.metrics[i]);
+    const MetricKey figure = figure_named(entry.metrics[i]);
     if (!figure.phase) sample.metrics[figure.metric] = reading.values[i];
   }
   return result;

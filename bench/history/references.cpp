@@ -11,11 +11,7 @@
 namespace peakmark {
 namespace {
 
-std::vector<double> values_of(const CaseResult& result, const FigureName& figure) {
-  return values_of(result, figure.metric, figure.phase);
-}
-
-Metrics& metrics_for(Sample& sample, const FigureName& figure) {
+Metrics& metrics_for(Sample& sample, const MetricKey& figure) {
   if (!figure.phase) return sample.metrics;
   const auto phase = std::ranges::find(sample.phases, *figure.phase, &Phase::name);
   if (phase != sample.phases.end()) return phase->metrics;
@@ -23,7 +19,7 @@ Metrics& metrics_for(Sample& sample, const FigureName& figure) {
 }
 
 /// With more values than repeats, it takes ones that are evenly spaced from the least to the most.
-void set_values(CaseResult& result, const FigureName& figure, std::vector<double> values) {
+void set_values(CaseResult& result, const MetricKey& figure, std::vector<double> values) {
   std::ranges::sort(values);
   const std::size_t count = result.samples.size();
   for (std::size_t i = 0; i < count; ++i) {
@@ -34,12 +30,12 @@ void set_values(CaseResult& result, const FigureName& figure, std::vector<double
 }
 
 /// Every figure of a case has the same number of repeats, and none is ever made up.
-void take_figure(CaseResult& result, const FigureName& figure, const CaseResult& other) {
+void take_figure(CaseResult& result, const MetricKey& figure, const CaseResult& other) {
   const std::size_t count = std::max<std::size_t>(telling_samples(other).size(), 1);
   if (count < result.samples.size()) {
     const CaseResult whole{.outcome = result.outcome, .samples = result.samples};
     result.samples.resize(count);
-    for (const FigureName& own : figures_in(whole)) set_values(result, own, values_of(whole, own));
+    for (const MetricKey& own : figures_in(whole)) set_values(result, own, values_of(whole, own));
   }
   set_values(result, figure, values_of(other, figure));
 }
@@ -123,7 +119,7 @@ CaseResult StoredCases::case_of(const Recipe& recipe) const {
     for (Sample& sample : result.samples) {
       sample.rss_and_time_from = other.samples[0].rss_and_time_from;
     }
-    for (const FigureName& figure : figures_in(result)) {
+    for (const MetricKey& figure : figures_in(result)) {
       if (depends_on_machine(figure.metric)) take_figure(result, figure, other);
     }
   }
@@ -132,7 +128,7 @@ CaseResult StoredCases::case_of(const Recipe& recipe) const {
   }
   // A night file has only the phases that were in the gate then, so its Level may have begun late.
   const CaseResult& first = cases_.at(recipe.phases.reading);
-  for (const FigureName& figure : figures_in(first)) {
+  for (const MetricKey& figure : figures_in(first)) {
     if (!figure.phase || depends_on_machine(figure.metric)) continue;
     const std::optional<double> then = median(values_of(first, figure));
     if (!recipe.figures.contains(text_of(figure)) ||

@@ -83,7 +83,7 @@ const Entry& Tonight::entry() const {
 
 Tonight store_night(const fs::path& history, const NightName& name, const Results& results,
                     const Rules& rules) {
-  History suite = read_suite(history, name.track.suite);
+  History suite = read_suite_history(history, name.track.suite);
   TrackChoice choice =
       (name.is_host_name ? track_of_host : track_of_machine)(std::move(suite.tracks), name.track);
   Tonight tonight{.id = name.id,
@@ -118,7 +118,8 @@ Tonight store_night(const fs::path& history, const NightName& name, const Result
   if (!results.shard) return tonight;
 
   // Read again, so that of shards that end together at least one sees the whole night.
-  Track whole = track_of_machine(read_suite(history, track.name.suite).tracks, track.name).track;
+  Track whole =
+      track_of_machine(read_suite_history(history, track.name.suite).tracks, track.name).track;
   const std::map<std::string, std::size_t> nights = nights_by_id(whole);
   if (const auto found = nights.find(name.id); found != nights.end()) {
     tonight.night = found->second;

@@ -95,7 +95,7 @@ class Judge {
   void note_unsettled(const Source& own, const std::map<std::string, Held>& gated,
                       const std::vector<Tolerance>& tolerances) {
     for (const auto& [name, held] : gated) {
-      const FigureName figure = figure_named(name);
+      const MetricKey figure = figure_named(name);
       const Thresholds thresholds = thresholds_for(figure, tolerances);
       if (!held.is_exceeded || !depends_on_machine(figure.metric) ||
           thresholds.is_for_any_machine || held.source.entry->system.is_like(entry_.system)) {

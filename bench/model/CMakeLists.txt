@@ -8,14 +8,13 @@ add_library(peakmark_model STATIC
   json_writer.cpp
   masked_results.cpp
   names.cpp
-  profile_reader.cpp
-  profile_writer.cpp
-  results_reader.cpp
-  results_writer.cpp
+  profile_fields.cpp
+  results_file.cpp
   secrets.cpp
   summary.cpp
   utf8.cpp)
 target_include_directories(peakmark_model PUBLIC ..)
+target_include_directories(peakmark_model SYSTEM PRIVATE "${utf8cpp_INCLUDE_DIR}")
 target_link_libraries(peakmark_model
   PUBLIC peakmark_profile peakmark_headers fmt::fmt nlohmann_json::nlohmann_json)
 

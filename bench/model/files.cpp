@@ -21,6 +21,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr auto kByteOrderMarks = std::to_array<std::pair<std::string_view, const char*>>({
+    {"\xEF\xBB\xBF", "UTF-8"},
+    {{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
+    {"\xFF\xFE", "UTF-16LE"},
+    {"\xFE\xFF", "UTF-16BE"},
+});
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -119,13 +126,12 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
   }
   if (std::ferror(file.get()) != 0) throw cannot_read(std::strerror(errno));
 
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    // As Windows PowerShell's > saves it. UTF-32 starts in the same way, and reads as NULs.
-    std::optional<std::string> decoded = from_utf16(text);
-    if (decoded && !decoded->starts_with('\0')) return std::move(*decoded);
-    throw cannot_read("it is in neither UTF-8 nor UTF-16. Save it as UTF-8");
+  for (const auto& [mark, encoding] : kByteOrderMarks) {
+    if (!text.starts_with(mark)) continue;
+    std::optional<std::string> decoded = to_utf8(text.substr(mark.size()), encoding);
+    if (!decoded) throw cannot_read(fmt::format("it is not valid {}. Save it as UTF-8", encoding));
+    return std::move(*decoded);
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
 

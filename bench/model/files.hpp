@@ -9,7 +9,7 @@
 
 namespace peakmark {
 
-/// A whole file, without any byte-order mark. UTF-16 that has one becomes UTF-8.
+/// A whole file, as UTF-8 if a byte-order mark says what it is in.
 /// Throws InputError if it cannot be read, or holds more than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 

@@ -1,68 +1,222 @@
 #pragma once
 
-#include <array>
-#include <string_view>
+#include <concepts>
+#include <filesystem>
+#include <map>
+#include <type_traits>
 #include <utility>
 
 #include "model/json_reader.hpp"
 #include "model/json_writer.hpp"
-#include "model/results.hpp"
+#include "profile/enum_names.hpp"
 
-// The parts of the results file, for its reader and writer and for the views on top of it.
-// Each write function adds fields to the object that is open.
+// A saved struct has one list of its fields, which both writes and reads it:
+//
+//   void fields(auto& field, Is<GitState> auto& git) {
+//     field("commit", git.commit);
+//     field("dirty", git.is_dirty);
+//   }
+//
+// Arguments after a field's value say how it is saved. They pass through optionals and lists to the
+// item's own `fields`, or to a pair of write_json() and read_json() that takes them.
 
 namespace peakmark {
 
-inline constexpr auto kOneLine = JsonWriter::Layout::one_line;
+template <typename T, typename Struct>
+concept Is = std::same_as<std::remove_const_t<T>, Struct>;
 
-/// What follows the last case of a results file.
-inline constexpr std::string_view kResultsEnding = "\n ]\n}\n";
+/// A struct as a list of its values, without their names.
+struct AsRow {};
+/// A list of structs on one line, where each would have its own.
+struct OnOneLine {};
 
-inline constexpr auto kRssBreakdownFields =
-    std::to_array<std::pair<std::string_view, std::int64_t RssBreakdown::*>>({
-        {"rss_bytes", &RssBreakdown::rss_bytes},
-        {"touched_heap_bytes", &RssBreakdown::touched_heap_bytes},
-        {"inherited_heap_bytes", &RssBreakdown::inherited_heap_bytes},
-        {"allocator_slack_bytes", &RssBreakdown::allocator_slack_bytes},
-        {"mapped_bytes", &RssBreakdown::mapped_bytes},
-        {"file_bytes", &RssBreakdown::file_bytes},
-        {"stack_bytes", &RssBreakdown::stack_bytes},
-        {"static_data_bytes", &RssBreakdown::static_data_bytes},
-        {"probe_bytes", &RssBreakdown::probe_bytes},
-        {"remainder_bytes", &RssBreakdown::remainder_bytes},
-        {"untouched_heap_bytes", &RssBreakdown::untouched_heap_bytes},
-    });
+template <typename T, template <typename...> typename Template>
+inline constexpr bool kIsA = false;
+template <template <typename...> typename Template, typename... Arguments>
+inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
-/// All of a results file.
-void write_results_fields(JsonWriter& json, const Results& results);
-/// All that a run records except its cases: `peakmark_version`, `started_at`, `interrupted`,
-/// `machine`, `git` and any `shard`.
-void write_run_facts(JsonWriter& json, const Results& results);
-/// `machine`.
-void write_machine(JsonWriter& json, const Machine& machine);
-/// `status`, `exit_code` and `signal`.
-void write_outcome(JsonWriter& json, const Outcome& outcome);
-void write_allocator(JsonWriter& json, std::string_view key,
-                     const std::optional<Allocator>& allocator);
-/// `limits`.
-void write_limits(JsonWriter& json, const CaseResult& result);
-/// `phases`.
-void write_phases(JsonWriter& json, const std::vector<Phase>& phases);
-/// `devices`.
-void write_devices(JsonWriter& json, const std::vector<DeviceUse>& devices);
-/// All of a process except its sites and failed allocations.
-void write_process_facts(JsonWriter& json, const Process& process);
-/// All of a failed allocation except its stack and holders.
-void write_failure_facts(JsonWriter& json, const FailedAllocation& failure);
-/// `phase_spans`.
-void write_phase_spans(JsonWriter& json, const Profile& profile);
-/// `rss_breakdown`.
-void write_rss_breakdown(JsonWriter& json, const Profile& profile);
-/// `profile`.
-void write_profile(JsonWriter& json, const Profile& profile);
+template <typename T>
+concept StringLike = std::same_as<T, std::string> || std::same_as<T, std::filesystem::path>;
+template <typename T>
+concept Scalar = std::is_scalar_v<T> || StringLike<T>;
 
-[[nodiscard]] int read_signal(const JsonValue& name);
-[[nodiscard]] Metrics read_metrics(const JsonValue& object);
-[[nodiscard]] Profile read_profile(const JsonValue& object);
+class FieldWriter {
+ public:
+  explicit FieldWriter(JsonWriter& json, bool is_row = false) : json_(json), is_row_(is_row) {}
+
+  /// Every file has it.
+  void operator()(std::string_view key, const auto& value, const auto&... how) {
+    for (; gaps_ > 0; --gaps_) json_.null();
+    write_json(is_row_ ? json_ : json_.key(key), value, how...);
+  }
+  /// It is left out if `is_needless`, and then keeps its default when it is read.
+  void unless(bool is_needless, std::string_view key, const auto& value, const auto&... how) {
+    if (!is_needless) return (*this)(key, value, how...);
+    if (is_row_) ++gaps_;
+  }
+  void unless_empty(std::string_view key, const auto& value, const auto&... how) {
+    unless(is_empty(value), key, value, how...);
+  }
+  /// Older files lack it.
+  void added(std::string_view key, const auto& value, const auto&... how) {
+    unless(is_row_ && is_empty(value), key, value, how...);
+  }
+  /// Reading stops with this complaint about the field, or with no key about the whole struct.
+  void require(bool /*holds*/, std::string_view /*key*/, std::string_view /*complaint*/) {}
+  void spread_over_lines() { json_.spread_over_lines(); }
+
+ private:
+  static bool is_empty(const auto& value) {
+    if constexpr (requires { value.empty(); }) {
+      return value.empty();
+    } else {
+      return !static_cast<bool>(value);
+    }
+  }
+
+  JsonWriter& json_;
+  bool is_row_;
+  int gaps_ = 0;  ///< Columns left out, which need a null only if another follows.
+};
+
+/// Throws JsonError.
+class FieldReader {
+ public:
+  explicit FieldReader(const JsonValue& whole, bool is_row = false) : whole_(whole) {
+    if (is_row) row_ = whole.items(2);
+  }
+
+  template <typename T>
+  void operator()(std::string_view key, T& value, const auto&... how) {
+    if (row_.empty() && kIsA<T, std::optional>) return added(key, value, how...);
+    if (!row_.empty() && column_ >= row_.size()) whole_.reject("should have more items");
+    read_json(row_.empty() ? whole_[key] : row_[column_++], value, how...);
+  }
+  void unless(bool /*is_needless*/, std::string_view key, auto& value, const auto&... how) {
+    added(key, value, how...);
+  }
+  void unless_empty(std::string_view key, auto& value, const auto&... how) {
+    added(key, value, how...);
+  }
+  void added(std::string_view key, auto& value, const auto&... how) {
+    if (const std::optional<JsonValue> found = find(key)) read_json(*found, value, how...);
+  }
+  void require(bool holds, std::string_view key, std::string_view complaint) const {
+    if (!holds) (key.empty() ? whole_ : whole_[key]).reject(complaint);
+  }
+  void spread_over_lines() {}
+
+ private:
+  std::optional<JsonValue> find(std::string_view key) {
+    if (row_.empty()) return whole_.find(key);
+    const std::size_t column = column_++;
+    if (column >= row_.size() || row_[column].is_null()) return std::nullopt;
+    return row_[column];
+  }
+
+  JsonValue whole_;
+  std::vector<JsonValue> row_;
+  std::size_t column_ = 0;
+};
+
+/// Adds a struct's fields to the object that is open.
+void write_fields(JsonWriter& json, const auto& value, const auto&... how) {
+  FieldWriter field(json);
+  fields(field, value, how...);
+}
+
+void write_struct(JsonWriter& json, const auto& value, const auto&... how) {
+  write_fields(json.begin_object(kOneLine), value, how...);
+  json.end();
+}
+
+void write_struct(JsonWriter& json, const auto& value, const AsRow&, const auto&... how) {
+  FieldWriter field(json.begin_array(kOneLine), true);
+  fields(field, value, how...);
+  json.end();
+}
+
+template <typename T>
+void write_json(JsonWriter& json, const std::vector<T>& items, const OnOneLine&,
+                const auto&... how) {
+  json.begin_array(kOneLine);
+  for (const T& item : items) write_json(json, item, how...);
+  json.end();
+}
+
+template <typename T>
+void write_json(JsonWriter& json, const T& value, const auto&... how) {
+  if constexpr (kIsA<T, std::optional>) {
+    if (value) return write_json(json, *value, how...);
+    json.null();
+  } else if constexpr (kIsA<T, std::vector>) {
+    json.begin_array(Scalar<typename T::value_type> ? kOneLine : JsonWriter::Layout::lines);
+    for (const auto& item : value) write_json(json, item, how...);
+    json.end();
+  } else if constexpr (kIsA<T, std::map>) {
+    json.begin_object(kOneLine);
+    for (const auto& [name, item] : value) write_json(json.key(name), item, how...);
+    json.end();
+  } else if constexpr (std::is_enum_v<T>) {
+    json.value(name_of(value));
+  } else if constexpr (std::same_as<T, std::filesystem::path>) {
+    json.value(value.native());
+  } else if constexpr (Scalar<T>) {
+    json.value(value);
+  } else {
+    write_struct(json, value, how...);
+  }
+}
+
+void read_struct(const JsonValue& json, auto& value, const auto&... how) {
+  FieldReader field(json);
+  fields(field, value, how...);
+}
+
+void read_struct(const JsonValue& json, auto& value, const AsRow&, const auto&... how) {
+  FieldReader field(json, true);
+  fields(field, value, how...);
+}
+
+template <typename T>
+void read_json(const JsonValue& json, std::vector<T>& items, const OnOneLine&, const auto&... how) {
+  read_json(json, items, how...);
+}
+
+/// Throws JsonError.
+template <typename T>
+void read_json(const JsonValue& json, T& value, const auto&... how) {
+  if constexpr (kIsA<T, std::optional>) {
+    if (!json.is_null()) read_json(json, value.emplace(), how...);
+  } else if constexpr (kIsA<T, std::vector>) {
+    for (const JsonValue& saved : json.items()) {
+      // Added only once it is read, so that an index in it can be held to the items before it.
+      typename T::value_type item{};
+      read_json(saved, item, how...);
+      value.push_back(std::move(item));
+    }
+  } else if constexpr (kIsA<T, std::map>) {
+    for (const auto& [name, item] : json.members()) read_json(item, value[name], how...);
+  } else if constexpr (std::is_enum_v<T>) {
+    value = json.enumerator<T>();
+  } else if constexpr (StringLike<T>) {
+    value = json.text();
+  } else if constexpr (std::same_as<T, bool>) {
+    value = json.boolean();
+  } else if constexpr (std::floating_point<T>) {
+    value = static_cast<T>(json.number());
+  } else if constexpr (std::integral<T>) {
+    value = json.whole_number<T>();
+  } else {
+    read_struct(json, value, how...);
+  }
+}
+
+template <typename T>
+[[nodiscard]] T read_as(const JsonValue& json, const auto&... how) {
+  T value{};
+  read_json(json, value, how...);
+  return value;
+}
 
 }  // namespace peakmark

@@ -49,7 +49,6 @@ void check_depth(std::string_view text) {
 /// nlohmann's words for a fault, without its code, its position and the text that it echoes.
 std::string cause_of(const Json::parse_error& error) {
   std::string_view words = error.what();
-  if (words.find("ill-formed UTF-8") != std::string_view::npos) return "it is not in UTF-8";
   words = words.substr(0, words.find("; last read"));
   const std::size_t dash = words.find(" - ");
   return std::string(dash == std::string_view::npos ? words : words.substr(dash + 3));
@@ -71,6 +70,7 @@ JsonDocument::JsonDocument(std::string_view text) {
     root_ = std::make_shared<const Json>(Json::parse(text));
   } catch (const Json::parse_error& error) {
     if (error.byte > text.size()) throw JsonError("it ends too early, as if cut short");
+    if (!is_utf8(text)) throw JsonError("it is not in UTF-8");
     const std::string_view before = text.substr(0, error.byte - 1);
     throw JsonError(fmt::format("line {} is not valid JSON: {}",
                                 std::ranges::count(before, '\n') + 1, cause_of(error)));
@@ -154,18 +154,9 @@ std::int64_t JsonValue::integer() const {
   return value_->get<std::int64_t>();
 }
 
-std::optional<std::int64_t> JsonValue::integer_or_null() const {
-  return is_null() ? std::nullopt : std::optional(integer());
-}
-
 std::uint64_t JsonValue::unsigned_integer() const {
   if (!is_whole(*value_) || number() < 0) reject("should be a whole number, 0 or more");
   return value_->get<std::uint64_t>();
-}
-
-int JsonValue::small_integer() const {
-  if (!std::in_range<int>(integer())) reject("is too large");
-  return static_cast<int>(integer());
 }
 
 std::uint32_t JsonValue::index_below(std::size_t size) const {
@@ -185,7 +176,7 @@ std::vector<std::string> JsonValue::texts() const {
   return result;
 }
 
-std::size_t JsonValue::position_in(std::span<const std::string_view> names) const {
+std::size_t JsonValue::position_in(std::span<const char* const> names) const {
   const auto found = std::find(names.begin(), names.end(), text());
   if (found == names.end()) reject(fmt::format("should be one of {}", fmt::join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());

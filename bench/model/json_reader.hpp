@@ -40,24 +40,30 @@ class JsonValue {
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] std::int64_t integer() const;
-  [[nodiscard]] std::optional<std::int64_t> integer_or_null() const;
   [[nodiscard]] std::uint64_t unsigned_integer() const;
-  [[nodiscard]] int small_integer() const;
   [[nodiscard]] std::uint32_t index_below(std::size_t size) const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::vector<std::string> texts() const;
 
-  /// The enumerator whose name this is; `names` is in the enumerators' order.
+  template <typename T>
+  [[nodiscard]] T whole_number() const {
+    if (std::is_signed_v<T> ? !std::in_range<T>(integer())
+                            : !std::in_range<T>(unsigned_integer())) {
+      reject("is too large");
+    }
+    return std::is_signed_v<T> ? static_cast<T>(integer()) : static_cast<T>(unsigned_integer());
+  }
+
   template <typename Enum>
-  [[nodiscard]] Enum enumerator(std::span<const std::string_view> names) const {
-    return static_cast<Enum>(position_in(names));
+  [[nodiscard]] Enum enumerator() const {
+    return static_cast<Enum>(position_in(names_of(Enum())));
   }
 
   /// Throws JsonError with this value's place, followed by `complaint`.
   [[noreturn]] void reject(std::string_view complaint) const;
 
  private:
-  [[nodiscard]] std::size_t position_in(std::span<const std::string_view> names) const;
+  [[nodiscard]] std::size_t position_in(std::span<const char* const> names) const;
 
   const nlohmann::json* value_;
   const nlohmann::json* root_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstdio>
 #include <utility>
 
 #include "model/utf8.hpp"
@@ -14,12 +15,18 @@ constexpr std::size_t kPieceBytes = 1 << 16;
 
 }  // namespace
 
+void write_to_stdout(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
 JsonWriter& JsonWriter::begin(char opener, char closer, Layout layout) {
   start_item();
   buffer_ += opener;
   if (!levels_.empty() && levels_.back().layout == Layout::one_line) layout = Layout::one_line;
   levels_.push_back({closer, layout});
   return *this;
+}
+
+void JsonWriter::spread_over_lines() {
+  levels_.back().layout = levels_.size() > 1 ? levels_[levels_.size() - 2].layout : Layout::lines;
 }
 
 JsonWriter& JsonWriter::end() {

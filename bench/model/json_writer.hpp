@@ -12,6 +12,8 @@ namespace peakmark {
 
 /// Takes a long text piece by piece.
 using TextSink = std::function<void(std::string_view)>;
+/// A sink.
+void write_to_stdout(std::string_view text);
 
 /// Writes JSON as it goes, since a document tree of a million sites would take gigabytes.
 /// Any bytes give valid UTF-8, from which JsonValue gets them back. A number that is not finite
@@ -25,6 +27,8 @@ class JsonWriter {
 
   JsonWriter& begin_object(Layout layout = Layout::lines) { return begin('{', '}', layout); }
   JsonWriter& begin_array(Layout layout = Layout::lines) { return begin('[', ']', layout); }
+  /// Gives each member of the object that was just begun a line, unless it is within a line itself.
+  void spread_over_lines();
   /// Closes the innermost object or array. Closing the outermost hands the rest to the sink.
   JsonWriter& end();
 
@@ -81,5 +85,7 @@ class JsonWriter {
   std::vector<Level> levels_;
   bool is_after_key_ = false;
 };
+
+inline constexpr auto kOneLine = JsonWriter::Layout::one_line;
 
 }  // namespace peakmark

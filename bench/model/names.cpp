@@ -21,11 +21,6 @@ std::string plain_spelling(std::string value) {
 
 }  // namespace
 
-std::string_view name_of(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
-std::string_view name_of(CaseKind kind) { return kCaseKindNames.at(static_cast<size_t>(kind)); }
-std::string_view name_of(Pass pass) { return kPassNames.at(static_cast<size_t>(pass)); }
-std::string_view name_of(Memory memory) { return kMemoryNames.at(static_cast<size_t>(memory)); }
-
 std::string signal_name(int signal_number) {
   const char* const abbreviation = sigabbrev_np(signal_number);
   return "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(signal_number));

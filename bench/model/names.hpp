@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -8,19 +7,6 @@
 #include "model/results.hpp"
 
 namespace peakmark {
-
-// What files and tables call each enumerator, in the enumerators' order.
-inline constexpr std::array<std::string_view, 6> kStatusNames = {
-    "ok", "failed", "killed", "timeout", "over_budget", "skipped"};
-inline constexpr std::array<std::string_view, 3> kCaseKindNames = {"command", "gbench", "scenario"};
-inline constexpr std::array<std::string_view, 2> kPassNames = {"probed", "unprobed"};
-inline constexpr std::array<std::string_view, 5> kMemoryNames = {"heap", "mapped", "device",
-                                                                 "pinned", "managed"};
-
-[[nodiscard]] std::string_view name_of(Status status);
-[[nodiscard]] std::string_view name_of(CaseKind kind);
-[[nodiscard]] std::string_view name_of(Pass pass);
-[[nodiscard]] std::string_view name_of(Memory memory);
 
 /// "SIGKILL", or "SIG40" for one without a name.
 [[nodiscard]] std::string signal_name(int signal_number);

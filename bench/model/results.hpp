@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/limits.hpp"
 #include "profile/measurement.hpp"
 
 namespace peakmark {
@@ -27,9 +28,11 @@ using Counters = std::map<std::string, double>;
 using Libraries = std::map<std::string, std::string>;
 
 enum class CaseKind { command, gbench, scenario };
+constexpr auto names_of(CaseKind) { return std::array{"command", "gbench", "scenario"}; }
 
 /// One of a repeat's two runs of the command.
 enum class Pass { probed, unprobed };
+constexpr auto names_of(Pass) { return std::array{"probed", "unprobed"}; }
 
 /// One repeat of a case.
 struct Sample {
@@ -71,10 +74,7 @@ struct CaseResult {
   std::vector<std::string> setup;
   Allocator allocator;  ///< The one that was asked for.
   std::optional<Allocator> bound_allocator;
-  std::optional<double> timeout_seconds;
-  std::optional<std::int64_t> heap_limit_bytes;
-  std::optional<std::int64_t> rss_limit_bytes;
-  std::optional<std::int64_t> device_limit_bytes;
+  Limits limits;
   Outcome outcome;
   std::string reason;       ///< Why it failed or was skipped, when the outcome does not say.
   std::string output_tail;  ///< Only kept when the case is not ok.

@@ -50,6 +50,10 @@ std::vector<double> values_of(const CaseResult& result, std::string_view metric_
   return values;
 }
 
+std::string text_of(const MetricKey& key) {
+  return key.phase ? key.metric + "@" + *key.phase : key.metric;
+}
+
 std::optional<double> median(std::vector<double> values) {
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);

@@ -17,6 +17,21 @@ namespace peakmark {
 [[nodiscard]] std::vector<double> values_of(const CaseResult& result, std::string_view metric_name,
                                             std::optional<std::string_view> phase = std::nullopt);
 
+/// A metric of the whole process, or of one phase.
+struct MetricKey {
+  std::string metric;
+  std::optional<std::string> phase;
+
+  bool operator==(const MetricKey&) const = default;
+};
+
+/// "METRIC" or "METRIC@PHASE".
+[[nodiscard]] std::string text_of(const MetricKey& key);
+
+[[nodiscard]] inline std::vector<double> values_of(const CaseResult& result, const MetricKey& key) {
+  return values_of(result, key.metric, key.phase);
+}
+
 /// The middle value, or the lower of the middle two: always one that was really measured.
 [[nodiscard]] std::optional<double> median(std::vector<double> values);
 

@@ -20,6 +20,7 @@ struct Character {
 /// UTF-8 becomes the replacement character.
 Character take_character(std::string_view& text);
 
+[[nodiscard]] bool is_utf8(std::string_view bytes);
 [[nodiscard]] std::string valid_utf8(std::string_view bytes);
 
 /// Valid UTF-8 that still tells any two texts apart: each byte that is no part of a character is
@@ -27,7 +28,7 @@ Character take_character(std::string_view& text);
 [[nodiscard]] std::string spell_bytes(std::string_view bytes);
 [[nodiscard]] std::string unspell_bytes(std::string_view text);
 
-/// `bytes` starts with a byte-order mark, which is dropped. Empty if it is not valid UTF-16.
-[[nodiscard]] std::optional<std::string> from_utf16(std::string_view bytes);
+/// Empty if the bytes are not valid in that encoding, which iconv names.
+[[nodiscard]] std::optional<std::string> to_utf8(std::string bytes, const char* encoding);
 
 }  // namespace peakmark

@@ -15,7 +15,7 @@
 namespace peakmark {
 
 enum class Fit { fits, exceeds, unknown };
-inline constexpr std::array<std::string_view, 3> kFitNames = {"fits", "exceeds", "unknown"};
+constexpr auto names_of(Fit) { return std::array{"fits", "exceeds", "unknown"}; }
 
 /// A run, placed on a prediction's axis.
 struct MeasuredPoint {

@@ -39,7 +39,7 @@ Frame read_place(const JsonValue& object) {
   Frame frame;
   frame.function = object["function"].text();
   frame.file = object["file"].text();
-  frame.line = object["line"].small_integer();
+  frame.line = object["line"].whole_number<int>();
   frame.module = object["module"].text();
   frame.offset = object["offset"].unsigned_integer();
   return frame;
@@ -85,7 +85,7 @@ MetricPrediction read_metric(const std::string& name, const JsonValue& object) {
 
 Decision read_decision(const JsonValue& verdict, const JsonValue& budget) {
   Decision decision;
-  decision.verdict = verdict.enumerator<Fit>(kFitNames);
+  decision.verdict = verdict.enumerator<Fit>();
   decision.budget_bytes = budget["bytes"].integer();
   decision.memory = budget["memory"].text();
   decision.needed_bytes = read_band(budget["needed"]);

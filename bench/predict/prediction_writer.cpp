@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "model/json_fields.hpp"
+#include "model/results_file.hpp"
 #include "predict/prediction_file.hpp"
 
 namespace peakmark {
@@ -54,7 +54,7 @@ void write_decision(JsonWriter& json, const std::optional<Decision>& decision) {
     json.key("verdict").null().key("budget").null();
     return;
   }
-  json.field("verdict", kFitNames.at(static_cast<std::size_t>(decision->verdict)));
+  json.field("verdict", name_of(decision->verdict));
   json.key("budget").begin_object().field("bytes", decision->budget_bytes);
   json.field("memory", decision->memory).key("needed").begin_object(kOneLine);
   write_band(json, decision->needed_bytes);

@@ -14,7 +14,7 @@ constexpr double kNotableShare = 0.05;
 /// Below this share of all the peaks, the processes take turns, as in `make -j`.
 constexpr double kTurnsShare = 1.0 / 3;
 constexpr double kSamplingDoubt = 1.25;
-constexpr double kLeastDoubt = 1.03;
+constexpr double kLeastTreeMargin = 1.03;
 constexpr double kCodeBytes = 4 << 20;
 
 /// The processes' peaks in one run, and the most that a sample saw them hold at once.
@@ -108,7 +108,7 @@ std::optional<Band> ProcessTree::whole_job(const Band& largest, const Point& poi
   Band job = largest;
   job.high *= std::max(most_factor_at(point), 1.0);
   const double by_totals =
-      std::min(kLeastDoubt * most_bytes_at(point), largest.high + others_.at(point).high);
+      std::min(kLeastTreeMargin * most_bytes_at(point), largest.high + others_.at(point).high);
   // Totals that follow no law are still bounded by the number of processes.
   if (std::isfinite(by_totals)) job.high = std::max(job.high, by_totals);
   if (!std::isfinite(job.high)) return std::nullopt;

@@ -35,4 +35,10 @@ add_library(peakmark_present STATIC
   wording/site_wording.cpp
   wording/text.cpp
   wording/wording.cpp)
+# A unit for each folder, so that an edit does not compile them all.
+set_target_properties(peakmark_present PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(folder documents page terminal wording)
+  file(GLOB sources ${folder}/*.cpp)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 target_link_libraries(peakmark_present PUBLIC peakmark_formats peakmark_history peakmark_predict)

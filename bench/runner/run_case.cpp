@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 
 #include "base/interrupts.hpp"
@@ -15,10 +14,6 @@
 
 namespace peakmark {
 namespace {
-
-constexpr std::array kKernelMetrics = {
-    metric::kPeakRss, metric::kPeakRssAnon, metric::kPeakRssFile, metric::kPeakTreePss,
-    metric::kWall,    metric::kCpu,         metric::kRead,        metric::kWritten};
 
 struct Repeat {
   PassResult result;
@@ -41,11 +36,10 @@ void merge_unprobed(Repeat& repeat) {
     repeat.result.reason = unprobed.reason;
     return;
   }
-  for (const char* name : kKernelMetrics) {
-    merged.metrics.erase(name);
-    if (const auto found = bare.metrics.find(name); found != bare.metrics.end()) {
-      merged.metrics.insert(*found);
-    }
+  std::erase_if(merged.metrics,
+                [](const auto& one) { return metric_named(one.first).source == Metric::kernel; });
+  for (const auto& [name, value] : bare.metrics) {
+    if (metric_named(name).source == Metric::kernel) merged.metrics[name] = value;
   }
   repeat.result.counters = std::move(unprobed.counters);
   repeat.rss_and_time_from = Pass::unprobed;
@@ -160,7 +154,6 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
   for (Repeat& repeat : repeats) {
     if (repeat.unprobed && !(has_idled && &repeat == &repeats.front())) merge_unprobed(repeat);
   }
-  const Limits& limits = spec.launch.limits;
   CaseResult result{.name = spec.name,
                     .kind = spec.kind,
                     .params = spec.params,
@@ -168,10 +161,7 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
                     .command = spec.launch.command,
                     .setup = spec.setup,
                     .allocator = spec.launch.allocator,
-                    .timeout_seconds = limits.timeout_seconds,
-                    .heap_limit_bytes = limits.heap_bytes,
-                    .rss_limit_bytes = limits.rss_bytes,
-                    .device_limit_bytes = limits.device_bytes,
+                    .limits = spec.launch.limits,
                     .warnings = spec.warnings,
                     .expectations = spec.expectations,
                     .run_arguments = spec.run_arguments};

@@ -30,7 +30,7 @@ bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; }
 class Expression {
  public:
   Expression(const Assertion& assertion, const Parameters& params)
-      : rest_(assertion.ceiling), metric_(assertion.figure.metric), params_(params) {}
+      : rest_(assertion.ceiling), metric_(assertion.key.metric), params_(params) {}
 
   double value() {
     const double result = sum();
@@ -119,7 +119,7 @@ class Expression {
   /// A count may be reckoned from sizes, as in "size / chunk".
   [[nodiscard]] double amount(const std::string& typed) const {
     if (const std::optional<double> number = try_parse_number(typed)) return *number;
-    return parse_amount(typed, metric_.ends_with("_seconds") ? metric_ : metric::kPeakHeap);
+    return parse_amount(typed, unit_of(metric_) == Unit::seconds ? metric_ : metric::kPeakHeap);
   }
 
   std::string_view rest_;
@@ -150,7 +150,7 @@ Assertion parse_assertion(std::string_view text) {
   if (assertion.ceiling.empty() && assertion.flat_in.empty()) {
     throw InputError("Write it as in 'heap <= limit + 16MiB' or 'heap flat in size'.");
   }
-  assertion.figure = parse_figure_name(text);
+  assertion.key = parse_metric_key(text);
   if (within) assertion.within = parse_tolerance(fmt::format("{}={}", text, *within));
   return assertion;
 }

@@ -12,7 +12,7 @@ namespace peakmark {
 /// A promise about a figure that needs no baseline. It has either a ceiling or `flat_in`.
 struct Assertion {
   std::string text;  ///< As it was typed.
-  FigureName figure;
+  MetricKey key;
   std::string ceiling;              ///< An expression of amounts and parameters.
   std::string flat_in;              ///< A parameter.
   std::optional<Tolerance> within;  ///< How flat, where the case's tolerances will not do.

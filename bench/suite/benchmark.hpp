@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "model/results.hpp"
+#include "model/names.hpp"
 #include "model/secrets.hpp"
 #include "profile/capture_options.hpp"
 
@@ -21,17 +19,9 @@ struct Axis {
   bool was_split_at_commas = false;  ///< If so, "1,5GiB" may have meant one value.
 };
 
-/// How to measure. What is empty is left to the next level: flags, benchmark, suite, defaults.
-struct Settings {
-  std::optional<std::vector<std::string>> allocators;
-  std::optional<int> repeats;
-  std::optional<bool> stacks;
-  std::optional<bool> single_pass;
-  std::optional<double> timeout_seconds;  ///< For this and the limits, 0 is none.
-  std::optional<std::int64_t> heap_limit_bytes;
-  std::optional<std::int64_t> rss_limit_bytes;
-  std::optional<std::int64_t> device_limit_bytes;
-};
+/// How to measure, by flag: see settings.hpp. Flags win over a benchmark's, and those over a
+/// suite's.
+using Settings = std::map<std::string, double>;
 
 /// One thing to measure, as the user wrote it: its texts may hold placeholders.
 struct Benchmark {
@@ -46,6 +36,7 @@ struct Benchmark {
   std::map<std::string, std::string> environment;
   std::filesystem::path directory;  ///< Empty for the current one.
   std::vector<Axis> axes;
+  std::vector<std::string> allocators = {"glibc"};
   Settings settings;
   Expectations expectations;
 };
@@ -58,6 +49,7 @@ struct Case {
   Parameters defaults;
   CaptureOptions launch;           ///< For the probed pass.
   std::vector<std::string> setup;  ///< Empty for none.
+  Settings settings;               ///< They have set `launch` and the next two.
   int repeats = 1;
   bool has_unprobed_pass = false;
   std::vector<std::string> warnings;
@@ -67,6 +59,10 @@ struct Case {
   Secrets secrets;
   /// Set if the suite gives it a secret. No fingerprint holds one, so only the file shows a change.
   std::filesystem::path secrets_file;
+
+  [[nodiscard]] std::string label() const {
+    return case_label(name, params, launch.allocator.name);
+  }
 };
 
 }  // namespace peakmark

@@ -12,10 +12,6 @@
 namespace peakmark {
 namespace {
 
-std::string label_of(const Case& spec) {
-  return case_label(spec.name, spec.params, spec.launch.allocator.name);
-}
-
 void check_fit(const Assertion& assertion, const Case& spec) {
   if (!assertion.applies_to(spec.name, spec.params, spec.launch.allocator.name)) return;
   if (assertion.flat_in.empty()) {
@@ -41,19 +37,18 @@ bool has_selector(const std::string& rule) {
 /// if only its place in the sweep tells it from another.
 std::vector<std::string> run_arguments(const Request& request, const Case& spec) {
   std::vector<std::string> words;
-  const auto add = [&](const char* flag, const std::optional<std::string>& value) {
-    if (value && !value->empty()) words.insert(words.end(), {flag, *value});
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {flag, value});
   };
   if (!request.target.empty()) words.push_back(request.target);
   add("--gbench", request.gbench);
   add("--name", request.name);
-  add("--case", label_of(spec));
-  const SettingFlags& settings = request.settings;
+  add("--case", spec.label());
   if (spec.secrets.are_numbered() ||
       std::ranges::any_of(request.expectations.assertions, has_selector) ||
       std::ranges::any_of(request.expectations.tolerances, has_selector)) {
     for (const std::string& text : request.params) add("-p", text);
-    for (const std::string& text : settings.allocators) add("--allocator", text);
+    for (const std::string& text : request.allocators) add("--allocator", text);
   } else {
     for (const Parameter& parameter : spec.params) {
       const std::string start = parameter.name + "=";
@@ -62,16 +57,15 @@ std::vector<std::string> run_arguments(const Request& request, const Case& spec)
         add("-p", start + with_plain_commas(parameter.value));
       }
     }
-    if (!settings.allocators.empty()) add("--allocator", spec.launch.allocator.name);
+    if (!request.allocators.empty()) add("--allocator", spec.launch.allocator.name);
   }
   add("--setup", request.setup);
-  add("--repeats", settings.repeats);
-  add("--timeout", settings.timeout);
-  add("--limit-heap", settings.limit_heap);
-  add("--limit-rss", settings.limit_rss);
-  add("--limit-device", settings.limit_device);
-  if (settings.stacks) words.emplace_back("--stacks");
-  if (settings.single_pass) words.emplace_back("--single-pass");
+  for (const Setting& setting : all_settings()) {
+    const auto typed = request.settings.find(setting.flag);
+    if (typed == request.settings.end()) continue;
+    words.emplace_back(setting.flag);
+    if (!setting.is_switch()) words.push_back(typed->second);
+  }
   for (const std::string& text : request.expectations.tolerances) add("--tolerance", text);
   for (const std::string& text : request.expectations.assertions) add("--assert", text);
   if (!request.command.empty()) words.emplace_back("--");
@@ -121,7 +115,7 @@ void apply_expectations(const Request& request, std::vector<Case>& cases) {
     append(flags.tolerances, spec.expectations.tolerances);
     append(flags.assertions, spec.expectations.assertions);
     for (const std::string& text : spec.expectations.assertions) {
-      at_place(fmt::format("The assertion '{}' of {}", text, label_of(spec)),
+      at_place(fmt::format("The assertion '{}' of {}", text, spec.label()),
                [&] { check_fit(parse_assertion(text), spec); });
     }
     spec.run_arguments = run_arguments(request, spec);

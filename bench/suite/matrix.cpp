@@ -10,19 +10,16 @@
 #include "suite/gbench.hpp"
 #include "suite/placeholders.hpp"
 #include "suite/scenarios.hpp"
+#include "suite/settings.hpp"
 #include "suite/values.hpp"
 #include "symbols/allocators.hpp"
 
 namespace peakmark {
 namespace {
 
-std::vector<std::string> allocators_of(const Benchmark& benchmark) {
-  return benchmark.settings.allocators.value_or(std::vector<std::string>{"glibc"});
-}
-
 /// A double, which a huge product cannot wrap around.
 double count_cases(const Benchmark& benchmark) {
-  auto count = static_cast<double>(allocators_of(benchmark).size());
+  auto count = static_cast<double>(benchmark.allocators.size());
   for (const Axis& axis : benchmark.axes) count *= static_cast<double>(axis.values.size());
   return count;
 }
@@ -91,14 +88,8 @@ std::vector<Parameters> combinations(const std::vector<Axis>& axes) {
   return points;
 }
 
-template <typename T>
-std::optional<T> unless_zero(std::optional<T> limit) {
-  return limit == T{0} ? std::nullopt : limit;
-}
-
 /// All that the three kinds of case share, except the allocator.
 Case make_case(const Benchmark& benchmark, const Parameters& params) {
-  const Settings& settings = benchmark.settings;
   Case result{.name = benchmark.name, .kind = benchmark.kind, .params = params};
   CaptureOptions& launch = result.launch;
   for (const std::string& word : benchmark.command) {
@@ -112,13 +103,9 @@ Case make_case(const Benchmark& benchmark, const Parameters& params) {
     launch.environment[name] = fill_placeholders(value, params);
   }
   launch.directory = benchmark.directory;
-  launch.probe = settings.stacks.value_or(false) ? ProbeMode::stacks : ProbeMode::counts;
-  launch.limits = {unless_zero(settings.timeout_seconds), unless_zero(settings.heap_limit_bytes),
-                   unless_zero(settings.rss_limit_bytes), unless_zero(settings.device_limit_bytes)};
   result.expectations = benchmark.expectations;
-  result.repeats = settings.repeats.value_or(kDefaultRepeats);
-  result.has_unprobed_pass = !settings.single_pass.value_or(false) && !launch.limits.heap_bytes &&
-                             !launch.limits.rss_bytes && !launch.limits.device_bytes;
+  result.settings = benchmark.settings;
+  apply_settings(result);
   return result;
 }
 
@@ -195,7 +182,7 @@ class Expansion {
   }
 
   void add_for_each_allocator(const Benchmark& benchmark, Case point) {
-    for (const std::string& name : allocators_of(benchmark)) {
+    for (const std::string& name : benchmark.allocators) {
       if (!identities_.insert(case_identity(point.name, point.params, name)).second) {
         throw InputError(
             fmt::format("The case '{}' is there twice. Give one of the benchmarks another name.",

@@ -7,7 +7,6 @@
 namespace peakmark {
 
 inline constexpr int kMaxCases = 100'000;
-inline constexpr int kDefaultRepeats = 3;
 
 /// Every combination of each benchmark's parameters and allocators; the last parameter varies
 /// fastest, and the allocator faster still. Throws InputError for whatever can be known to be wrong

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <peakmark/size.hpp>
 #include <set>
 
 #include "suite/case_secrets.hpp"
@@ -20,20 +19,6 @@ namespace peakmark {
 namespace {
 
 namespace fs = std::filesystem;
-
-void apply_flags(const SettingFlags& flags, Settings& settings) {
-  const auto apply = [](const char* flag, const auto& text, const auto& parse, auto& setting) {
-    if (text) setting = at_place(flag, [&] { return parse(*text); });
-  };
-  if (!flags.allocators.empty()) settings.allocators = parse_allocators(flags.allocators);
-  if (flags.stacks) settings.stacks = true;
-  if (flags.single_pass) settings.single_pass = true;
-  apply("--repeats", flags.repeats, parse_repeats, settings.repeats);
-  apply("--timeout", flags.timeout, parse_seconds, settings.timeout_seconds);
-  apply("--limit-heap", flags.limit_heap, parse_size, settings.heap_limit_bytes);
-  apply("--limit-rss", flags.limit_rss, parse_size, settings.rss_limit_bytes);
-  apply("--limit-device", flags.limit_device, parse_size, settings.device_limit_bytes);
-}
 
 std::vector<std::string> parameters_taken_by(const Benchmark& benchmark) {
   std::vector<std::string> names;
@@ -73,9 +58,8 @@ std::set<std::string> replaced_words(const Request& request, const Suite& suite)
   for (const std::string& text : request.params) swept.insert(parse_axis(text).name);
   std::set<std::string> words;
   for (const Benchmark& benchmark : suite.benchmarks) {
-    if (!request.settings.allocators.empty()) {
-      const auto own = benchmark.settings.allocators.value_or(std::vector<std::string>{"glibc"});
-      words.insert(own.begin(), own.end());
+    if (!request.allocators.empty()) {
+      words.insert(benchmark.allocators.begin(), benchmark.allocators.end());
     }
     for (const Axis& axis : benchmark.axes) {
       if (!swept.contains(axis.name)) continue;
@@ -162,11 +146,13 @@ Plan make_plan(const Request& request) { return make_plan(request, SelectorCheck
 Plan make_plan(const Request& request, const SelectorCheck& check) {
   Plan plan;
   std::set<std::string> replaced;
-  const bool names_program = !request.gbench.empty() || !request.command.empty();
   std::vector<Benchmark> benchmarks =
-      names_program ? from_program(request, plan) : from_target(request, plan, replaced);
+      request.names_program() ? from_program(request, plan) : from_target(request, plan, replaced);
   if (!request.name.empty()) plan.name = request.name;
-  for (Benchmark& benchmark : benchmarks) apply_flags(request.settings, benchmark.settings);
+  for (Benchmark& benchmark : benchmarks) {
+    if (!request.allocators.empty()) benchmark.allocators = parse_allocators(request.allocators);
+    parse_settings(request.settings, benchmark.settings);
+  }
   plan.cases = expand(benchmarks);
   find_secrets(plan.cases);
   if (check.is_on) {

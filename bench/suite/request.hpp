@@ -4,21 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "suite/benchmark.hpp"
+#include "suite/settings.hpp"
 
 namespace peakmark {
-
-/// The flags that set Settings, as they were typed.
-struct SettingFlags {
-  std::vector<std::string> allocators;
-  std::optional<std::string> repeats;
-  bool stacks = false;
-  bool single_pass = false;
-  std::optional<std::string> timeout;
-  std::optional<std::string> limit_heap;
-  std::optional<std::string> limit_rss;
-  std::optional<std::string> limit_device;
-};
 
 /// What a command line asks to measure.
 struct Request {
@@ -28,10 +16,13 @@ struct Request {
   std::vector<std::string> command;  ///< With `gbench`, the binary's own arguments.
   std::string name;
   std::string setup;
-  std::vector<std::string> params;  ///< Each is NAME=V1,V2.
-  SettingFlags settings;
+  std::vector<std::string> params;      ///< Each is NAME=V1,V2.
+  std::vector<std::string> allocators;  ///< Each may be a list.
+  TypedSettings settings;
   std::string case_words;  ///< Only the cases that match; empty for all.
   Expectations expectations;
+
+  [[nodiscard]] bool names_program() const { return !gbench.empty() || !command.empty(); }
 };
 
 struct Plan {

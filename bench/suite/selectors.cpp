@@ -72,7 +72,7 @@ void check_selectors(const std::vector<Case>& cases, const Expectations& flags,
     at_place(fmt::format("The tolerance '{}'", rule.first), [&] {
       const Tolerance tolerance = parse_tolerance(rule.first);
       // This one is about cases that are gone.
-      if (tolerance.figure.metric == kMissingCases) return;
+      if (tolerance.key.metric == kMissingCases) return;
       check_selector(tolerance.case_words, rule.second, replaced);
     });
   }

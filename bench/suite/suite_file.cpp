@@ -6,13 +6,13 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <peakmark/size.hpp>
 
 #include "model/files.hpp"
 #include "model/utf8.hpp"
 #include "suite/assertion.hpp"
 #include "suite/complaints.hpp"
 #include "suite/placeholders.hpp"
+#include "suite/settings.hpp"
 #include "suite/toml_text.hpp"
 #include "suite/values.hpp"
 
@@ -22,8 +22,8 @@ namespace {
 constexpr std::size_t kMaxSuiteBytes = 4 << 20;
 
 std::vector<std::string> with_setting_keys(std::vector<std::string> keys) {
-  keys.insert(keys.end(), {"allocators", "repeats", "stacks", "single_pass", "timeout",
-                           "limit_heap", "limit_rss", "limit_device", "tolerance", "assert"});
+  keys.insert(keys.end(), {"allocators", "tolerance", "assert"});
+  for (const Setting& setting : all_settings()) keys.push_back(setting.suite_key());
   return keys;
 }
 
@@ -41,12 +41,11 @@ class SuiteReader {
     check_keys(root, with_setting_keys({"description", "benchmark"}));
     Suite suite;
     if (const toml::node* node = root.get("description")) suite.description = text_of(*node);
-    const Settings shared = read_settings(root, {});
-    const Expectations expected = read_expectations(root, {});
+    Benchmark shared{.directory = folder_};
+    read_shared_keys(root, shared);
     if (const toml::node* benchmarks = root.get("benchmark")) {
       for (const toml::node* node : one_or_many(*benchmarks)) {
         suite.benchmarks.push_back(read_benchmark(table_of(*node), shared));
-        suite.benchmarks.back().expectations = read_expectations(table_of(*node), expected);
       }
     }
     if (suite.benchmarks.empty()) {
@@ -71,8 +70,7 @@ class SuiteReader {
 
   /// toml++ decodes ahead of itself, so it blames bytes that are not UTF-8 on an earlier line.
   [[nodiscard]] std::string_view line_of(const toml::parse_error& error) const {
-    const auto is_not_utf8 = [](std::string_view line) { return valid_utf8(line) != line; };
-    const auto found = std::ranges::find_if(lines_, is_not_utf8);
+    const auto found = std::ranges::find_if_not(lines_, is_utf8);
     if (found != lines_.end()) return *found;
     return lines_[std::clamp<std::size_t>(error.source().begin.line, 1, lines_.size()) - 1];
   }
@@ -142,33 +140,19 @@ class SuiteReader {
     return at_place(place_of(node), [&] { return parse_text(text); });
   }
 
-  [[nodiscard]] Settings read_settings(const toml::table& table, Settings settings) const {
+  /// Those that a suite may give to all its benchmarks.
+  void read_shared_keys(const toml::table& table, Benchmark& benchmark) const {
     if (const toml::node* node = table.get("allocators")) {
       const std::vector<std::string> names = texts_of(*node);
-      settings.allocators = at_place(place_of(*node), [&] { return parse_allocators(names); });
+      benchmark.allocators = at_place(place_of(*node), [&] { return parse_allocators(names); });
     }
-    if (const toml::node* node = table.get("repeats")) {
-      settings.repeats = parsed(*node, parse_repeats);
+    for (const Setting& setting : all_settings()) {
+      const toml::node* const node = table.get(setting.suite_key());
+      if (node == nullptr) continue;
+      benchmark.settings[setting.flag] =
+          setting.is_switch() ? flag_of(*node) : parsed(*node, setting.parse);
     }
-    if (const toml::node* node = table.get("stacks")) settings.stacks = flag_of(*node);
-    if (const toml::node* node = table.get("single_pass")) settings.single_pass = flag_of(*node);
-    if (const toml::node* node = table.get("timeout")) {
-      settings.timeout_seconds = parsed(*node, parse_seconds);
-    }
-    if (const toml::node* node = table.get("limit_heap")) {
-      settings.heap_limit_bytes = parsed(*node, parse_size);
-    }
-    if (const toml::node* node = table.get("limit_rss")) {
-      settings.rss_limit_bytes = parsed(*node, parse_size);
-    }
-    if (const toml::node* node = table.get("limit_device")) {
-      settings.device_limit_bytes = parsed(*node, parse_size);
-    }
-    return settings;
-  }
-
-  [[nodiscard]] Expectations read_expectations(const toml::table& table,
-                                               Expectations expected) const {
+    Expectations& expected = benchmark.expectations;
     if (const toml::node* list = table.get("tolerance")) {
       for (const toml::node* node : one_or_many(*list)) {
         if (node->is_table()) {
@@ -182,7 +166,6 @@ class SuiteReader {
         expected.assertions.push_back(parsed(*node, parse_assertion).text);
       }
     }
-    return expected;
   }
 
   [[nodiscard]] std::vector<Axis> read_axes(const toml::table& table) const {
@@ -220,10 +203,10 @@ class SuiteReader {
     }
   }
 
-  [[nodiscard]] Benchmark read_benchmark(const toml::table& table, const Settings& shared) const {
+  [[nodiscard]] Benchmark read_benchmark(const toml::table& table, Benchmark benchmark) const {
     check_keys(table, with_setting_keys({"name", "scenario", "gbench", "command", "filter", "setup",
                                          "params", "env", "directory"}));
-    Benchmark benchmark{.directory = folder_, .settings = read_settings(table, shared)};
+    read_shared_keys(table, benchmark);
     read_target(table, benchmark);
     if (const toml::node* node = table.get("name")) benchmark.name = text_of(*node);
     if (const toml::node* node = table.get("filter")) benchmark.filter = text_of(*node);

@@ -30,7 +30,7 @@ double parse_absolute_floor(std::string_view text, std::string_view metric_name)
   if (metric_name == kAllMetrics) metric_name = metric::kPeakHeap;
   // Such a number is more likely a share than a handful of bytes.
   const std::optional<double> bare = try_parse_number(text);
-  if (metric_name.ends_with("_bytes") && bare > 0 && bare <= 100) {
+  if (unit_of(metric_name) == Unit::bytes && bare > 0 && bare <= 100) {
     throw InputError(fmt::format("'{0}' needs a unit, as in {0}% or {0}MiB.", text));
   }
   return parse_amount(text, metric_name);
@@ -56,7 +56,7 @@ void set_once(std::optional<double>& setting, double value, std::string_view wha
 void read_setting(std::string_view word, Tolerance& rule) {
   if (word == "on" || word == "off") {
     rule.is_gated = word == "on";
-  } else if (rule.figure.metric == kMissingCases) {
+  } else if (rule.key.metric == kMissingCases) {
     throw InputError("Write missing=off to allow missing cases, or missing=on to fail them.");
   } else if (word == "required") {
     rule.is_required = true;
@@ -72,7 +72,7 @@ void read_setting(std::string_view word, Tolerance& rule) {
         "p=CHANCE, on, off, required and any-machine, as in rss=15%,8MiB.",
         word));
   } else {
-    set_once(rule.absolute_floor, parse_absolute_floor(word, rule.figure.metric), "amount");
+    set_once(rule.absolute_floor, parse_absolute_floor(word, rule.key.metric), "amount");
   }
 }
 
@@ -86,9 +86,9 @@ Tolerance parse_tolerance(std::string_view text) {
   if (equals != std::string_view::npos && name != "p" && name.find(',') == name.npos) {
     settings.remove_prefix(equals + 1);
     if (name == kAllMetrics || name == kMissingCases) {
-      rule.figure.metric = name;
+      rule.key.metric = name;
     } else {
-      rule.figure = parse_figure_name(name);
+      rule.key = parse_metric_key(name);
       rule.is_gated = true;
     }
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "suite/figure.hpp"
+#include "suite/metric_key.hpp"
 
 namespace peakmark {
 
@@ -16,7 +16,7 @@ inline constexpr std::string_view kMissingCases = "missing";
 /// One rule for comparing. What is empty is left to earlier rules, and then to the defaults.
 struct Tolerance {
   std::string text;  ///< As it was typed.
-  FigureName figure;
+  MetricKey key;
   std::string case_words;                ///< Empty for every case.
   std::optional<double> relative_floor;  ///< 0.03 for 3%.
   std::optional<double> absolute_floor;  ///< In the metric's unit; for all metrics, in bytes.

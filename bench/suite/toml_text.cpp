@@ -59,7 +59,7 @@ std::optional<std::size_t> line_nested_too_deep(std::string_view text) {
 
 std::string_view advice_on(std::string_view line) {
   const auto has = [line](std::string_view part) { return line.find(part) != line.npos; };
-  if (valid_utf8(line) != line) return "The file is not in UTF-8. Save it as UTF-8.";
+  if (!is_utf8(line)) return "The file is not in UTF-8. Save it as UTF-8.";
   if (line.find('\r') < line.size() - 1) return "Save the file with LF or CRLF line ends.";
   if (has("\u00A0")) return "Replace the line's no-break space with a plain one.";
   if (has("\u201C") || has("\u2018")) return "Replace the line's curly quotes with straight ones.";

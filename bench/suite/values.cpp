@@ -16,14 +16,6 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
-std::string lower_case_without_spaces(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (c != ' ') result += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
-  return result;
-}
-
 bool is_valid_name(std::string_view name) {
   if (name.empty() || name[0] == '-' || kDigits.find(name[0]) != std::string_view::npos) {
     return false;
@@ -47,6 +39,14 @@ bool may_be_one_size(std::string_view left, std::string_view right, bool holds_s
 }
 
 }  // namespace
+
+std::string lower_case_without_spaces(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (c != ' ') result += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+  return result;
+}
 
 std::vector<std::string> split_at_commas(std::string_view text) {
   std::vector<std::string> pieces(1);

@@ -11,6 +11,8 @@
 
 namespace peakmark {
 
+[[nodiscard]] std::string lower_case_without_spaces(std::string_view text);
+
 /// "a,b\,c" gives "a" and "b,c".
 [[nodiscard]] std::vector<std::string> split_at_commas(std::string_view text);
 

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "profile/allocator.hpp"
+#include "profile/limits.hpp"
 
 namespace peakmark {
 
@@ -16,17 +15,6 @@ enum class ProbeMode {
   off,     ///< Only what the kernel counts: RSS, time and I/O.
   counts,  ///< Also the heap and mappings.
   stacks,  ///< Also who allocated them.
-};
-
-struct Limits {
-  std::optional<double> timeout_seconds;
-  std::optional<std::int64_t> heap_bytes;    ///< For each process. Needs the probe.
-  std::optional<std::int64_t> rss_bytes;     ///< For the whole tree.
-  std::optional<std::int64_t> device_bytes;  ///< For each process, over all its devices.
-
-  [[nodiscard]] bool any() const {
-    return timeout_seconds || heap_bytes || rss_bytes || device_bytes;
-  }
 };
 
 struct CaptureOptions {

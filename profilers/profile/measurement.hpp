@@ -11,6 +11,9 @@
 namespace peakmark {
 
 enum class Status { ok, failed, killed, timeout, over_budget, skipped };
+constexpr auto names_of(Status) {
+  return std::array{"ok", "failed", "killed", "timeout", "over_budget", "skipped"};
+}
 
 /// How a command ended. Once it has run, exactly one of `exit_code` and `signal_number` is set.
 struct Outcome {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -7,45 +8,115 @@
 
 namespace peakmark {
 
-/// Figures by name. An empty value was not measured; a missing name does not apply.
-/// All are whole numbers, except those whose name ends in `_seconds`.
+/// Values by name. An empty value was not measured; a missing name does not apply.
 using Metrics = std::map<std::string, std::optional<double>, std::less<>>;
+
+[[nodiscard]] std::optional<double> value_of(const Metrics& metrics, std::string_view name);
 
 namespace metric {
 
-// What the probe counts.
 inline constexpr const char* kPeakHeap = "peak_heap_bytes";
+/// A phase's peak heap, less the heap that was live when it began.
+inline constexpr const char* kHeapGrowth = "heap_growth_bytes";
 inline constexpr const char* kPeakMapped = "peak_mapped_bytes";
 inline constexpr const char* kPeakTreeHeap = "peak_tree_heap_bytes";
-inline constexpr const char* kAllocations = "allocations";
-inline constexpr const char* kAllocated = "allocated_bytes";
-inline constexpr const char* kLeaked = "leaked_bytes";
-/// For a phase: its peak heap, less the heap that was live when it began.
-inline constexpr const char* kHeapGrowth = "heap_growth_bytes";
-/// For a forked process: its parent's live heap at the fork, which is no part of its own figures.
-inline constexpr const char* kInheritedHeap = "inherited_heap_bytes";
-
-// What the device hooks count. None of it is ever added to the host's figures.
-inline constexpr const char* kPeakDevice = "peak_device_bytes";
-inline constexpr const char* kPeakPinned = "peak_pinned_bytes";
-inline constexpr const char* kPeakManaged = "peak_managed_bytes";
-inline constexpr const char* kDeviceAllocations = "device_allocations";
-
-// What the kernel counts. These need no probe, and are truest without one.
 inline constexpr const char* kPeakRss = "peak_rss_bytes";
 inline constexpr const char* kPeakRssAnon = "peak_rss_anon_bytes";
 inline constexpr const char* kPeakRssFile = "peak_rss_file_bytes";
 inline constexpr const char* kPeakTreePss = "peak_tree_pss_bytes";
-inline constexpr const char* kWall = "wall_seconds";
-inline constexpr const char* kCpu = "cpu_seconds";
+inline constexpr const char* kPeakDevice = "peak_device_bytes";
+inline constexpr const char* kPeakPinned = "peak_pinned_bytes";
+inline constexpr const char* kPeakManaged = "peak_managed_bytes";
+inline constexpr const char* kDeviceAllocations = "device_allocations";
+inline constexpr const char* kAllocations = "allocations";
+inline constexpr const char* kAllocated = "allocated_bytes";
+inline constexpr const char* kLeaked = "leaked_bytes";
+/// A forked process's parent's live heap at the fork, which is no part of its own figures.
+inline constexpr const char* kInheritedHeap = "inherited_heap_bytes";
 inline constexpr const char* kRead = "read_bytes";
 inline constexpr const char* kWritten = "written_bytes";
+inline constexpr const char* kWall = "wall_seconds";
+inline constexpr const char* kCpu = "cpu_seconds";
 
 }  // namespace metric
 
-[[nodiscard]] inline std::optional<double> value_of(const Metrics& metrics, std::string_view name) {
-  const auto found = metrics.find(name);
-  return found == metrics.end() ? std::nullopt : found->second;
-}
+/// Only seconds have fractions.
+enum class Unit { count, bytes, seconds };
+
+/// A metric's or a counter's name ends in its unit.
+[[nodiscard]] Unit unit_of(std::string_view name);
+
+/// A change counts only if it passes both.
+struct Floor {
+  double relative = 0;  ///< 0.03 for 3%.
+  double absolute = 0;
+};
+
+struct Metric {
+  /// The kernel's need no probe, and are truest without one.
+  enum Source { probe, kernel };
+  /// Whether every event is counted, or it is sampled, or it also depends on the machine.
+  enum Noise { exact, sampled, machine };
+  /// What has it, if the whole run does not.
+  enum Scope { run, phase, process };
+
+  const char* name;
+  const char* label;
+  Source source;
+  Noise noise;
+  Floor floor;
+  bool is_gated = false;  ///< By default.
+  Scope scope = run;
+  /// Raise it when an unchanged program would get another figure. A history then takes a new
+  /// baseline, and the step is no change point.
+  int definition = 1;
+};
+
+namespace floors {
+inline constexpr Floor kCount{0.03, 100};
+inline constexpr Floor kCountedBytes{0.03, 256 << 10};
+/// Where the kernel places Python's arenas decides whether it needs one more, of 1 MiB.
+inline constexpr Floor kMappedBytes{0.03, 1 << 20};
+inline constexpr Floor kSampledBytes{0.10, 4 << 20};
+inline constexpr Floor kTime{0.10, 0.05};
+}  // namespace floors
+
+/// In the order in which people are shown them.
+inline constexpr auto kMetrics = [] {
+  using namespace metric;
+  using namespace floors;
+  using enum Metric::Source;
+  using enum Metric::Noise;
+  constexpr bool kGated = true;
+  return std::to_array<Metric>({
+      {kPeakHeap, "peak heap", probe, exact, kCountedBytes, kGated},
+      {kHeapGrowth, "heap growth", probe, exact, kCountedBytes, !kGated, Metric::phase},
+      {kPeakMapped, "peak mapped", probe, exact, kMappedBytes, kGated},
+      {kPeakTreeHeap, "all heaps", probe, sampled, kSampledBytes},
+      {kPeakRss, "peak RSS", kernel, machine, kSampledBytes, kGated},
+      {kPeakRssAnon, "peak anonymous RSS", kernel, machine, kSampledBytes},
+      {kPeakRssFile, "peak file RSS", kernel, machine, kSampledBytes},
+      {kPeakTreePss, "PSS of all processes", kernel, machine, kSampledBytes},
+      {kPeakDevice, "peak device", probe, exact, kCountedBytes, kGated},
+      {kPeakPinned, "peak pinned", probe, exact, kCountedBytes, kGated},
+      {kPeakManaged, "peak managed", probe, exact, kCountedBytes, kGated},
+      {kDeviceAllocations, "device allocations", probe, exact, kCount},
+      {kAllocations, "allocations", probe, exact, kCount},
+      {kAllocated, "allocated", probe, exact, kCountedBytes},
+      {kLeaked, "leaked", probe, exact, kCountedBytes},
+      {kInheritedHeap, "inherited heap", probe, exact, kCountedBytes, !kGated, Metric::process},
+      {kRead, "read", kernel, exact, kCountedBytes},
+      {kWritten, "written", kernel, exact, kCountedBytes},
+      {kWall, "time", kernel, machine, kTime},
+      {kCpu, "CPU time", kernel, machine, kTime},
+  });
+}();
+
+/// A name from a later peakmark's file gets an ungated stand-in of its unit, with an empty label.
+[[nodiscard]] const Metric& metric_named(std::string_view name);
+
+[[nodiscard]] bool depends_on_machine(std::string_view metric_name);
+/// If so, one run of a deterministic program tells all.
+[[nodiscard]] bool is_counted_exactly(std::string_view metric_name);
 
 }  // namespace peakmark

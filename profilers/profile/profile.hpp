@@ -1,58 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "profile/metrics.hpp"
+#include "profile/memory.hpp"
+#include "profile/stacks.hpp"
 
 namespace peakmark {
-
-enum class Memory { heap, mapped, device, pinned, managed };
-inline constexpr std::array kMemories = {Memory::heap, Memory::mapped, Memory::device,
-                                         Memory::pinned, Memory::managed};
-
-[[nodiscard]] constexpr const char* peak_metric(Memory memory) {
-  constexpr std::array kPeaks = {metric::kPeakHeap, metric::kPeakMapped, metric::kPeakDevice,
-                                 metric::kPeakPinned, metric::kPeakManaged};
-  return kPeaks.at(static_cast<std::size_t>(memory));
-}
-
-struct Frame {
-  std::string function;      ///< Demangled; empty in stripped code.
-  std::string file;          ///< Empty without debug information.
-  int line = 0;              ///< 0 when unknown.
-  std::string module;        ///< The path of the executable or library.
-  std::uint64_t offset = 0;  ///< The call's address in the module's file, as addr2line takes it.
-  bool is_inlined = false;   ///< Inlined into the next frame outwards.
-  bool is_runtime = false;   ///< The allocator, libc or a standard library: never blamed.
-
-  auto operator<=>(const Frame&) const = default;
-};
-
-/// An index into StackTable::nodes.
-using StackId = std::uint32_t;
-inline constexpr StackId kNoStack = std::numeric_limits<StackId>::max();
-
-struct StackNode {
-  std::uint32_t frame = 0;    ///< An index into StackTable::frames.
-  StackId caller = kNoStack;  ///< Always lower than the node's own index.
-};
-
-/// Call stacks as a tree, so that they share their outer frames.
-struct StackTable {
-  std::vector<Frame> frames;
-  std::vector<StackNode> nodes;
-
-  /// Innermost first.
-  [[nodiscard]] std::vector<const Frame*> frames_of(StackId stack) const;
-  /// The innermost frame that is the user's own, or else the innermost; null for kNoStack.
-  [[nodiscard]] const Frame* blame(StackId stack) const;
-};
 
 /// When a site held memory, in ticks: each gain or loss in its process is one.
 /// Invariant: first_tick <= peak_tick < fall_tick <= end_tick.

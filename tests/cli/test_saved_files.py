@@ -31,6 +31,7 @@ ENCODINGS = {
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "UTF-16 LE": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
+    "UTF-32": lambda text: codecs.BOM_UTF32_LE + text.encode("utf-32-le"),
     "UTF-16 BE": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
 }
 each_encoding = pytest.mark.parametrize("encode", ENCODINGS.values(), ids=ENCODINGS)
@@ -117,9 +118,8 @@ def test_a_decimal_comma_is_named_as_ambiguous(complaint, old, new):
     ("contents", "cause"),
     [
         ("repeats = 1\ndescription = 'été'".encode("cp1252"), "not in UTF-8"),
-        (SUITE.encode("utf-32"), "neither UTF-8 nor UTF-16"),
-        (SUITE.encode("utf-16")[:-1], "neither UTF-8 nor UTF-16"),
-        ("a\ud83d".encode("utf-16", "surrogatepass"), "neither UTF-8 nor UTF-16"),
+        (SUITE.encode("utf-16")[:-1], "not valid UTF-16"),
+        ("a\ud83d".encode("utf-16", "surrogatepass"), "not valid UTF-16"),
         (SUITE.replace("\n", "\r").encode(), "line ends"),
         (SUITE.replace("repeats =", "repeats\u00a0=").encode(), "no-break space"),
         (SUITE.replace('"64MiB"', "\u201c64MiB\u201d").encode(), "curly quotes"),

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <limits>
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "base/errors.hpp"
@@ -22,6 +23,8 @@ std::string text_of(const Results& results) {
   return text;
 }
 
+nlohmann::json json_of(const Results& results) { return nlohmann::json::parse(text_of(results)); }
+
 std::string complaint_about(const std::string& text) {
   try {
     static_cast<void>(parse_results(text, "r.json"));
@@ -37,7 +40,7 @@ std::string sample_with(std::string_view from, std::string_view to) {
 }
 
 TEST(ResultsFile, EveryFieldOfVersionOneSurvivesReadingAndWriting) {
-  EXPECT_EQ(text_of(read_results(SAMPLE_RESULTS)), sample_text());
+  EXPECT_EQ(json_of(read_results(SAMPLE_RESULTS)), nlohmann::json::parse(sample_text()));
 }
 
 TEST(ResultsFile, OtherToolsSpellingsReadTheSame) {
@@ -45,7 +48,7 @@ TEST(ResultsFile, OtherToolsSpellingsReadTheSame) {
        {sample_with("\"version\": 1", "\"version\": 1.0"), sample_with("67108865", "6.7108865e7"),
         sample_with("[2,1]", "[2.0,1.0]"),
         sample_with(R"(["A made-up warning."])", R"("A made-up warning.")")}) {
-    EXPECT_EQ(text_of(parse_results(text, "r.json")), sample_text());
+    EXPECT_EQ(json_of(parse_results(text, "r.json")), nlohmann::json::parse(sample_text()));
   }
 }
 
@@ -101,7 +104,7 @@ TEST(ResultsFile, AFaultIsNamedWithItsPlace) {
 TEST(ResultsFile, FieldsFromALaterPeakmarkAreIgnored) {
   const std::string text =
       sample_with("\"kind\": \"command\"", R"("new": [{}], "kind": "command")");
-  EXPECT_EQ(text_of(parse_results(text, "r.json")), sample_text());
+  EXPECT_EQ(json_of(parse_results(text, "r.json")), nlohmann::json::parse(sample_text()));
 }
 
 TEST(ResultsFile, ADamagedFileIsRefusedOrSafeToUse) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "model/json_fields.hpp"
 #include "model/names.hpp"
+#include "model/results_fields.hpp"
 #include "present/documents/comparison_documents.hpp"
 
 namespace peakmark {
@@ -15,8 +15,8 @@ void write_metrics(JsonWriter& json, const CaseComparison& result,
                    const std::optional<std::string>& phase) {
   json.key("metrics").begin_object();
   for (const MetricComparison& metric : result.metrics) {
-    if (metric.figure.phase != phase) continue;
-    json.key(metric.figure.metric).begin_object(kOneLine);
+    if (metric.key.phase != phase) continue;
+    json.key(metric.key.metric).begin_object(kOneLine);
     json.field("base", metric.base).field("new", metric.candidate);
     json.field("verdict", name_of(metric.verdict)).field("in_gate", metric.thresholds.is_gated);
     json.field("floor", metric.thresholds.floor_at(metric.base.value_or(0)));
@@ -30,8 +30,8 @@ void write_phase_metrics(JsonWriter& json, const CaseComparison& result) {
   json.key("phases").begin_array();
   std::optional<std::string> previous;
   for (const MetricComparison& metric : result.metrics) {
-    if (metric.figure.phase == previous) continue;
-    previous = metric.figure.phase;
+    if (metric.key.phase == previous) continue;
+    previous = metric.key.phase;
     json.begin_object().field("name", previous);
     write_metrics(json, result, previous);
     json.end();
@@ -56,7 +56,7 @@ void write_side(JsonWriter& json, std::string_view key, const std::optional<Outc
     return;
   }
   json.begin_object(kOneLine);
-  write_outcome(json, *outcome);
+  write_fields(json, *outcome);
   json.field("repeats", repeats).end();
 }
 

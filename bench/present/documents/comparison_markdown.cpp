@@ -10,7 +10,7 @@
 #include "present/documents/comparison_documents.hpp"
 #include "present/wording/comparison_wording.hpp"
 #include "present/wording/text.hpp"
-#include "suite/figure.hpp"
+#include "suite/metric_key.hpp"
 
 namespace peakmark {
 namespace {

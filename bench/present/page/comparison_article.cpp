@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "model/json_fields.hpp"
 #include "model/names.hpp"
+#include "model/results_fields.hpp"
 #include "model/summary.hpp"
 #include "present/page/articles.hpp"
 #include "present/page/checks_json.hpp"
@@ -20,8 +20,8 @@ namespace {
 constexpr std::size_t kMaxFindings = 300;
 constexpr std::size_t kMaxDrawnFindings = 12;
 constexpr std::size_t kMaxUnchanged = 2000;
-constexpr std::size_t kMaxWarnings = 50;
-constexpr std::size_t kMaxFlameBytes = 4'000'000;
+constexpr std::size_t kMaxComparisonWarnings = 50;
+constexpr std::size_t kMaxDifferenceFlameBytes = 4'000'000;
 
 constexpr std::size_t kMaxRows = 16;
 
@@ -71,7 +71,7 @@ std::string describe_finding(const CaseComparison& result) {
   }
   const MetricRow row = row_of(*metric);
   std::string text = fmt::format("In {}, {} went from {} to {}: {}.", result.label(),
-                                 words_for(metric->figure), row.base, row.candidate, row.change);
+                                 words_for(metric->key), row.base, row.candidate, row.change);
   const std::vector<SiteRow> sites = site_rows(result);
   if (sites.empty() || sites[0].place.empty()) return text;
   return text + fmt::format(" The largest change at the peak is {} in {} ({}).", sites[0].change,
@@ -94,28 +94,28 @@ class ComparisonWriter {
         room_.take(kMaxDrawnFindings, found.size(), "changed cases with charts");
     json_.key("findings").begin_array();
     for (std::size_t i = 0; i < found.size(); ++i) {
-      write_finding(*found[i], i < drawn ? room_.share_of(kMaxFlameBytes) / drawn : 0);
+      write_finding(*found[i], i < drawn ? room_.share_of(kMaxDifferenceFlameBytes) / drawn : 0);
     }
     json_.end();
     write_unchanged(comparison);
     write_checks(json_, room_, comparison.assertions);
     std::vector<std::string> warnings = all_warnings(comparison);
-    warnings.resize(room_.take(kMaxWarnings, warnings.size(), "warnings"));
+    warnings.resize(room_.take(kMaxComparisonWarnings, warnings.size(), "warnings"));
     json_.field("warnings", warnings).field("advice", advice(comparison));
   }
 
  private:
   void write_row(const CaseComparison& result, const MetricComparison& metric) {
     const MetricRow row = row_of(metric);
-    json_.begin_object(kOneLine).field("figure", row.figure).field("metric", metric.figure.metric);
+    json_.begin_object(kOneLine).field("figure", row.figure).field("metric", metric.key.metric);
     json_.field("change", row.change)
         .field("verdict", row.verdict)
         .field("gate", name_of(row.gate));
     for (const auto& [name, side] : {std::pair("base", &base_), std::pair("new", &candidate_)}) {
       const CaseResult* const run = side->find(result);
-      const std::vector<double> values =
-          run != nullptr ? values_of(*run, metric.figure.metric, metric.figure.phase)
-                         : std::vector<double>();
+      const std::vector<double> values = run != nullptr
+                                             ? values_of(*run, metric.key.metric, metric.key.phase)
+                                             : std::vector<double>();
       write_figure(json_.key(name), values);
       json_.field(std::string(name) + "_repeats", values);
     }
@@ -136,7 +136,7 @@ class ComparisonWriter {
     std::vector<MetricRow> rows = telling_rows(result);
     const MetricComparison* const deciding = deciding_metric(result);
     std::ranges::stable_sort(rows, std::greater(), [&](const MetricRow& row) {
-      return std::pair(row.gate, deciding != nullptr && row.figure == text_of(deciding->figure));
+      return std::pair(row.gate, deciding != nullptr && row.figure == text_of(deciding->key));
     });
     json_.field("rows_left_out", rows.size() - std::min(rows.size(), kMaxRows));
     rows.resize(std::min(rows.size(), kMaxRows));
@@ -144,7 +144,7 @@ class ComparisonWriter {
     for (const MetricRow& row : rows) {
       write_row(result,
                 *std::ranges::find(result.metrics, row.figure, [](const MetricComparison& metric) {
-                  return text_of(metric.figure);
+                  return text_of(metric.key);
                 }));
     }
     json_.end().key("sites").begin_array();
@@ -191,7 +191,7 @@ Article comparison_article(std::string title, const Comparison& comparison, cons
   const auto write = [&](JsonWriter& json, Room& room) {
     ComparisonWriter(json, room, base, candidate).write(comparison);
     for (const auto& [name, side] : {std::pair("base", &base), std::pair("new", &candidate)}) {
-      write_run_facts(json.key(name).begin_object(), *side);
+      write_fields(json.key(name).begin_object(), *side, Facts());
       json.end();
     }
   };

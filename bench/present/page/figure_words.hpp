@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <string>
 
-#include "suite/figure.hpp"
+#include "suite/metric_key.hpp"
 
 namespace peakmark {
 
 /// For a sentence: "the peak heap", "the heap growth in phase write".
-[[nodiscard]] inline std::string words_for(const FigureName& figure) {
+[[nodiscard]] inline std::string words_for(const MetricKey& figure) {
   std::string words = figure.metric;
   if (words.starts_with("peak_") || words.starts_with("heap_"))
     words.erase(std::min(words.find("_bytes"), words.size()));

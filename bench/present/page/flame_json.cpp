@@ -11,18 +11,18 @@
 #include "analysis/site_changes.hpp"
 #include "formats/frame_name.hpp"
 #include "formats/numbering.hpp"
-#include "model/json_fields.hpp"
+#include "model/json_writer.hpp"
 #include "model/names.hpp"
 #include "present/page/flame_tree.hpp"
 #include "present/wording/site_wording.hpp"
 #include "present/wording/text.hpp"
-#include "suite/figure.hpp"
+#include "suite/metric_key.hpp"
 
 namespace peakmark {
 namespace {
 
-constexpr std::size_t kNameWidth = 400;
-constexpr std::size_t kPlaceWidth = 60;
+constexpr std::size_t kBoxNameWidth = 400;
+constexpr std::size_t kBoxPlaceWidth = 60;
 /// What a box may take in the page, with the folded box that may come under it.
 constexpr std::size_t kBoxBytes = 64;
 
@@ -62,7 +62,7 @@ std::string key_by_line(const Frame& frame) {
                      frame.file.empty() ? frame.module : frame.file, frame.line);
 }
 
-std::string key_by_function(const Frame& frame) { return function_key(&frame); }
+std::string key_by_function(const Frame& frame) { return lasting_identity(&frame); }
 
 class GraphWriter {
  public:
@@ -105,18 +105,18 @@ class GraphWriter {
       if (frame->function.empty()) {
         const std::string name =
             "(no name) in " + std::filesystem::path(frame->module).filename().string();
-        return {shortened(name, kPlaceWidth), shortened(name, kNameWidth)};
+        return {shortened(name, kBoxPlaceWidth), shortened(name, kBoxNameWidth)};
       }
       const std::filesystem::path file = frame->file.empty() ? frame->module : frame->file;
-      return {short_name(frame->function), shortened(frame->function, kNameWidth),
-              shortened(file.filename().string(), kPlaceWidth)};
+      return {short_name(frame->function), shortened(frame->function, kBoxNameWidth),
+              shortened(file.filename().string(), kBoxPlaceWidth)};
     }
-    const std::string place = shortened(place_of(*frame), kPlaceWidth);
+    const std::string place = shortened(place_of(*frame), kBoxPlaceWidth);
     if (frame->function.empty()) return {place, place};
     std::string source = sources_.line(frame->file, frame->line).value_or("");
     std::ranges::replace(source, '\t', ' ');
     // Without lines, a box holds all of the function's addresses.
-    return {short_name(frame->function), shortened(frame->function, kNameWidth),
+    return {short_name(frame->function), shortened(frame->function, kBoxNameWidth),
             frame->file.empty() ? place.substr(0, place.rfind("+0x")) : place,
             printable(trimmed(source))};
   }

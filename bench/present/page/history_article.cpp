@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "model/json_fields.hpp"
+#include "model/json_writer.hpp"
 #include "present/page/articles.hpp"
 #include "present/page/figure_words.hpp"
 #include "present/wording/history_wording.hpp"
@@ -14,9 +14,9 @@ namespace peakmark {
 namespace {
 
 // For all the articles of this kind together.
-constexpr std::size_t kMaxCharts = 48;
+constexpr std::size_t kMaxTrendCharts = 48;
 constexpr std::size_t kMaxChanges = 1000;
-constexpr std::size_t kMaxSeries = 3000;
+constexpr std::size_t kMaxListedSeries = 3000;
 constexpr std::size_t kMaxAcceptances = 100;
 
 constexpr std::size_t kMaxNights = 1000;
@@ -112,7 +112,7 @@ void write_history(JsonWriter& json, Room& room, const std::string& folder, cons
   const auto zeros =
       std::stable_partition(sorted.begin(), sorted.end(), std::not_fn(is_always_zero));
   const std::size_t drawn =
-      room.take(kMaxCharts, static_cast<std::size_t>(zeros - sorted.begin()),
+      room.take(kMaxTrendCharts, static_cast<std::size_t>(zeros - sorted.begin()),
                 "series as charts: any that changed first; `report --case` picks others");
   json.end().key("charts").begin_array();
   for (std::size_t i = 0; i < drawn; ++i) {
@@ -126,7 +126,7 @@ void write_history(JsonWriter& json, Room& room, const std::string& folder, cons
     }
     json.end().end();
   }
-  sorted.resize(room.take(kMaxSeries, sorted.size(), "series in the table"));
+  sorted.resize(room.take(kMaxListedSeries, sorted.size(), "series in the table"));
   json.end().key("series").begin_array();
   for (const Series* one : sorted) {
     write_series(json.begin_object(kOneLine), track, *one);

@@ -15,7 +15,7 @@ namespace peakmark {
 namespace {
 
 constexpr const char* kPlanned = "planned_device_bytes";
-constexpr std::size_t kMaxCases = 32;
+constexpr std::size_t kMaxPlannedCases = 32;
 
 /// Each figure has a value for each repeat.
 struct PlannedCase {
@@ -81,18 +81,18 @@ void write_plan_chart(JsonWriter& json, const Results& results) {
     return;
   }
   std::vector<std::string> notes = {verdict(cases)};
-  if (cases.size() > kMaxCases) {
+  if (cases.size() > kMaxPlannedCases) {
     notes.push_back(fmt::format("Shows {} of {} cases: any above their plan, then the largest.",
-                                kMaxCases, cases.size()));
+                                kMaxPlannedCases, cases.size()));
   }
   std::vector<double> ranks;
   ranks.reserve(cases.size());
   for (const PlannedCase& one : cases) {
     ranks.push_back(one.is_above_plan() ? std::numeric_limits<double>::max() : one.planned.front());
   }
-  const std::vector<std::size_t> shown = highest_ranks(ranks, kMaxCases);
+  const std::vector<std::size_t> shown = highest_ranks(ranks, kMaxPlannedCases);
 
-  json.begin_object(JsonWriter::Layout::one_line);
+  json.begin_object(kOneLine);
   json.field("title", "Device memory: planned against measured").field("axis", "");
   json.field("kind", "peaks").field("folded", notes).key("places").begin_array();
   for (const std::size_t index : shown) {

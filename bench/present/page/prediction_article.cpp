@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/json_fields.hpp"
+#include "model/json_writer.hpp"
 #include "present/page/articles.hpp"
 #include "present/wording/predict_wording.hpp"
 #include "present/wording/wording.hpp"
@@ -132,7 +132,7 @@ void write_prediction(JsonWriter& json, const Prediction& prediction, bool has_c
       .field("subject", subject_of(prediction))
       .field("headline", answer_of(prediction));
   const std::optional<Decision>& decision = prediction.decision;
-  json.field("verdict", decision ? kFitNames.at(static_cast<std::size_t>(decision->verdict)) : "");
+  json.field("verdict", decision ? name_of(decision->verdict) : "");
   json.field("axis", prediction.axis).field("is_axis_in_bytes", prediction.is_axis_in_bytes);
   json.field("target_size", prediction.target_size);
   json.field("largest_measured_size", prediction.largest_measured_size);

@@ -6,8 +6,8 @@
 #include <map>
 #include <span>
 
-#include "model/json_fields.hpp"
 #include "model/names.hpp"
+#include "model/results_fields.hpp"
 #include "model/summary.hpp"
 #include "present/page/charts.hpp"
 #include "present/page/flame_json.hpp"
@@ -28,7 +28,7 @@ constexpr std::size_t kMaxDevices = 32;
 
 constexpr std::size_t kMaxHolders = 5;
 constexpr int kContextLines = 3;
-constexpr std::size_t kNameWidth = 400;
+constexpr std::size_t kSiteNameWidth = 400;
 
 std::string name_of(const Frame& frame) {
   return frame.function.empty() ? "(no name)" : short_name(frame.function);
@@ -50,8 +50,8 @@ void write_line(JsonWriter& json, const BlamedLine& line, Sources& sources) {
   }
   json.end();
   const Frame blame = line.frames.empty() ? Frame() : *line.frames[0];
-  json.field("function", shortened(blame.function, kNameWidth));
-  json.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kNameWidth));
+  json.field("function", shortened(blame.function, kSiteNameWidth));
+  json.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kSiteNameWidth));
   json.field("line", blame.line).field("source", sources.line(blame.file, blame.line));
   json.field("has_changed", sources.has_changed(blame.file)).key("context").begin_array();
   for (int offset = -kContextLines; offset <= kContextLines && sources.line(blame.file, blame.line);
@@ -93,7 +93,7 @@ class DetailWriter {
     const bool is_typed = result_.kind == CaseKind::command;
     json_.field("command", is_typed ? fmt::format("{}", fmt::join(result_.command, " ")) : "");
     json_.object_field("metrics", metrics_);
-    write_limits(json_, result_);
+    write_json(json_.key("limits"), result_.limits);
     write_failures();
     write_timeline();
     write_flame_graph(json_.key("flame"), result_, sources_,
@@ -125,7 +125,7 @@ class DetailWriter {
     json_.key("failures").begin_array();
     for (const FailedAllocation* failure : failures) {
       json_.begin_object().field("memory", name_of(failure->memory));
-      write_failure_facts(json_, *failure);
+      write_fields(json_, *failure, Facts());
       const bool is_ok = result_.outcome.status == Status::ok;
       json_.field("verdict", is_ok             ? describe_survival(*failure)
                              : failure == main ? describe_need(*failure)
@@ -238,7 +238,7 @@ class DetailWriter {
     json_.key("processes").begin_array();
     for (const std::size_t index : shown) {
       json_.begin_object(kOneLine).field("depth", lineages[index].size() - 1);
-      write_process_facts(json_, processes[index]);
+      write_fields(json_, processes[index], Facts());
       json_.end();
     }
     json_.end();

@@ -8,8 +8,8 @@
 #include <peakmark/size.hpp>
 #include <set>
 
-#include "model/json_fields.hpp"
 #include "model/names.hpp"
+#include "model/results_fields.hpp"
 #include "model/summary.hpp"
 #include "present/page/charts.hpp"
 #include "present/page/plan_chart.hpp"
@@ -18,7 +18,7 @@ namespace peakmark {
 namespace {
 
 // For all the articles of this kind together.
-constexpr std::size_t kMaxCases = 2000;
+constexpr std::size_t kMaxShownCases = 2000;
 constexpr std::size_t kMaxPhases = 2000;
 constexpr std::size_t kMaxCharts = 24;
 constexpr std::size_t kMaxProblems = 50;
@@ -108,7 +108,7 @@ class RunWriter {
       : json_(json), room_(room), results_(results) {}
 
   void write() {
-    write_run_facts(json_, results_);
+    write_fields(json_, results_, Facts());
     write_allocators();
     json_.field("libraries", library_versions(results_));
     write_hosts();
@@ -140,7 +140,7 @@ class RunWriter {
   void write_cases() {
     std::vector<double> ranks;
     for (const CaseResult& result : results_.cases) ranks.push_back(rank_by_interest(result));
-    const std::vector<std::size_t> shown = highest_ranks(ranks, room_.share_of(kMaxCases));
+    const std::vector<std::size_t> shown = highest_ranks(ranks, room_.share_of(kMaxShownCases));
     room_.note(shown.size(), ranks.size(), "cases: any that failed, then the highest peaks");
 
     std::size_t phase_count = 0;
@@ -149,7 +149,7 @@ class RunWriter {
       const CaseResult& result = results_.cases[index];
       const Summary summary = summarize(result);
       json_.begin_object(kOneLine).field("label", case_label(result));
-      write_outcome(json_, result.outcome);
+      write_fields(json_, result.outcome);
       json_.field("is_probed", summary.rss_and_time_from == Pass::probed);
       json_.field("repeats", telling_samples(result).size());
       write_figures(json_, result, summary.metrics, std::nullopt);
@@ -175,7 +175,7 @@ class RunWriter {
       if (is_ok(result) || ++count > room_.share_of(kMaxProblems)) continue;
       const std::string_view output = result.output_tail;
       json_.begin_object(kOneLine).field("label", case_label(result));
-      write_outcome(json_, result.outcome);
+      write_fields(json_, result.outcome);
       json_.field("reason", result.reason);
       json_.field("output", output.substr(output.size() - std::min(output.size(), kTailBytes)));
       json_.end();

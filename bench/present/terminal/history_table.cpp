@@ -7,7 +7,7 @@
 namespace peakmark {
 namespace {
 
-constexpr std::size_t kMaxLabelWidth = 60;
+constexpr std::size_t kMaxSeriesLabelWidth = 60;
 
 void print_changes(const Terminal& out, const std::vector<ChangeRow>& rows) {
   Table table{.columns = {{"night"},
@@ -20,7 +20,7 @@ void print_changes(const Terminal& out, const std::vector<ChangeRow>& rows) {
                           {"note"}}};
   for (const ChangeRow& row : rows) {
     table.rows.push_back({{row.night},
-                          {shortened(row.label, kMaxLabelWidth)},
+                          {shortened(row.label, kMaxSeriesLabelWidth)},
                           {row.series->metric},
                           {row.before},
                           {row.after},

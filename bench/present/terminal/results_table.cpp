@@ -19,7 +19,7 @@ namespace {
 
 using Sweep = std::span<const CaseResult>;
 
-constexpr std::size_t kMaxTextWidth = 80;
+constexpr std::size_t kMaxCellWidth = 80;
 constexpr int kTailLines = 10;
 
 struct Figure {
@@ -74,7 +74,7 @@ std::string add_identity(Table& table, Sweep sweep) {
       return;
     }
     add_column(table, sweep, {heading},
-               [&](const auto& c) { return Cell{shortened(text_of(c), kMaxTextWidth)}; });
+               [&](const auto& c) { return Cell{shortened(text_of(c), kMaxCellWidth)}; });
   };
   add("case", "", [](const CaseResult& c) { return c.name; });
   for (std::size_t i = 0; i < sweep[0].params.size(); ++i) {
@@ -187,7 +187,7 @@ void print_legend(const Terminal& out, const Results& results,
   if (const std::vector<std::string> names = phase_names(results); !names.empty()) {
     const std::string list = fmt::format("{}", fmt::join(names, ", "));
     out.line(fmt::format("Phases: {}. See one with `show --phase NAME`.",
-                         shortened(list, kMaxTextWidth)),
+                         shortened(list, kMaxCellWidth)),
              Style::dim);
   }
 }

@@ -24,7 +24,7 @@ std::string describe_change(const MetricComparison& metric) {
   if (!metric.base || !metric.candidate) return "";
   const double change = *metric.candidate - *metric.base;
   if (change == 0) return "0";
-  std::string amount = signed_amount(metric.figure.metric, change);
+  std::string amount = signed_amount(metric.key.metric, change);
   if (*metric.base <= 0) return amount;
   return fmt::format("{} ({:+.1f}%)", amount, change / *metric.base * 100);
 }
@@ -37,7 +37,7 @@ std::string describe_verdict(const MetricComparison& metric) {
   const double change = std::abs(*metric.candidate - *metric.base);
   // A large percentage next to "unchanged" would look like a mistake.
   if (metric.verdict == Verdict::unchanged && change > thresholds.relative_floor * *metric.base) {
-    text += ": within " + format_metric(metric.figure.metric, thresholds.absolute_floor);
+    text += ": within " + format_metric(metric.key.metric, thresholds.absolute_floor);
   }
   if (metric.repeats_needed)
     text += fmt::format(": needs about {} repeats", *metric.repeats_needed);
@@ -50,8 +50,8 @@ bool has_changed(const MetricComparison& metric) {
 
 /// A phase's figures mostly repeat the whole process's, and time and samples wander.
 bool is_notable_outside_gate(const MetricComparison& metric) {
-  const std::string& name = metric.figure.metric;
-  if (metric.figure.phase) return has_changed(metric) && name == metric::kHeapGrowth;
+  const std::string& name = metric.key.metric;
+  if (metric.key.phase) return has_changed(metric) && name == metric::kHeapGrowth;
   return has_changed(metric) &&
          (is_counted_exactly(name) || name == metric::kWall || name == metric::kPeakRss);
 }
@@ -95,8 +95,8 @@ std::vector<const CaseComparison*> findings(const Comparison& comparison) {
 }
 
 MetricRow row_of(const MetricComparison& metric) {
-  const std::string& name = metric.figure.metric;
-  return {text_of(metric.figure),
+  const std::string& name = metric.key.metric;
+  return {text_of(metric.key),
           format_metric(name, metric.base),
           format_metric(name, metric.candidate),
           describe_change(metric),
@@ -117,7 +117,7 @@ std::vector<MetricRow> telling_rows(const CaseComparison& result) {
 const MetricComparison* leading_metric(const CaseComparison& result) {
   for (const char* name : {metric::kPeakHeap, metric::kPeakRss}) {
     for (const MetricComparison& metric : result.metrics) {
-      if (metric.figure == FigureName{name} && metric.base && metric.candidate) return &metric;
+      if (metric.key == MetricKey{name} && metric.base && metric.candidate) return &metric;
     }
   }
   return nullptr;
@@ -153,7 +153,7 @@ std::string describe_check(const AssertionCheck& check) {
   if (!check.why_not_checked.empty()) return "not checked: " + check.why_not_checked;
   constexpr std::array kResults = {"holds", "inconclusive", "broken"};
   const char* const result = kResults.at(static_cast<std::size_t>(check.gate));
-  const std::string& name = check.figure.metric;
+  const std::string& name = check.key.metric;
   const std::string value = format_metric(name, check.value);
   const std::string limit = format_metric(name, check.limit);
   if (check.value_at.empty()) {
@@ -190,7 +190,7 @@ std::vector<std::string> advice(const Comparison& comparison) {
         repeats = std::max(repeats, metric.repeats_needed.value_or(0));
       }
       lacks_stacks |= metric.gate == Gate::failed && metric.verdict == Verdict::regressed &&
-                      is_counted_exactly(metric.figure.metric) && !result.has_stacks;
+                      is_counted_exactly(metric.key.metric) && !result.has_stacks;
     }
   }
   std::vector<std::string> lines;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <tuple>
 
 #include "present/wording/text.hpp"
 
@@ -46,30 +45,8 @@ std::string without_rust_paths(std::string_view function) {
 
 std::string base_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
-std::vector<const Frame*> blame_and_callers(const StackTable& stacks, StackId stack) {
-  const Frame* const blame = stacks.blame(stack);
-  std::vector<const Frame*> frames;
-  for (; stack != kNoStack && frames.size() <= kMaxCallers; stack = stacks.nodes[stack].caller) {
-    const Frame& frame = stacks.frames[stacks.nodes[stack].frame];
-    if (frames.empty() ? &frame != blame : frame.is_runtime && !blame->is_runtime) continue;
-    // The compiler may split a function into a part that calls the rest.
-    if (!frames.empty() && !frame.function.empty() && frame.function == frames.back()->function)
-      continue;
-    frames.push_back(&frame);
-    if (frame.function == "main") break;
-  }
-  return frames;
-}
-
-using LineKey = std::tuple<std::string_view, std::string_view, std::uint64_t>;
-
-LineKey key_of(const Frame& frame) {
-  if (frame.file.empty()) return {frame.function, frame.module, frame.offset};
-  return {frame.function, frame.file, frame.line};
-}
-
 bool is_same_function(const Frame* a, const Frame* b) {
-  return a->function.empty() ? a == b : a->function == b->function;
+  return function_identity(*a) == function_identity(*b);
 }
 
 }  // namespace
@@ -114,11 +91,12 @@ std::string place_of(const Frame& frame) {
 std::vector<BlamedLine> blame_lines(const StackTable& stacks, const std::vector<Holder>& holders,
                                     const std::string& label) {
   std::vector<BlamedLine> lines;
-  std::map<LineKey, std::size_t> positions;
+  std::map<FrameIdentity, std::size_t> positions;
   for (const Holder& holder : holders) {
-    const std::vector<const Frame*> frames = blame_and_callers(stacks, holder.stack);
-    const auto [entry, is_new] =
-        positions.try_emplace(frames.empty() ? LineKey{} : key_of(*frames[0]), lines.size());
+    const std::vector<const Frame*> frames =
+        stacks.blame_and_callers(holder.stack, kMaxCallers + 1);
+    const auto [entry, is_new] = positions.try_emplace(
+        frames.empty() ? FrameIdentity() : line_identity(*frames[0]), lines.size());
     if (is_new) lines.push_back({.label = label, .frames = frames});
     BlamedLine& line = lines[entry->second];
     line.bytes += static_cast<double>(holder.bytes);

@@ -36,13 +36,13 @@ bool has_refusal(const Profile& profile, Memory memory) {
 }
 
 std::string describe_overrun(const CaseResult& result) {
-  if (result.device_limit_bytes && has_refusal(result.profile, Memory::device)) {
+  if (result.limits.device_bytes && has_refusal(result.profile, Memory::device)) {
     return fmt::format("reached its device limit of {} and {}",
-                       format_size(*result.device_limit_bytes), describe_end(result.outcome));
+                       format_size(*result.limits.device_bytes), describe_end(result.outcome));
   }
-  const bool is_heap = result.heap_limit_bytes &&
-                       (!result.rss_limit_bytes || has_refusal(result.profile, Memory::heap));
-  const auto limit = is_heap ? result.heap_limit_bytes : result.rss_limit_bytes;
+  const bool is_heap = result.limits.heap_bytes &&
+                       (!result.limits.rss_bytes || has_refusal(result.profile, Memory::heap));
+  const auto limit = is_heap ? result.limits.heap_bytes : result.limits.rss_bytes;
   if (!limit) return "went over its budget";
   return fmt::format("reached its {} limit of {} and {}", is_heap ? "heap" : "RSS",
                      format_size(*limit), describe_end(result.outcome));
@@ -98,8 +98,9 @@ std::string describe_outcome(const CaseResult& result) {
     case Status::skipped: return "was skipped";
     case Status::over_budget: return describe_overrun(result);
     case Status::timeout:
-      return result.timeout_seconds ? "timed out after " + format_seconds(*result.timeout_seconds)
-                                    : "timed out";
+      return result.limits.timeout_seconds
+                 ? "timed out after " + format_seconds(*result.limits.timeout_seconds)
+                 : "timed out";
     case Status::failed:
       return result.outcome.exit_code == 0 ? "failed" : describe_end(result.outcome);
     default: return describe_end(result.outcome);

@@ -1,27 +1,17 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "model/summary.hpp"
 
 // What tolerances and assertions have in common. Each function throws InputError.
 
 namespace peakmark {
 
-/// A metric of the whole process, or of one phase.
-struct FigureName {
-  std::string metric;
-  std::optional<std::string> phase;
-
-  bool operator==(const FigureName&) const = default;
-};
-
 /// "METRIC" or "METRIC@PHASE". A metric may go without its "peak_" and its unit, as in "heap".
-[[nodiscard]] FigureName parse_figure_name(std::string_view text);
-
-/// As parse_figure_name() reads it, in full.
-[[nodiscard]] std::string text_of(const FigureName& figure);
+[[nodiscard]] MetricKey parse_metric_key(std::string_view text);
 
 /// A size, a time or a count, whichever the metric is.
 [[nodiscard]] double parse_amount(std::string_view text, std::string_view metric_name);

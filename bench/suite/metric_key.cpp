@@ -1,8 +1,7 @@
-#include "suite/figure.hpp"
+#include "suite/metric_key.hpp"
 
 #include <fmt/format.h>
 
-#include <array>
 #include <peakmark/nearest_name.hpp>
 #include <peakmark/size.hpp>
 
@@ -12,46 +11,38 @@
 namespace peakmark {
 namespace {
 
-constexpr std::array kMetricNames = {
-    metric::kPeakHeap,    metric::kPeakMapped,   metric::kPeakRss,          metric::kPeakRssAnon,
-    metric::kPeakRssFile, metric::kPeakTreeHeap, metric::kPeakTreePss,      metric::kHeapGrowth,
-    metric::kAllocations, metric::kAllocated,    metric::kLeaked,           metric::kWall,
-    metric::kCpu,         metric::kRead,         metric::kWritten,          metric::kPeakDevice,
-    metric::kPeakPinned,  metric::kPeakManaged,  metric::kDeviceAllocations};
-
 std::string full_metric_name(std::string_view typed) {
   std::vector<std::string> spellings;
-  for (const std::string_view name : kMetricNames) {
-    const bool has_unit = name.ends_with("_bytes") || name.ends_with("_seconds");
-    const std::string_view no_unit = has_unit ? name.substr(0, name.rfind('_')) : name;
+  std::vector<std::string_view> names;
+  for (const Metric& metric : kMetrics) {
+    if (metric.scope == Metric::process) continue;
+    const std::string_view name = names.emplace_back(metric.name);
+    const std::string_view no_unit =
+        unit_of(name) == Unit::count ? name : name.substr(0, name.rfind('_'));
     const std::string_view bare = no_unit.substr(no_unit.starts_with("peak_") ? 5 : 0);
     if (typed == name || typed == no_unit || typed == bare) return std::string(name);
     for (const std::string_view spelling : {bare, no_unit, name}) spellings.emplace_back(spelling);
   }
   throw InputError(fmt::format("Unknown metric '{}'. Did you mean '{}'? Choose from: {}.", typed,
-                               nearest_name(typed, spellings), fmt::join(kMetricNames, ", ")));
+                               nearest_name(typed, spellings), fmt::join(names, ", ")));
 }
 
 }  // namespace
 
-FigureName parse_figure_name(std::string_view text) {
+MetricKey parse_metric_key(std::string_view text) {
   const std::size_t at = text.find('@');
-  FigureName figure{full_metric_name(trimmed(text.substr(0, at)))};
-  if (at != std::string_view::npos) figure.phase = trimmed(text.substr(at + 1));
-  if (figure.phase == "") throw InputError("Name a phase after the @.");
-  if (figure.metric == metric::kHeapGrowth && !figure.phase) {
-    throw InputError(fmt::format("Only a phase has {0}. Write {0}@PHASE.", figure.metric));
+  MetricKey key{full_metric_name(trimmed(text.substr(0, at)))};
+  if (at != std::string_view::npos) key.phase = trimmed(text.substr(at + 1));
+  if (key.phase == "") throw InputError("Name a phase after the @.");
+  if (metric_named(key.metric).scope == Metric::phase && !key.phase) {
+    throw InputError(fmt::format("Only a phase has {0}. Write {0}@PHASE.", key.metric));
   }
-  return figure;
-}
-
-std::string text_of(const FigureName& figure) {
-  return figure.phase ? figure.metric + "@" + *figure.phase : figure.metric;
+  return key;
 }
 
 double parse_amount(std::string_view text, std::string_view metric_name) {
-  if (metric_name.ends_with("_seconds")) return parse_seconds(text);
-  if (metric_name.ends_with("_bytes")) {
+  if (unit_of(metric_name) == Unit::seconds) return parse_seconds(text);
+  if (unit_of(metric_name) == Unit::bytes) {
     return at_place("", [&] { return static_cast<double>(parse_size(text)); });
   }
   std::string digits(text);

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "model/json_fields.hpp"
+#include "profile/profile.hpp"
+
+// How a profile is saved: docs/results-format.md. A test holds the schema to these lists.
+
+namespace peakmark {
+
+/// Only the fields that mean something without the rest of the file.
+struct Facts {};
+
+/// A signal's number as its name.
+struct AsSignal {};
+void write_json(JsonWriter& json, int signal_number, AsSignal);
+void read_json(const JsonValue& json, int& signal_number, AsSignal);
+
+/// Only seconds may have fractions.
+void read_json(const JsonValue& json, Metrics& metrics);
+
+/// A stack as its index, or null.
+void write_json(JsonWriter& json, StackId stack, const StackTable& table);
+void read_json(const JsonValue& json, StackId& stack, const StackTable& table);
+
+/// A frame's text as an index. Paths and the names of templates are long, and many frames share
+/// one.
+struct FrameTexts {
+  explicit FrameTexts(const std::vector<Frame>& frames);
+
+  std::vector<std::string> texts;
+  std::unordered_map<std::string_view, std::size_t> indices;
+};
+void write_json(JsonWriter& json, const std::string& text, const FrameTexts& table);
+void read_json(const JsonValue& json, std::string& text, const FrameTexts& table);
+
+/// A frame as its index.
+void write_json(JsonWriter& json, std::uint32_t frame, const std::vector<Frame>& frames);
+void read_json(const JsonValue& json, std::uint32_t& frame, const std::vector<Frame>& frames);
+
+void fields(auto& field, Is<Frame> auto& frame, const auto&... texts) {
+  field("function", frame.function, texts...);
+  field("file", frame.file, texts...);
+  field("line", frame.line);
+  field("module", frame.module, texts...);
+  field("offset", frame.offset);
+  field.added("inlined", frame.is_inlined);
+  field.added("runtime", frame.is_runtime);
+}
+
+/// A caller must be among the nodes read so far, which rules out cycles.
+void fields(auto& field, Is<StackNode> auto& node, const StackTable& table) {
+  field("frame", node.frame, table.frames);
+  field("caller", node.caller, table);
+}
+
+void fields(auto& field, Is<Lifetime> auto& life) {
+  field("first_tick", life.first_tick);
+  field("peak_tick", life.peak_tick);
+  field("fall_tick", life.fall_tick);
+  field("end_tick", life.end_tick);
+  field("total_bytes", life.total_bytes);
+  field.require(0 <= life.first_tick && life.first_tick <= life.peak_tick &&
+                    life.peak_tick < life.fall_tick && life.fall_tick <= life.end_tick,
+                "", "should have its ticks in rising order");
+}
+
+void fields(auto& field, Is<Site> auto& site, Facts) {
+  field("highest_bytes", site.highest_bytes);
+  field("allocations", site.allocations);
+  field("allocated_bytes", site.allocated_bytes);
+  field("leaked_bytes", site.leaked_bytes);
+  field("resident_bytes", site.resident_bytes);
+}
+
+void fields(auto& field, Is<Site> auto& site, const StackTable& table) {
+  field("memory", site.memory);
+  field("stack", site.stack, table);
+  field("bytes_at_peak", site.bytes_at_peak);
+  fields(field, site, Facts());
+  field.added("lifetime", site.lifetime, AsRow());
+}
+
+void fields(auto& field, Is<Holder> auto& holder, const StackTable& table) {
+  field("stack", holder.stack, table);
+  field("bytes", holder.bytes);
+}
+
+void fields(auto& field, Is<FailedAllocation> auto& failure, Facts) {
+  field("bytes", failure.bytes);
+  field("count", failure.count);
+  field("refused", failure.was_refused);
+  field("live_bytes", failure.live_bytes);
+  field("needed_bytes", failure.needed_bytes);
+}
+
+void fields(auto& field, Is<FailedAllocation> auto& failure, const StackTable& table) {
+  fields(field, failure, Facts());
+  field.unless_empty("memory", failure.memory);
+  field("stack", failure.stack, table);
+  field("holders", failure.holders, table);
+}
+
+void fields(auto& field, Is<DeviceUse> auto& device) {
+  field("api", device.api);
+  field("name", device.name);
+  field("peak_bytes", device.peak_bytes);
+  field("allocations", device.allocations);
+  field("shares_host_memory", device.shares_host_memory);
+  field("estimate", device.is_estimate);
+}
+
+void fields(auto& field, Is<Process> auto& process, Facts) {
+  field("pid", process.pid);
+  field("parent_pid", process.parent_pid);
+  field("command", process.command);
+  field("start_seconds", process.start_seconds);
+  field("metrics", process.metrics);
+  field("unmeasured_reason", process.unmeasured_reason);
+  field.unless_empty("killed_by", process.killed_by, AsSignal());
+}
+
+void fields(auto& field, Is<Process> auto& process, const StackTable& table) {
+  field.spread_over_lines();
+  fields(field, process, Facts());
+  field.unless_empty("devices", process.devices);
+  field("sites", process.sites, AsRow(), table);
+  field("failed_allocations", process.failed_allocations, table);
+}
+
+void fields(auto& field, Is<TimelinePoint> auto& point) {
+  field("seconds", point.seconds);
+  field("heap_bytes", point.heap_bytes);
+  field("mapped_bytes", point.mapped_bytes);
+  field("rss_anon_bytes", point.rss_anon_bytes);
+  field("rss_file_bytes", point.rss_file_bytes);
+  field.added("device_bytes", point.device_bytes);
+}
+
+void fields(auto& field, Is<PhaseSpan> auto& span) {
+  field("name", span.name);
+  field("pid", span.pid);
+  field("start_seconds", span.start_seconds);
+  field("end_seconds", span.end_seconds);
+  field("allocator_at_start", span.allocator_at_start);
+  field("allocator_at_end", span.allocator_at_end);
+}
+
+void fields(auto& field, Is<RssBreakdown> auto& rss) {
+  field("pid", rss.pid);
+  field("seconds", rss.seconds);
+  field("rss_bytes", rss.rss_bytes);
+  field("touched_heap_bytes", rss.touched_heap_bytes);
+  field("inherited_heap_bytes", rss.inherited_heap_bytes);
+  field("allocator_slack_bytes", rss.allocator_slack_bytes);
+  field("mapped_bytes", rss.mapped_bytes);
+  field("file_bytes", rss.file_bytes);
+  field("stack_bytes", rss.stack_bytes);
+  field("static_data_bytes", rss.static_data_bytes);
+  field("probe_bytes", rss.probe_bytes);
+  field("remainder_bytes", rss.remainder_bytes);
+  field("untouched_heap_bytes", rss.untouched_heap_bytes);
+}
+
+void fields(auto& field, Is<Profile> auto& profile) {
+  field.spread_over_lines();
+  field("has_stacks", profile.has_stacks);
+  FrameTexts texts(profile.stacks.frames);
+  field("strings", texts.texts);
+  field("frames", profile.stacks.frames, AsRow(), texts);
+  field("stacks", profile.stacks.nodes, OnOneLine(), AsRow(), profile.stacks);
+  field("processes", profile.processes, profile.stacks);
+  field("timeline", profile.timeline, OnOneLine(), AsRow());
+  field("phase_spans", profile.phase_spans);
+  field("rss_breakdown", profile.rss_breakdown);
+}
+
+}  // namespace peakmark

@@ -1,0 +1,35 @@
+#include "profile/metrics.hpp"
+
+#include <algorithm>
+
+namespace peakmark {
+
+std::optional<double> value_of(const Metrics& metrics, std::string_view name) {
+  const auto found = metrics.find(name);
+  return found == metrics.end() ? std::nullopt : found->second;
+}
+
+Unit unit_of(std::string_view name) {
+  if (name.ends_with("_bytes")) return Unit::bytes;
+  return name.ends_with("_seconds") ? Unit::seconds : Unit::count;
+}
+
+const Metric& metric_named(std::string_view name) {
+  static constexpr auto kStandIns = std::to_array<Metric>({
+      {"", "", Metric::probe, Metric::exact, floors::kCount},
+      {"", "", Metric::probe, Metric::exact, floors::kCountedBytes},
+      {"", "", Metric::kernel, Metric::machine, floors::kTime},
+  });
+  const auto* const found = std::ranges::find(kMetrics, name, &Metric::name);
+  return found != kMetrics.end() ? *found : kStandIns.at(static_cast<std::size_t>(unit_of(name)));
+}
+
+bool depends_on_machine(std::string_view metric_name) {
+  return metric_named(metric_name).noise == Metric::machine;
+}
+
+bool is_counted_exactly(std::string_view metric_name) {
+  return metric_named(metric_name).noise == Metric::exact;
+}
+
+}  // namespace peakmark

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace peakmark {
+
+struct Frame {
+  std::string function;      ///< Demangled; empty in stripped code.
+  std::string file;          ///< Empty without debug information.
+  int line = 0;              ///< 0 when unknown.
+  std::string module;        ///< The path of the executable or library.
+  std::uint64_t offset = 0;  ///< The call's address in the module's file, as addr2line takes it.
+  bool is_inlined = false;   ///< Inlined into the next frame outwards.
+  bool is_runtime = false;   ///< The allocator, libc or a standard library: never blamed.
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+/// What makes two frames the same, at each of the grains that people ask about.
+struct FrameIdentity {
+  std::string_view function;
+  std::string_view place;      ///< The source file, or else the module.
+  std::uint64_t position = 0;  ///< The line, or else the offset.
+
+  auto operator<=>(const FrameIdentity&) const = default;
+};
+
+/// The same for all calls on one line of one build. It points into the frame.
+[[nodiscard]] FrameIdentity line_identity(const Frame& frame);
+/// The same for all calls in one function of one build. In stripped code each call stands alone.
+[[nodiscard]] FrameIdentity function_identity(const Frame& frame);
+/// The same for a function from one build to the next, which moves folders, lines and addresses.
+/// Stripped code can only be told apart by its library, which gives "/libjob"; the program itself
+/// may be renamed, and gives "/". No frame gives nothing.
+[[nodiscard]] std::string lasting_identity(const Frame* frame);
+
+/// An index into StackTable::nodes.
+using StackId = std::uint32_t;
+inline constexpr StackId kNoStack = std::numeric_limits<StackId>::max();
+
+struct StackNode {
+  std::uint32_t frame = 0;    ///< An index into StackTable::frames.
+  StackId caller = kNoStack;  ///< Always lower than the node's own index.
+};
+
+/// Call stacks as a tree, so that they share their outer frames.
+struct StackTable {
+  std::vector<Frame> frames;
+  std::vector<StackNode> nodes;
+
+  /// Innermost first.
+  [[nodiscard]] std::vector<const Frame*> frames_of(StackId stack) const;
+  /// The innermost frame that is the user's own, or else the innermost; null for kNoStack.
+  [[nodiscard]] const Frame* blame(StackId stack) const;
+  /// What identifies a site to people: the blamed frame, then its callers as far as `main`, without
+  /// the runtime's. At most `most` frames.
+  [[nodiscard]] std::vector<const Frame*> blame_and_callers(StackId stack, std::size_t most) const;
+};
+
+}  // namespace peakmark

@@ -67,15 +67,22 @@ def flags_of(binary, command):
     return set(re.findall(r"--[a-z-]+", shown))
 
 
-@each_page
-def test_every_flag_that_a_page_shows_exists(page, peakmark_binary):
+def calls_on(page):
+    """Each line that calls peakmark, with its command and flags."""
     lines = [command for block in blocks_of(page) for command in block.commands]
     lines += [inline.content for inline in inlines_of(page) if inline.type == "code_inline"]
-
     for line in lines:
         if found := re.search(r"(?:^|[ /])peakmark ([a-z]+)(.*?)(?: -- | [|#&]|$)", line):
-            shown = set(re.findall(r"(?<=[ \[])--[a-z-]+", re.sub(r"'.*?'|\".*?\"", "", found[2])))
-            assert shown <= flags_of(peakmark_binary, found[1]), line
+            unquoted = re.sub(r"'.*?'|\".*?\"", "", found[2])
+            yield line, found[1], set(re.findall(r"(?<=[ \[])--[a-z-]+", unquoted))
+
+
+def test_every_flag_that_a_page_shows_exists(peakmark_binary):
+    calls = [call for page in PAGES for call in calls_on(page)]
+
+    assert sum(len(flags) for _, _, flags in calls) > 50
+    for line, command, flags in calls:
+        assert flags <= flags_of(peakmark_binary, command), line
 
 
 def suites():
@@ -99,15 +106,19 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@each_page
-def test_links_lead_somewhere(page):
+def links_on(page):
     links = [one.attrGet("href") or one.attrGet("src") for one in inlines_of(page)]
+    return [link for link in links if link and "://" not in link]
 
-    for link in (link for link in links if link and "://" not in link):
-        path, _, anchor = link.partition("#")
+
+def test_links_lead_somewhere():
+    links = [(page, *link.partition("#")[::2]) for page in PAGES for link in links_on(page)]
+
+    assert any(anchor for _, _, anchor in links)
+    for page, path, anchor in links:
         target = page.parent / path if path else page
-        assert target.exists(), link
-        assert not anchor or anchor in anchors_of(target), link
+        assert target.exists(), (page.name, path)
+        assert not anchor or anchor in anchors_of(target), (page.name, path, anchor)
 
 
 def test_the_readme_lists_every_page():

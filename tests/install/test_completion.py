@@ -59,9 +59,12 @@ def test_values_are_offered(offered, line, words):
 def test_any_line_gets_an_answer_that_continues_it(offered):
     pieces = ["run", "npy", "-p", "--", "-", "--allocator", "=", ",", "size", "é", " ", " ", " "]
     rng = random.Random(1)
-    for _ in range(100):
-        line = "peakmark " + "".join(rng.choices(pieces, k=rng.randrange(10)))
-        assert all(word.startswith(line.split(" ")[-1]) for word in offered(line))
+    lines = ["peakmark " + "".join(rng.choices(pieces, k=rng.randrange(10))) for _ in range(100)]
+
+    answers = [(line.split(" ")[-1], word) for line in lines for word in offered(line)]
+
+    assert any(typed for typed, _ in answers)
+    assert [(typed, word) for typed, word in answers if not word.startswith(typed)] == []
 
 
 def test_tab_works_in_a_real_bash(installed, tmp_path):

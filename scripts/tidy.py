@@ -49,7 +49,7 @@ class Job:
 
 
 def units_by_source(build: Path) -> dict[Path, Unit]:
-    units = {}
+    units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         unit = Unit(Path(entry["file"]), tuple(words[1 : words.index("-o")]))

@@ -28,7 +28,7 @@ constexpr const char* kProgram = R"python(
 import os
 os.environ["MPLBACKEND"] = "svg"
 try:
-    import jinja2, matplotlib.key
+    import jinja2, matplotlib.figure
 except ImportError:
     sys.exit(77)
 from peakmark.page import write_page

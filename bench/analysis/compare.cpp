@@ -140,9 +140,8 @@ std::string doubt_from_idling(const Pair& pair, const MetricComparison& metric, 
     return have_grown ? "the later passes grew" : "";
   }
   if (base.has_idle_passes == candidate.has_idle_passes) return "";
-  // A job idles in every pass if its result was there already, unless a new set-up removes that.
   const CaseResult& steady = base.has_idle_passes ? candidate : base;
-  if (!steady.setup.empty() && base.setup != candidate.setup) return "";
+  if (is_new_setup(steady.setup, base.has_idle_passes ? base.setup : candidate.setup)) return "";
   const bool is_lower = verdict == (base.has_idle_passes ? Verdict::improved : Verdict::regressed);
   return is_lower ? "the lower side may have idled" : "";
 }

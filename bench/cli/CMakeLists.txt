@@ -17,7 +17,6 @@ add_executable(peakmark
   output_file.cpp
   plan_command.cpp
   predict_command.cpp
-  predict_runs.cpp
   profile_command.cpp
   report_command.cpp
   results_output.cpp
@@ -25,7 +24,7 @@ add_executable(peakmark
   run_plan.cpp
   show_command.cpp
   slurm_task_command.cpp)
-target_link_libraries(peakmark PRIVATE peakmark_doctor peakmark_present CLI11::CLI11)
+target_link_libraries(peakmark PRIVATE peakmark_doctor peakmark_predict_runs peakmark_present CLI11::CLI11)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 set_target_properties(peakmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PEAKMARK_BIN_DIR}")
 # Parsing a few flags is never slow, and optimising CLI11 doubles its time to compile.

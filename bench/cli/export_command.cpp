@@ -7,7 +7,7 @@
 #include "formats/compression.hpp"
 #include "formats/format_table.hpp"
 #include "history/history_files.hpp"
-#include "history/runs.hpp"
+#include "history/readings.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "present/terminal/history_table.hpp"

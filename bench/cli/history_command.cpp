@@ -4,69 +4,20 @@
 #include "cli/flags.hpp"
 #include "cli/history_commands.hpp"
 #include "history/accept.hpp"
-#include "history/baselines.hpp"
 #include "history/history_files.hpp"
-#include "history/history_json.hpp"
+#include "present/documents/history_json.hpp"
 #include "present/terminal/history_table.hpp"
-#include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {
 namespace {
 
-void check_case_words(const History& history, const std::string& words) {
-  if (words.empty()) return;
-  for (const Track& track : history.tracks) {
-    for (const CaseName& name : track.cases) {
-      if (matches(name, words)) return;
-    }
-  }
-  reject("--case",
-         fmt::format("No case matches '{}'. Give a case's name, NAME=VALUE or allocator.", words));
-}
-
-void accept(const HistoryOptions& options, const History& history) {
-  if (trimmed(options.reason).empty()) {
-    reject("", "Say why with --reason, for those who read the history later.");
-  }
-  struct Decision {
-    const Track& track;
-    const Night& night;
-    Acceptance acceptance;
-  };
-  std::vector<Decision> decisions;
-  for (const Track& track : history.tracks) {
-    const std::optional<std::size_t> index = find_night(track, *options.accept);
-    if (!index) continue;
-    const Night& night = track.nights[*index];
-    if (auto acceptance = acceptance_of(track, night, options.case_words, options.reason)) {
-      decisions.push_back({track, night, std::move(*acceptance)});
-    }
-  }
-  if (decisions.empty()) {
-    reject("--accept", fmt::format("No night matches '{}'. Give 'latest', or the date, the id or "
-                                   "the commit of a night that was measured.",
-                                   *options.accept));
-  }
-  for (const auto& [track, night, acceptance] : decisions) {
-    store_acceptance(options.history, track, acceptance);
-    const std::size_t count = acceptance.cases.size();
-    Terminal(stdout).line(fmt::format("{}: the night of {} is now the baseline of {}.",
-                                      track_label(track.name), night_label(night.first()),
-                                      count == 0 ? "every case" : counted(count, "case")));
-    for (const std::size_t index : failed_cases(night)) {
-      if (!acceptance.is_for(index)) continue;
-      print_history_warnings({fmt::format("{} failed that night, so it keeps any earlier baseline.",
-                                          case_label(track.cases[index]))});
-    }
-  }
-}
-
 int list_or_accept(const HistoryOptions& options) {
   const SeriesChoice choice = series_choice_of(options);
   const History history = read_chosen_history(options);
   if (options.accept) {
-    accept(options, history);
+    print_accepted(Terminal(stdout), accept_night(options.history, history, *options.accept,
+                                                  options.case_words, options.reason));
     return kExitFine;
   }
 
@@ -105,8 +56,12 @@ History read_chosen_history(const HistoryOptions& options) {
                            shell_quoted(options.history)));
   }
   keep_tracks(history, {options.suite, options.machine});
-  check_case_words(history, options.case_words);
-  return history;
+  const auto is_chosen = [&](const CaseName& name) { return matches(name, options.case_words); };
+  for (const Track& track : history.tracks) {
+    if (options.case_words.empty() || std::ranges::any_of(track.cases, is_chosen)) return history;
+  }
+  reject("--case", fmt::format("No case matches '{}'. Give a case's name, NAME=VALUE or allocator.",
+                               options.case_words));
 }
 
 Command history_command() {

@@ -1,7 +1,7 @@
 #include "analysis/sweeps.hpp"
 #include "cli/flags.hpp"
 #include "cli/results_output.hpp"
-#include "cluster/merge.hpp"
+#include "cluster/shard.hpp"
 #include "model/results_file.hpp"
 #include "present/terminal/comparison_table.hpp"
 #include "present/terminal/results_table.hpp"
@@ -16,7 +16,7 @@ struct MergeOptions {
 
 int merge_files(const MergeOptions& options) {
   ResultsOutput output(options.output, "", {options.files.begin(), options.files.end()});
-  std::vector<Part> parts;
+  std::vector<ShardFile> parts;
   parts.reserve(options.files.size());
   for (const std::string& file : options.files) parts.push_back({file, read_results(file)});
   Results results = merge_shards(std::move(parts));

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "analysis/compare.hpp"
 #include "analysis/sweeps.hpp"
@@ -18,7 +17,6 @@
 #include "present/terminal/history_table.hpp"
 #include "present/terminal/nightly_summary.hpp"
 #include "present/terminal/results_table.hpp"
-#include "present/wording/wording.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
 #include "suite/selectors.hpp"
@@ -39,82 +37,9 @@ struct NightlyOptions {
   bool starts_afresh = false;
 };
 
-using Keys = std::set<std::string>;
-
-std::string key_of(const Case& spec) {
-  return key_of(CaseName{spec.name, spec.params, spec.launch.allocator.name});
-}
-
-Keys keys_of(const Plan& plan) {
-  Keys keys;
-  for (const Case& spec : plan.cases) keys.insert(key_of(spec));
-  return keys;
-}
-
-/// Runs the cases that the journal lacks, and gives `results` all of the plan's, in its order.
-void finish_cases(const Plan& plan, const Placement& placement, const Journal& journal,
-                  Results& results) {
-  const Terminal log(stderr);
-  if (journal.was_outdated()) {
-    log.line("Starting afresh: the code, suite or system has changed since the interrupted night.");
-  }
-  // Slurm's tasks know better which files they used, so while their folder is there, it decides.
-  const std::filesystem::path slurm_folder = journal.folder() / "slurm";
-  Journal::Finished earlier;
-  if (!placement.uses_slurm || !exists(slurm_folder)) earlier = journal.finished_cases(plan.cases);
-  std::map<std::size_t, CaseResult>& finished = earlier.cases;
-  if (earlier.outdated_count > 0) {
-    log.line(fmt::format("Measuring {} again, since a program or a file has changed.",
-                         counted(earlier.outdated_count, "case")));
-  }
-  if (!finished.empty()) {
-    log.line(fmt::format("Resuming the night of {}, with {} of {} done.", time_of_id(journal.id()),
-                         finished.size(), counted(plan.cases.size(), "case")));
-  }
-  Plan rest = plan;
-  rest.cases.clear();
-  std::map<std::string, std::size_t> positions;
-  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
-    positions[key_of(plan.cases[i])] = i;
-    if (!finished.contains(i)) rest.cases.push_back(plan.cases[i]);
-  }
-  const auto position_of = [&](const CaseResult& result) {
-    return positions.at(key_of(case_name_of(result)));
-  };
-  try {
-    UsedFiles used(rest.cases, journal.folder().parent_path());
-    run_plan(rest, placement, slurm_folder, results, [&](const CaseResult& result) {
-      const std::size_t position = position_of(result);
-      journal.add(position, plan.cases[position], result, used);
-    });
-  } catch (const Interrupted&) {
-    log.line("The finished cases are kept. Run the same command again to resume.");
-    throw;
-  }
-  for (CaseResult& result : results.cases) {
-    const std::size_t position = position_of(result);
-    finished[position] = std::move(result);
-  }
-  results.cases.clear();
-  for (auto& [position, result] : finished) {
-    result.expectations = plan.cases[position].expectations;
-    results.cases.push_back(std::move(result));
-  }
-  if (!plan.shard) warn_of_ignored_parameters(results);
-}
-
-/// Each shard answers for its own cases, and the first also for those that the suite has lost.
-std::function<bool(const CaseName&)> cases_to_answer_for(const Plan& whole, const Plan& plan) {
-  const bool is_first = !plan.shard || plan.shard->number == 1;
-  return [all = keys_of(whole), own = keys_of(plan), is_first](const CaseName& name) {
-    const std::string key = key_of(name);
-    return own.contains(key) || (is_first && !all.contains(key));
-  };
-}
-
 /// The worse check comes first.
-Report report_of(const NightlyOptions& options, const Tonight& tonight, const NightVerdict& verdict,
-                 const Results& results, const Rules& rules) {
+Report report_of(const NightlyOptions& options, const StoredNight& tonight,
+                 const NightVerdict& verdict, const Results& results, const Rules& rules) {
   Report report{.lead = describe_night(verdict, exit_code_for_cases(results) != kExitFine)};
   for (const Gate gate : {Gate::failed, Gate::undecided, Gate::passed}) {
     for (const NightCheck& check : verdict.checks) {
@@ -160,13 +85,22 @@ int run_night(const NightlyOptions& options) {
 
   survive_closed_pipes();
   const InterruptWatch watch;
-  const Journal journal(options.history, track, plan.shard ? plan.shard->number : 1,
-                        fingerprint_of(plan, results), options.starts_afresh);
-  results.started_at = time_of_id(journal.id());
-  finish_cases(plan, options.placement, journal, results);
+  Journal journal(options.history, track, plan);
+  const Terminal log(stderr);
+  print_resumption(log, journal.start(results, options.starts_afresh, options.placement.uses_slurm),
+                   results.started_at, plan.cases.size());
+  try {
+    run_plan(journal.unfinished(), options.placement, journal.slurm_folder(), results,
+             [&](const CaseResult& result) { journal.add(result); });
+  } catch (const Interrupted&) {
+    log.line("The finished cases are kept. Run the same command again to resume.");
+    throw;
+  }
+  journal.complete(results.cases);
+  if (!plan.shard) warn_of_ignored_parameters(results);
 
   const Terminal out(stdout);
-  if (!Terminal(stderr).is_interactive()) Terminal(stderr).line();
+  if (!log.is_interactive()) log.line();
   results.shard.reset();  // The table would say to merge the shards, which a history does itself.
   print_results(out, results, std::nullopt);
   results.shard = plan.shard;
@@ -175,7 +109,7 @@ int run_night(const NightlyOptions& options) {
     throw InputError("A scenario refused its parameters, so the night is not stored.");
   }
 
-  Tonight tonight =
+  StoredNight tonight =
       store_night(options.history, {journal.id(), track, options.machine.empty()}, results, rules);
   journal.discard();
   if (!git_fault.empty()) {
@@ -184,8 +118,7 @@ int run_night(const NightlyOptions& options) {
         "commit. " +
         git_fault);
   }
-  const NightVerdict verdict =
-      judge_night(tonight, results, cases_to_answer_for(whole, plan), rules);
+  const NightVerdict verdict = judge_night(tonight, results, whole, rules);
 
   print_night(out, options.history, tonight, verdict);
   if (!options.skips_report) {

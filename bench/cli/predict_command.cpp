@@ -5,15 +5,15 @@
 
 #include "base/interrupts.hpp"
 #include "cli/flags.hpp"
-#include "cli/predict_runs.hpp"
 #include "cli/results_output.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "predict/predict.hpp"
 #include "predict/prediction_file.hpp"
+#include "predict/runs/prediction_runs.hpp"
 #include "present/terminal/predict_summary.hpp"
-#include "present/wording/wording.hpp"
+#include "present/wording/predict_runs_wording.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
 #include "suite/complaints.hpp"
@@ -47,8 +47,14 @@ std::int64_t parse_amount(const char* flag, const std::string& text) {
   return static_cast<std::int64_t>(bytes);
 }
 
+Words budget_memories() {
+  Words memories = {"host"};
+  for (const auto& [memory, metric] : kPredictedPeaks) memories.emplace_back(memory);
+  return memories;
+}
+
 std::optional<Budget> parse_budget(const PredictOptions& options) {
-  const std::vector<std::string> memories(kBudgetMemories.begin(), kBudgetMemories.end());
+  const Words memories = budget_memories();
   if (std::ranges::count(memories, options.budget_for) == 0) {
     reject("--budget-for", unknown_name("memory", options.budget_for, memories));
   }
@@ -100,19 +106,34 @@ Results read_runs(const Request& request) {
 Results measure(const PredictOptions& options, const Targets& targets,
                 std::optional<ResultsOutput>& output) {
   const Request& request = options.request;
-  if (request.target.empty() && request.command.empty() && request.gbench.empty()) {
+  if (request.target.empty() && !request.names_program()) {
     throw InputError(
         "Name what to predict: a scenario, a suite, a results file, or a command after --.");
   }
-  PredictionRuns runs(request, targets, parse_allowance(options));
+  const Allowance allowance = parse_allowance(options);
+  PredictionRuns runs(request, targets, allowance);
   output.emplace(options.output, default_output(runs.plan().name + "-prediction"),
                  inputs_of(runs.plan()));
   Results results = start_results();
   survive_closed_pipes();
   const InterruptWatch watch;
+  const Terminal log(stderr);
+  if (runs.picks_sizes()) {
+    log.line(describe_allowance(allowance.bytes, allowance.seconds));
+    if (std::optional<CaseResult> failure; !runs.pick_sizes(failure)) {
+      throw InputError(explain_no_sizes(failure));
+    }
+  }
   try {
-    runs.run_ladder(results, [&](const CaseResult& finished) { output->keep(results, finished); });
-    if (!options.skips_extra_runs) runs.run_sizes_between(results);
+    run_plan(runs.plan(), {}, {}, results,
+             [&](const CaseResult& finished) { output->keep(results, finished); });
+    if (!options.skips_extra_runs) {
+      const std::vector<Case> extra = runs.cases_between(results);
+      if (!extra.empty()) log.line(describe_extra_runs(extra.size()));
+      runs.run_extra(extra, results, [&](const CaseResult& left) {
+        log.line(describe_left_out(left), Style::warning);
+      });
+    }
   } catch (const std::exception&) {
     results.is_interrupted = true;
     if (!results.cases.empty()) output->save(results);
@@ -120,18 +141,6 @@ Results measure(const PredictOptions& options, const Targets& targets,
   }
   output->save(results);
   return results;
-}
-
-void report_faults(const Results& results) {
-  const Terminal log(stderr);
-  for (const CaseResult& result : results.cases) {
-    if (result.outcome.status == Status::ok) continue;
-    const std::string& words = result.reason.empty() ? result.output_tail : result.reason;
-    const std::string what = fmt::format("{} {}.", case_label(result), describe_outcome(result));
-    if (has_bad_parameters(result)) throw InputError(fmt::format("{} {}", what, words));
-    log.line(what, Style::fault);
-    if (!words.empty()) log.lines("  ", words, Style::dim);
-  }
 }
 
 int predict_peaks(const PredictOptions& options) {
@@ -143,7 +152,11 @@ int predict_peaks(const PredictOptions& options) {
     output.emplace(options.output, "", InputFiles{options.request.target});
   }
   const Results runs = has_runs ? read_runs(options.request) : measure(options, targets, output);
-  report_faults(runs);
+  for (const CaseResult& result : runs.cases) {
+    if (has_bad_parameters(result)) throw InputError(describe_failed_run(result, " "));
+    if (result.outcome.status == Status::ok) continue;
+    Terminal(stderr).lines("", describe_failed_run(result, "\n  "), Style::fault);
+  }
 
   const std::vector<Prediction> predictions = predict(runs.cases, targets, budget);
 
@@ -170,8 +183,7 @@ int predict_peaks(const PredictOptions& options) {
 
 Command predict_command() {
   static PredictOptions options;
-  Flag budget_for =
-      choice_flag("--budget-for MEMORY", &options.budget_for, words_of(kBudgetMemories));
+  Flag budget_for = choice_flag("--budget-for MEMORY", &options.budget_for, budget_memories());
   budget_for.rules.needs = "--budget";
   const Flags flags = {
       {"--at NAME=V",

@@ -1,7 +1,6 @@
 add_library(peakmark_cluster STATIC
   fingerprint.cpp
   job_array.cpp
-  merge.cpp
   read_watch.cpp
   shard.cpp
   slurm.cpp

@@ -12,6 +12,9 @@ namespace peakmark {
 /// FNV-1a: unlike std::hash, the same on every machine. Give it nothing that may hold a secret.
 class Digest {
  public:
+  Digest() = default;
+  explicit Digest(std::span<const std::string> words) { add_words(words); }
+
   void add(std::string_view text) {
     add_bytes(std::to_string(text.size()) + ':');
     add_bytes(text);
@@ -32,6 +35,7 @@ class Digest {
   }
 
   [[nodiscard]] std::string hex() const { return fmt::format("{:016x}", state_); }
+  [[nodiscard]] std::uint32_t low_bits() const { return static_cast<std::uint32_t>(state_); }
 
  private:
   void add_bytes(std::string_view bytes) {

@@ -1,6 +1,7 @@
 #include "cluster/job_array.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kDigits = "0123456789";
-
 std::string number_of(const JobId& job) { return job.substr(0, job.find(';')); }
 
 std::vector<std::string> on_cluster_of(const JobId& job, std::vector<std::string> command) {
@@ -25,17 +24,14 @@ std::vector<std::string> on_cluster_of(const JobId& job, std::vector<std::string
   return command;
 }
 
-/// A line for each task; none if Slurm has forgotten the job.
+/// A line for each task of the user's, which starts with its job's number. Asked for one job that
+/// it has forgotten, squeue would fail just as it does in an outage.
 std::string ask_queue(const JobId& job, const std::string& format) {
-  try {
-    return ask({.command = on_cluster_of(job, {"squeue", "--noheader", "--array", "--states=all",
-                                               "--jobs=" + number_of(job), "--format=" + format}),
-                .hidden_prefix = "SQUEUE_",
-                .ignores_terminal_signals = true});
-  } catch (const InputError& error) {
-    if (std::string_view(error.what()).find("Invalid job id") == std::string_view::npos) throw;
-    return "";
-  }
+  return ask(
+      {.command = on_cluster_of(job, {"squeue", "--noheader", "--array", "--all", "--states=all",
+                                      fmt::format("--user={}", getuid()), "--format=%F " + format}),
+       .hidden_prefix = "SQUEUE_",
+       .ignores_terminal_signals = true});
 }
 
 /// Slurm expands % in the name of a log, or else nothing at all if it has a backslash.
@@ -96,7 +92,7 @@ JobId submit(const Submission& submission) {
   std::istringstream lines(answer);
   for (JobId line; std::getline(lines, line);) {
     const std::string number = number_of(line);
-    if (!number.empty() && number.find_first_not_of(kDigits) == std::string::npos) return line;
+    if (!number.empty() && number.find_first_not_of("0123456789") == std::string::npos) return line;
   }
   throw InputError("sbatch gave no job number. See with squeue whether it took the job. It said: " +
                    answer);
@@ -111,9 +107,10 @@ std::map<std::size_t, TaskState> task_states(const JobId& job) {
   std::istringstream lines(ask_queue(job, "%K %T %r"));
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
+    std::string number;
     std::size_t task = 0;
     TaskState state;
-    if (!(words >> task >> state.name)) continue;
+    if (!(words >> number >> task >> state.name) || number != number_of(job)) continue;
     std::getline(words >> std::ws, state.reason);
     states[task] = std::move(state);
   }
@@ -121,7 +118,8 @@ std::map<std::size_t, TaskState> task_states(const JobId& job) {
 }
 
 bool runs_script(const JobId& job, const fs::path& script) {
-  return ask_queue(job, "%o").find(script.native()) != std::string::npos;
+  const std::string line = fmt::format("\n{} {}", number_of(job), script.native());
+  return ("\n" + ask_queue(job, "%o")).find(line) != std::string::npos;
 }
 
 void cancel(const JobId& job) {

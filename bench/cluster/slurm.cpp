@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <chrono>
 #include <peakmark/size.hpp>
+#include <set>
 #include <thread>
 
 #include "base/interrupts.hpp"
+#include "base/program_search.hpp"
 #include "cluster/job_array.hpp"
 #include "cluster/task_list.hpp"
 #include "cluster/used_files.hpp"
@@ -16,7 +18,6 @@
 #include "model/names.hpp"
 #include "model/results_file.hpp"
 #include "suite/complaints.hpp"
-#include "suite/query.hpp"
 
 namespace peakmark {
 namespace {
@@ -127,16 +128,15 @@ class SlurmRun {
     if (awaited_.empty()) return;
     TaskList list{.directory = fs::current_path(),
                   .task_count = std::min(awaited_.size(), static_cast<std::size_t>(max_tasks))};
-    std::map<std::size_t, std::size_t> task_of;
     for (const auto& [position, file] : awaited_) {
-      task_of[position] = list.items.size() % list.task_count;
+      task_of_[position] = list.items.size() % list.task_count;
       list.items.push_back({plan_.cases[position], file});
     }
     const JobId job = start(std::move(submission), list);
     const TaskStates states = wait();
 
     const auto is_on_its_way = [&](const auto& entry) {
-      const auto state = states.find(task_of.at(entry.first));
+      const auto state = states.find(task_of_.at(entry.first));
       return state != states.end() && state->second.name == "COMPLETED";
     };
     const Clock::time_point deadline = Clock::now() + kLongestFileDelay;
@@ -144,7 +144,7 @@ class SlurmRun {
       pause_for(1s);
       collect();
     }
-    if (!awaited_.empty()) throw LostCases(describe_losses(job, states, task_of));
+    if (!awaited_.empty()) throw LostCases(describe_losses(job, states));
   }
 
   /// Cancels any array, and keeps what it has finished. Faults are only told, since the one that
@@ -236,9 +236,8 @@ class SlurmRun {
   }
 
   void collect() {
-    const std::set<fs::path> files = folder_.files();
-    for (auto entry = awaited_.begin(); entry != awaited_.end();) {
-      const auto [position, file] = *entry++;
+    const std::set<fs::path> files(fs::directory_iterator(folder_.path()), {});
+    for (const auto& [position, file] : std::map(awaited_)) {
       if (files.contains(file)) take_case(position, file);
     }
   }
@@ -275,7 +274,7 @@ class SlurmRun {
     const fs::path start = folder_.lock_file();
     // A variable's value may be a secret, so it is no part of the results' name.
     return (!spec.launch.environment.empty() && was_touched_since(plan_.suite_file, start)) ||
-           !are_used_files_unchanged(spec, used_files_of(results), start);
+           !are_used_files_unchanged(spec, results, start);
   }
 
   void check_same_code(const Results& part) const {
@@ -290,16 +289,14 @@ class SlurmRun {
     if (part.git && results_.git) refuse("commit", part.git->commit, results_.git->commit);
   }
 
-  [[nodiscard]] std::string describe_losses(
-      const JobId& job, const TaskStates& states,
-      const std::map<std::size_t, std::size_t>& task_of) const {
+  [[nodiscard]] std::string describe_losses(const JobId& job, const TaskStates& states) const {
     std::string text = fmt::format("Slurm job {} left {} of {} cases unfinished:", job,
                                    awaited_.size(), plan_.cases.size());
     std::size_t named = 0;
     for (const auto& [position, file] : awaited_) {
       if (named++ == kMaxLostNamed) return text + "\n  ...";
       const Case& spec = plan_.cases[position];
-      const std::size_t task = task_of.at(position);
+      const std::size_t task = task_of_.at(position);
       const auto found = states.find(task);
       const std::string state =
           found != states.end() && found->second.has_ended() ? found->second.name : "lost";
@@ -316,7 +313,8 @@ class SlurmRun {
   const WorkFolder& folder_;
   const SlurmListener& listener_;
   Results& results_;
-  // Both by position in the plan.
+  // Each by position in the plan.
+  std::map<std::size_t, std::size_t> task_of_;
   std::map<std::size_t, fs::path> awaited_;
   std::map<std::size_t, CaseResult> finished_;
   std::optional<JobId> live_job_;
@@ -330,13 +328,10 @@ void run_on_slurm(const Plan& plan, const SlurmOptions& options, const fs::path&
   const Submission submission{
       .name = plan.name, .at_once = options.at_once, .sbatch_options = sbatch_options(options)};
   for (const char* program : {"sbatch", "squeue", "scancel"}) {
-    try {
-      check_executable(program, {});
-    } catch (const LaunchError&) {
-      reject("--slurm", fmt::format("There is no {} in PATH. Run this on a machine that can submit "
-                                    "jobs, or split the cases with --shard.",
-                                    program));
-    }
+    if (program_file(program)) continue;
+    reject("--slurm", fmt::format("There is no {} in PATH. Run this on a machine that can submit "
+                                  "jobs, or split the cases with --shard.",
+                                  program));
   }
   WorkFolder work(folder, options.resumes);
   SlurmRun run(plan, work, listener, results);

@@ -6,7 +6,6 @@
 #include "base/interrupts.hpp"
 #include "base/scratch_directory.hpp"
 #include "cluster/used_files.hpp"
-#include "cluster/work_folder.hpp"
 #include "model/results_file.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
@@ -43,7 +42,7 @@ void run_task(const TaskList& list, std::size_t task) {
     Results results = start_results();
     results.cases.push_back(run_case(spec, {scratch.path()}));
     throw_if_being_cancelled();
-    used.save(spec, results.cases[0], used_files_of(results_file));
+    used.save(spec, results.cases[0], results_file);
     write_results(results_file, results);
   }
 }

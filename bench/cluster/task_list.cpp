@@ -12,7 +12,7 @@ namespace peakmark {
 void fields(auto& field, Is<TaskList::Item> auto& item) {
   // Every member is named, so that a new one cannot compile until it is thought of here.
   auto& [name, kind, params, defaults, launch, setup, settings, repeats, has_unprobed_pass,
-         warnings, expectations, run_arguments, secrets, secrets_file] = item.spec;
+         unused_params, expectations, run_arguments, secrets, secrets_file] = item.spec;
   field("results", item.results);
   field("name", name);
   field("kind", kind);
@@ -20,7 +20,7 @@ void fields(auto& field, Is<TaskList::Item> auto& item) {
   field("defaults", defaults);
   field("setup", setup);
   field("settings", settings);
-  field("warnings", warnings);
+  field("unused_params", unused_params);
   field("secrets", secrets.marks);
   field("secrets_file", secrets_file);
   field("command", launch.command);

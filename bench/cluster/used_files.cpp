@@ -53,29 +53,36 @@ std::int64_t nanoseconds(const timespec& time) {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
+fs::path folder_of(const Case& spec) { return fs::current_path() / spec.launch.directory; }
+
 /// The program, and each argument that is a file.
-void add_named_files(std::span<const std::string> command, const Case& spec, Files& files) {
-  if (command.empty()) return;
-  const fs::path folder = fs::current_path() / spec.launch.directory;
-  const auto add = [&](const fs::path& file) {
-    if (is_file(file)) files.insert(file);
-  };
-  add(program_file(command[0], folder).value_or(""));
-  for (const std::string& word : command.subspan(1)) {
-    add(folder / word);
-    add(folder / word.substr(word.find('=') + 1));
+Files named_files(const std::vector<std::string>& command, const fs::path& folder) {
+  Files files;
+  if (!command.empty()) files.insert(program_file(command[0], folder).value_or(""));
+  for (const std::string& word : command) {
+    files.insert({folder / word, folder / word.substr(word.find('=') + 1)});
   }
+  std::erase_if(files, std::not_fn(is_file));
+  return files;
 }
 
-Files named_files(const Case& spec) {
+/// What a case is given beside its command.
+Files given_files(const Case& spec) {
   Files files;
-  add_named_files(spec.launch.command, spec, files);
-  add_named_files(spec.setup, spec, files);
   if (is_file(spec.secrets_file)) files.insert(spec.secrets_file);
   std::error_code ignored;
   if (is_file(kStandardInput)) files.insert(fs::canonical(kStandardInput, ignored));
   return files;
 }
+
+Files files_of(const Case& spec) {
+  Files files = given_files(spec);
+  files.merge(named_files(spec.launch.command, folder_of(spec)));
+  files.merge(named_files(spec.setup, folder_of(spec)));
+  return files;
+}
+
+fs::path list_beside(fs::path results_file) { return results_file.replace_extension(".used"); }
 
 /// Those that the loader would find for it now.
 const Files& libraries_of(const fs::path& program, const Case& spec) {
@@ -94,8 +101,7 @@ const Files& libraries_of(const fs::path& program, const Case& spec) {
       const std::size_t arrow = line.find("=> ");
       const std::size_t address = line.rfind(" (");
       if (arrow == std::string::npos || address == std::string::npos) continue;
-      libraries->second.insert(fs::current_path() / launch.directory /
-                               line.substr(arrow + 3, address - arrow - 3));
+      libraries->second.insert(folder_of(spec) / line.substr(arrow + 3, address - arrow - 3));
     }
   } catch (const InputError&) {
     // It is linked statically.
@@ -103,14 +109,15 @@ const Files& libraries_of(const fs::path& program, const Case& spec) {
   return libraries->second;
 }
 
-Files with_libraries(const Files& files, const Case& spec) {
-  Files all = files;
+/// Those of the files that can be run, and their libraries.
+Files programs_among(const Files& files, const Case& spec) {
+  Files programs;
   for (const fs::path& file : files) {
-    if (execution_error(file) != 0 || !is_elf(file)) continue;
-    const Files& libraries = libraries_of(file, spec);
-    all.insert(libraries.begin(), libraries.end());
+    if (execution_error(file) != 0) continue;
+    programs.insert(file);
+    if (is_elf(file)) programs.merge(Files(libraries_of(file, spec)));
   }
-  return all;
+  return programs;
 }
 
 fs::path checkout_or_current_folder() {
@@ -138,7 +145,7 @@ std::vector<fs::path> folders_to_watch(std::span<const Case> cases) {
     for (const auto& [name, value] : spec.launch.environment) {
       add_search_path(name, value, spec.launch.directory);
     }
-    for (const fs::path& file : named_files(spec)) folders.insert(file.parent_path());
+    for (const fs::path& file : files_of(spec)) folders.insert(file.parent_path());
   }
   return {folders.begin(), folders.end()};
 }
@@ -172,18 +179,19 @@ std::string stamp_of(const fs::path& file) {
 UsedFiles::UsedFiles(std::span<const Case> cases, const fs::path& own_folder)
     : watch_(folders_to_watch(cases), own_folder) {}
 
-void UsedFiles::save(const Case& spec, const CaseResult& result, const fs::path& list) {
+void UsedFiles::save(const Case& spec, const CaseResult& result, const fs::path& results_file) {
+  const fs::path list = list_beside(results_file);
   FileUses uses = watch_.take();
   std::error_code ignored;
   fs::remove(list, ignored);
   const bool is_piped = has_standard_input() && !is_file(kStandardInput);
   if (!uses.is_complete || is_piped) return;
 
-  Files files = named_files(spec);
+  Files files = files_of(spec);
   for (const Process& process : result.profile.processes) {
-    add_named_files(process.command, spec, files);
+    files.merge(named_files(process.command, folder_of(spec)));
   }
-  files = with_libraries(files, spec);
+  files.merge(programs_among(files, spec));
   files.merge(uses.read);
   write_atomically(list, [&](const TextSink& sink) {
     JsonWriter json(sink);
@@ -199,17 +207,18 @@ void UsedFiles::save(const Case& spec, const CaseResult& result, const fs::path&
   watch_.take();  // Those were peakmark's own reads.
 }
 
-bool are_used_files_unchanged(const Case& spec, const fs::path& list,
+bool are_used_files_unchanged(const Case& spec, const fs::path& results_file,
                               const std::optional<fs::path>& since) {
   std::map<fs::path, std::string> stamps;
   try {
-    const JsonDocument document(read_file(list, kMaxListBytes));
+    const JsonDocument document(read_file(list_beside(results_file), kMaxListBytes));
     for (const auto& [file, stamp] : document.root().members()) stamps[file] = stamp.text();
   } catch (const std::runtime_error&) {
     return false;
   }
   // A search path may now lead to another program or library.
-  for (const fs::path& file : with_libraries(named_files(spec), spec)) stamps.try_emplace(file);
+  for (const fs::path& file : programs_among(files_of(spec), spec)) stamps.try_emplace(file);
+  for (const fs::path& file : given_files(spec)) stamps.try_emplace(file);
   return std::ranges::all_of(stamps, [&](const auto& entry) {
     const auto& [file, stamp] = entry;
     return stamp == kProduct || stamp == stamp_of(file) ||

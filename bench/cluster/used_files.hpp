@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -28,9 +27,9 @@ class UsedFiles {
   /// `own_folder` holds peakmark's own files.
   UsedFiles(std::span<const Case> cases, const std::filesystem::path& own_folder);
 
-  /// For the case that has run since the last call. Writes no list if some files may be missing
-  /// from it. Throws InputError.
-  void save(const Case& spec, const CaseResult& result, const std::filesystem::path& list);
+  /// For the case that has run since the last call. Writes a list beside its results, unless some
+  /// files may be missing from it. Throws InputError.
+  void save(const Case& spec, const CaseResult& result, const std::filesystem::path& results_file);
 
  private:
   ReadWatch watch_;
@@ -38,7 +37,8 @@ class UsedFiles {
 
 /// False too if there is no list. Another machine has other system files, so for its list, give
 /// `since`: a file that has not been touched since that file was made then counts as unchanged.
-[[nodiscard]] bool are_used_files_unchanged(const Case& spec, const std::filesystem::path& list,
+[[nodiscard]] bool are_used_files_unchanged(const Case& spec,
+                                            const std::filesystem::path& results_file,
                                             const std::optional<std::filesystem::path>& since = {});
 
 }  // namespace peakmark

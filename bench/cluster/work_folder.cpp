@@ -1,14 +1,11 @@
 #include "cluster/work_folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
-#include <utility>
 
 #include "base/errors.hpp"
 #include "cluster/fingerprint.hpp"
@@ -20,7 +17,6 @@ namespace fs = std::filesystem;
 
 WorkFolder::WorkFolder(const fs::path& path, bool resumes) : path_(fs::absolute(path)) {
   const auto refuse = [&](std::string_view complaint) {
-    if (lock_ >= 0) close(lock_);
     throw InputError(fmt::format("The folder {} {}", path.string(), complaint));
   };
   const auto cannot_make = [&] {
@@ -33,10 +29,10 @@ WorkFolder::WorkFolder(const fs::path& path, bool resumes) : path_(fs::absolute(
   if (!is_new && !exists(lock_file(), ignored) && !is_empty(path_, ignored)) {
     refuse("is in the way, and is not peakmark's. Move it, or save the results elsewhere.");
   }
-  lock_ = open(lock_file().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (lock_ < 0) cannot_make();
+  lock_ = Descriptor(open(lock_file().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!lock_.is_open()) cannot_make();
   // Some cluster file systems have no locks, and the run then goes on without.
-  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     refuse("is in use by another run. Wait for it, or save the results elsewhere.");
   }
   if (!resumes && job()) {
@@ -44,16 +40,8 @@ WorkFolder::WorkFolder(const fs::path& path, bool resumes) : path_(fs::absolute(
   }
 }
 
-WorkFolder::~WorkFolder() {
-  if (lock_ >= 0) close(lock_);
-}
-
 fs::path WorkFolder::results_of(const Case& spec) const {
   return path_ / fmt::format("case-{}.json", fingerprint({&spec, 1}));
-}
-
-std::set<fs::path> WorkFolder::files() const {
-  return {fs::directory_iterator(path_), fs::directory_iterator()};
 }
 
 std::optional<JobId> WorkFolder::job() const {
@@ -67,13 +55,9 @@ void WorkFolder::set_job(const JobId& job) const {
 
 void WorkFolder::remove() {
   // NFS cannot remove a folder in which a file is open.
-  close(std::exchange(lock_, -1));
+  lock_ = Descriptor();
   std::error_code ignored;
   remove_all(path_, ignored);
-}
-
-fs::path used_files_of(const fs::path& results) {
-  return results.parent_path() / ("used-by-" + results.filename().native());
 }
 
 }  // namespace peakmark

@@ -2,9 +2,8 @@
 
 #include <filesystem>
 #include <optional>
-#include <set>
-#include <string>
 
+#include "base/descriptor.hpp"
 #include "cluster/job_array.hpp"
 #include "suite/benchmark.hpp"
 
@@ -16,9 +15,6 @@ class WorkFolder {
  public:
   /// Makes it, and keeps other runs out. One that is there already is only taken to resume.
   WorkFolder(const std::filesystem::path& path, bool resumes);
-  ~WorkFolder();
-  WorkFolder(const WorkFolder&) = delete;
-  WorkFolder& operator=(const WorkFolder&) = delete;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path script() const { return path_ / "task.sh"; }
@@ -28,7 +24,6 @@ class WorkFolder {
 
   /// Named by the case's fingerprint, so that a case that has been changed is measured again.
   [[nodiscard]] std::filesystem::path results_of(const Case& spec) const;
-  [[nodiscard]] std::set<std::filesystem::path> files() const;
 
   /// The array that was submitted last.
   [[nodiscard]] std::optional<JobId> job() const;
@@ -38,10 +33,7 @@ class WorkFolder {
 
  private:
   std::filesystem::path path_;
-  int lock_ = -1;
+  Descriptor lock_;
 };
-
-/// Where the list of the files that a case used lies, given its results.
-[[nodiscard]] std::filesystem::path used_files_of(const std::filesystem::path& results);
 
 }  // namespace peakmark

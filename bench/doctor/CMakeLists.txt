@@ -1,9 +1,5 @@
-add_library(peakmark_doctor STATIC
-  debug_information.cpp
-  devices.cpp
-  installation.cpp
-  pythons.cpp
-  trial.cpp)
+add_library(peakmark_doctor STATIC machine.cpp program.cpp pythons.cpp)
+target_compile_definitions(peakmark_doctor PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(peakmark_doctor PUBLIC peakmark_capture peakmark_suite PRIVATE peakmark_python peakmark_symbols)
 
 add_executable(peakmark_trial trial_main.cpp)

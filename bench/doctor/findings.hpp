@@ -1,6 +1,8 @@
 // What works on this machine. Each check tries the thing itself where it can.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,7 @@ enum class State {
   missing,  ///< peakmark works without it.
   broken,   ///< Without it, nothing can be measured.
 };
+constexpr auto names_of(State) { return std::array{"found", "missing", "broken"}; }
 
 struct Finding {
   std::string name;
@@ -21,23 +24,23 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-/// The probe, and the built-in scenarios and suites.
-[[nodiscard]] Findings check_installation();
-[[nodiscard]] Findings check_allocators();
-[[nodiscard]] Findings check_devices();
-[[nodiscard]] Findings check_debug_information();
-/// HDF5 and the tensor back ends.
-[[nodiscard]] Findings check_native_libraries();
-/// The programs that some commands call.
-[[nodiscard]] Findings check_tools();
+struct Topic {
+  std::string key;
+  std::string title;
+  Findings findings;
 
-struct PythonFindings {
-  Findings uses;       ///< Drawing, and `import peakmark`.
-  Findings libraries;  ///< Those that scenarios drive.
+  [[nodiscard]] bool is_broken() const {
+    return std::ranges::count(findings, State::broken, &Finding::state) != 0;
+  }
 };
-[[nodiscard]] PythonFindings check_pythons();
+
+[[nodiscard]] std::vector<Topic> examine_machine();
 
 /// What a profile of the program would have, judged from its file. Throws InputError.
-[[nodiscard]] Findings check_program(const std::string& program);
+[[nodiscard]] Topic examine_program(const std::string& program);
+
+/// Drawing and `import peakmark` go to `uses`, and the libraries that scenarios drive to
+/// `libraries`.
+void check_pythons(Findings& uses, Findings& libraries);
 
 }  // namespace peakmark::doctor

@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <map>
 
-#include "base/errors.hpp"
 #include "base/installation.hpp"
 #include "doctor/findings.hpp"
-#include "model/json_reader.hpp"
+#include "model/json_fields.hpp"
 #include "python/interpreters.hpp"
 #include "suite/query.hpp"
 
@@ -41,26 +39,22 @@ struct Inventory {
   std::map<std::string, std::string> commands;
 };
 
+void fields(auto& field, Inventory& inventory) {
+  field("executable", inventory.executable);
+  field("version", inventory.version);
+  field("imports_peakmark", inventory.imports_peakmark);
+  field("versions", inventory.versions);
+  field("commands", inventory.commands);
+}
+
 std::optional<Inventory> take_inventory(const std::string& interpreter) {
   std::vector<std::string> command = python::command(interpreter, installation_prefix(),
                                                      "from peakmark.inventory import main; main()");
   command.emplace_back(kDrawing.requirements);
   for (const Need& driver : kDrivers) command.emplace_back(driver.requirements);
   try {
-    const JsonDocument document(ask({.command = command}));
-    const JsonValue answer = document.root();
-    Inventory inventory{answer["executable"].text(), answer["version"].text(),
-                        answer["imports_peakmark"].boolean()};
-    for (const auto& [need, text] : answer["versions"].members()) {
-      inventory.versions[need] = text.text();
-    }
-    for (const auto& [need, text] : answer["commands"].members()) {
-      inventory.commands[need] = text.text();
-    }
-    return inventory;
-  } catch (const InputError&) {
-    return std::nullopt;
-  } catch (const JsonError&) {
+    return read_as<Inventory>(JsonDocument(ask({.command = command})).root());
+  } catch (const std::runtime_error&) {
     return std::nullopt;
   }
 }
@@ -120,19 +114,17 @@ Finding check_import(const Inventory* python) {
 
 }  // namespace
 
-PythonFindings check_pythons() {
+void check_pythons(Findings& uses, Findings& libraries) {
   Pythons pythons;
-  PythonFindings findings;
   if (const std::optional<std::string> chosen = python::chosen_interpreter()) {
-    findings.uses.push_back(check_chosen(*chosen, pythons.inventory_of(*chosen)));
+    uses.push_back(check_chosen(*chosen, pythons.inventory_of(*chosen)));
   }
-  findings.uses.push_back(pythons.check(kDrawing, python::interpreters(installation_prefix())));
-  findings.uses.push_back(check_import(pythons.inventory_of("python3")));
+  uses.push_back(pythons.check(kDrawing, python::interpreters(installation_prefix())));
+  uses.push_back(check_import(pythons.inventory_of("python3")));
   for (const Need& driver : kDrivers) {
-    findings.libraries.push_back(
+    libraries.push_back(
         pythons.check(driver, python::interpreters_for_drivers(installation_prefix())));
   }
-  return findings;
 }
 
 }  // namespace peakmark::doctor

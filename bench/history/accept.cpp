@@ -2,27 +2,28 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
-#include "base/errors.hpp"
+#include "history/history_files.hpp"
+#include "suite/complaints.hpp"
 
 namespace peakmark {
+namespace {
 
-std::optional<std::size_t> find_night(const Track& track, const std::string& words) {
+const Night* find_night(const Track& track, const std::string& words) {
   constexpr std::size_t kShortestCommit = 4;
   constexpr std::size_t kShortestTime = 9;  // More than digits, so never the start of a commit.
-  if (words == "latest" && !track.nights.empty()) return track.nights.size() - 1;
-  std::optional<std::size_t> found;
+  if (words == "latest") return &track.nights.back();
+  const Night* found = nullptr;
   std::set<std::string> commits;
-  for (std::size_t night = 0; night < track.nights.size(); ++night) {
-    for (const Entry& entry : track.nights[night].entries) {
+  for (const Night& night : track.nights) {
+    for (const Entry& entry : night.entries) {
       if (words.size() >= kShortestTime &&
           (entry.id.starts_with(words) || entry.started_at.starts_with(words))) {
-        found = night;
+        found = &night;
       }
       if (words.size() >= kShortestCommit && entry.git && entry.git->commit.starts_with(words)) {
-        found = night;
+        found = &night;
         commits.insert(entry.git->commit);
       }
     }
@@ -33,15 +34,31 @@ std::optional<std::size_t> find_night(const Track& track, const std::string& wor
   return found;
 }
 
-std::optional<Acceptance> acceptance_of(const Track& track, const Night& night,
+}  // namespace
+
+std::vector<AcceptedNight> accept_night(const std::filesystem::path& folder, const History& history,
+                                        const std::string& night_words,
                                         const std::string& case_words, const std::string& reason) {
-  Acceptance acceptance{new_id(), next_sequence(track), night.first().id, reason};
-  if (case_words.empty()) return acceptance;
-  for (std::size_t index = 0; index < track.cases.size(); ++index) {
-    if (matches(track.cases[index], case_words)) acceptance.cases.push_back(index);
+  if (reason.find_first_not_of(" \t\n") == std::string::npos) {
+    reject("", "Say why with --reason, for those who read the history later.");
   }
-  if (acceptance.cases.empty()) return std::nullopt;
-  return acceptance;
+  std::vector<AcceptedNight> accepted;
+  for (const Track& track : history.tracks) {
+    const Night* const night = find_night(track, night_words);
+    if (night == nullptr) continue;
+    Acceptance made{new_id(), next_sequence(track), night->first().id, reason};
+    for (std::size_t index = 0; !case_words.empty() && index < track.cases.size(); ++index) {
+      if (matches(track.cases[index], case_words)) made.cases.push_back(index);
+    }
+    if (case_words.empty() || !made.cases.empty()) accepted.push_back({&track, night, made});
+  }
+  if (accepted.empty()) {
+    reject("--accept", fmt::format("No night matches '{}'. Give 'latest', or the date, the id or "
+                                   "the commit of a night that was measured.",
+                                   night_words));
+  }
+  for (const AcceptedNight& one : accepted) store_acceptance(folder, *one.track, one.acceptance);
+  return accepted;
 }
 
 }  // namespace peakmark

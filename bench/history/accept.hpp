@@ -1,19 +1,23 @@
 #pragma once
 
-#include <optional>
+#include <filesystem>
 #include <string>
+#include <vector>
 
 #include "history/history.hpp"
 
 namespace peakmark {
 
-/// The latest night that `words` names: "latest", or the start of a commit, an id or a time.
-/// Throws InputError if they fit several commits.
-[[nodiscard]] std::optional<std::size_t> find_night(const Track& track, const std::string& words);
+struct AcceptedNight {
+  const Track* track;
+  const Night* night;
+  Acceptance acceptance;
+};
 
-/// For the cases that match, or for all if there are no words. Empty if none matches.
-[[nodiscard]] std::optional<Acceptance> acceptance_of(const Track& track, const Night& night,
-                                                      const std::string& case_words,
-                                                      const std::string& reason);
+/// In each track, takes the latest night that `night_words` names: "latest", or the start of a
+/// commit, an id or a time. Stores an acceptance of it for the cases that match. Throws InputError.
+std::vector<AcceptedNight> accept_night(const std::filesystem::path& folder, const History& history,
+                                        const std::string& night_words,
+                                        const std::string& case_words, const std::string& reason);
 
 }  // namespace peakmark

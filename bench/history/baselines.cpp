@@ -5,6 +5,7 @@
 
 #include "history/level.hpp"
 #include "history/readings.hpp"
+#include "model/idle_passes.hpp"
 
 namespace peakmark {
 namespace {
@@ -41,7 +42,9 @@ std::vector<std::size_t> nights_before(const Track& track, std::size_t tonight) 
 
 /// A job that lost a child, or that found its work done, takes less and has not improved.
 bool may_lack_work(const Reading& reading, const Reading& first) {
-  const bool has_new_setup = reading.has_setup && !first.has_setup;
+  const bool is_setup_known = !first.has_setup || first.setup_digest != 0;
+  const bool has_new_setup =
+      is_setup_known && is_new_setup(reading.setup_digest, first.setup_digest);
   return (reading.has_killed_child && !first.has_killed_child) ||
          (first.has_idle_passes && !reading.has_idle_passes && !has_new_setup);
 }
@@ -52,7 +55,7 @@ std::size_t column_of(const Entry& entry, const std::string& figure) {
 
 }  // namespace
 
-std::optional<double> Source::median_of(const std::string& figure) const {
+std::optional<double> CaseInNight::median_of(const std::string& figure) const {
   const std::size_t column = column_of(*entry, figure);
   if (column == reading->values.size() || std::isnan(reading->values[column])) return std::nullopt;
   return reading->values[column];
@@ -74,7 +77,7 @@ Baselines::Baselines(const Track& track, std::size_t tonight, bool has_tonight)
       figures_.insert(entry.metrics.begin(), entry.metrics.end());
       for (const Reading& reading : entry.readings) {
         Case& known = cases_[reading.case_index];
-        const Source source{nights_[i], &entry, &reading};
+        const CaseInNight source{nights_[i], &entry, &reading};
         if (i >= last_whole) known.previous = source;
         if (i >= known.start && reading.status == Status::ok) known.sources.push_back(source);
       }
@@ -91,7 +94,7 @@ void Baselines::apply_acceptances() {
     // What was accepted of a later commit says nothing of this one.
     if (is_ahead && nights_by_id_.contains(acceptance.night)) continue;
     const std::vector<std::size_t> failed =
-        is_ahead ? std::vector<std::size_t>() : failed_cases(track_.nights[accepted[i]]);
+        is_ahead ? std::vector<std::size_t>() : track_.nights[accepted[i]].failed_cases();
     for (std::size_t index = 0; index < cases_.size(); ++index) {
       Case& known = cases_[index];
       if (!acceptance.is_for(index)) continue;
@@ -102,20 +105,17 @@ void Baselines::apply_acceptances() {
   }
 }
 
-std::optional<Source> Baselines::previous(std::size_t case_index) const {
-  return cases_[case_index].previous;
-}
-
-std::optional<Source> Baselines::first(std::size_t case_index) const {
-  const std::vector<Source>& sources = cases_[case_index].sources;
+std::optional<CaseInNight> Baselines::first(std::size_t case_index) const {
+  const std::vector<CaseInNight>& sources = cases_[case_index].sources;
   return sources.empty() ? std::nullopt : std::optional(sources.front());
 }
 
-std::optional<Held> Baselines::held(std::size_t case_index, const MetricKey& figure,
-                                    const Thresholds& thresholds, const Entry& tonight) const {
-  const std::vector<Source>& sources = cases_[case_index].sources;
+std::optional<MetricBaseline> Baselines::held(std::size_t case_index, const MetricKey& figure,
+                                              const Thresholds& thresholds,
+                                              const Entry& tonight) const {
+  const std::vector<CaseInNight>& sources = cases_[case_index].sources;
   const std::string name = text_of(figure);
-  const int meaning = meaning_of(tonight.meanings, figure.metric);
+  const int definition = tonight.definition_of(figure.metric);
   const bool is_per_system = depends_on_machine(figure.metric) && !thresholds.is_for_any_machine;
   std::vector<Level> levels;  // The one that was used last is last.
   const auto level_of = [&](const Entry& entry) {
@@ -126,11 +126,11 @@ std::optional<Held> Baselines::held(std::size_t case_index, const MetricKey& fig
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const Entry& entry = *sources[i].entry;
     const std::optional<double> median = sources[i].median_of(name);
-    if (!median || meaning_of(entry.meanings, figure.metric) != meaning) continue;
+    if (!median || entry.definition_of(figure.metric) != definition) continue;
     if (!levels.empty() && may_lack_work(*sources[i].reading, *sources[0].reading)) continue;
     const std::vector<float>& ranges = sources[i].reading->ranges;
     const Level::Point point{i, *median, ranges.empty() ? 0 : ranges[column_of(entry, name)],
-                             !entry.follows.empty() && !nights_by_id_.contains(entry.follows)};
+                             entry.follows && !nights_by_id_.contains(*entry.follows)};
     if (const auto level = level_of(entry); level != levels.end()) {
       level->add(point);
       std::rotate(level, level + 1, levels.end());
@@ -146,14 +146,14 @@ std::optional<Held> Baselines::held(std::size_t case_index, const MetricKey& fig
   if (levels.empty()) return std::nullopt;
   const auto own = level_of(tonight);
   const Level& level = own != levels.end() ? *own : levels.back();
-  return Held{sources[level.position()], sources[level.witness_position()],
-              level.is_exceeded_now()};
+  return MetricBaseline{sources[level.position()], sources[level.witness_position()],
+                        level.is_exceeded_now()};
 }
 
-std::map<std::string, Held> Baselines::gated(std::size_t case_index,
-                                             const std::vector<Tolerance>& tolerances,
-                                             const Entry& tonight) const {
-  std::map<std::string, Held> baselines;
+std::map<std::string, MetricBaseline> Baselines::gated(std::size_t case_index,
+                                                       const std::vector<Tolerance>& tolerances,
+                                                       const Entry& tonight) const {
+  std::map<std::string, MetricBaseline> baselines;
   for (const std::string& name : figures_) {
     const MetricKey figure = figure_named(name);
     const Thresholds thresholds = thresholds_for(figure, tolerances);
@@ -173,9 +173,11 @@ std::set<std::string> Baselines::missing_nights(std::size_t case_index,
   for (std::size_t i = known.start; i < nights_.size(); ++i) {
     for (const Entry& entry : track_.nights[nights_[i]].entries) {
       if (entry.sequence <= acceptance.sequence) continue;
+      const auto is_case = [&](std::size_t one) {
+        return entry.readings[one].case_index == case_index;
+      };
       for (const auto& [id, cases] : entry.rests_on) {
-        if (!nights_by_id_.contains(id) && std::ranges::count(cases, case_index) != 0)
-          ids.insert(id);
+        if (!nights_by_id_.contains(id) && std::ranges::any_of(cases, is_case)) ids.insert(id);
       }
     }
   }
@@ -197,17 +199,6 @@ std::vector<std::size_t> accepted_nights(const Track& track) {
     nights.push_back(found == night_of.end() ? track.nights.size() : found->second);
   }
   return nights;
-}
-
-std::vector<std::size_t> failed_cases(const Night& night) {
-  std::vector<std::size_t> cases;
-  for (const Entry& entry : night.entries) {
-    for (const Reading& reading : entry.readings) {
-      if (reading.status == Status::ok || reading.status == Status::skipped) continue;
-      cases.push_back(reading.case_index);
-    }
-  }
-  return cases;
 }
 
 }  // namespace peakmark

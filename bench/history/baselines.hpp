@@ -13,20 +13,20 @@
 namespace peakmark {
 
 /// A case in one night.
-struct Source {
+struct CaseInNight {
   std::size_t night = 0;  ///< Into Track::nights.
   const Entry* entry = nullptr;
   const Reading* reading = nullptr;
 
-  bool operator==(const Source&) const = default;
+  bool operator==(const CaseInNight&) const = default;
   /// Empty if it was not measured.
   [[nodiscard]] std::optional<double> median_of(const std::string& figure) const;
 };
 
 /// One figure's baseline.
-struct Held {
-  Source source;
-  Source witness;            ///< The other night of the improvement that set it, or else `source`.
+struct MetricBaseline {
+  CaseInNight source;
+  CaseInNight witness;       ///< The other night of the improvement that set it, or else `source`.
   bool is_exceeded = false;  ///< By the last night that was held to it.
 };
 
@@ -38,21 +38,23 @@ class Baselines {
   Baselines(const Track& track, std::size_t tonight, bool has_tonight = false);
 
   /// The case in the night before. Where shards of that were lost, earlier nights fill in.
-  [[nodiscard]] std::optional<Source> previous(std::size_t case_index) const;
+  [[nodiscard]] std::optional<CaseInNight> previous(std::size_t case_index) const {
+    return cases_[case_index].previous;
+  }
 
   /// The first night in which the case was ok, counting from the one that was last accepted for it.
-  [[nodiscard]] std::optional<Source> first(std::size_t case_index) const;
+  [[nodiscard]] std::optional<CaseInNight> first(std::size_t case_index) const;
 
   /// The Level that the nights from first() on have come to, of those in which the figure meant
   /// what it does in `tonight`. RSS and time have one for each system: this is that of `tonight`'s,
   /// or of the latest other if it has none.
-  [[nodiscard]] std::optional<Held> held(std::size_t case_index, const MetricKey& figure,
-                                         const Thresholds& thresholds, const Entry& tonight) const;
+  [[nodiscard]] std::optional<MetricBaseline> held(std::size_t case_index, const MetricKey& figure,
+                                                   const Thresholds& thresholds,
+                                                   const Entry& tonight) const;
 
   /// The baseline of each figure that the tolerances put in the gate, by its name.
-  [[nodiscard]] std::map<std::string, Held> gated(std::size_t case_index,
-                                                  const std::vector<Tolerance>& tolerances,
-                                                  const Entry& tonight) const;
+  [[nodiscard]] std::map<std::string, MetricBaseline> gated(
+      std::size_t case_index, const std::vector<Tolerance>& tolerances, const Entry& tonight) const;
 
   /// The ids of the nights that are gone, and may have decided the case's baseline. `lost_ids` are
   /// those of which some file is left.
@@ -63,8 +65,8 @@ class Baselines {
   struct Case {
     std::size_t start = 0;  ///< Into `nights_`.
     const Acceptance* acceptance = nullptr;
-    std::vector<Source> sources;  ///< From `start` on, where it was ok.
-    std::optional<Source> previous;
+    std::vector<CaseInNight> sources;  ///< From `start` on, where it was ok.
+    std::optional<CaseInNight> previous;
   };
 
   void apply_acceptances();
@@ -78,8 +80,5 @@ class Baselines {
 
 /// For each acceptance, its night, or the next if that one is gone; nights.size() if there is none.
 [[nodiscard]] std::vector<std::size_t> accepted_nights(const Track& track);
-
-/// The cases that ran in a night and were not ok.
-[[nodiscard]] std::vector<std::size_t> failed_cases(const Night& night);
 
 }  // namespace peakmark

@@ -6,28 +6,50 @@
 #include <map>
 
 #include "base/errors.hpp"
-#include "history/commit_meter.hpp"
-#include "history/history.hpp"
+#include "capture/capture.hpp"
+#include "cluster/read_watch.hpp"
+#include "history/overlay.hpp"
+#include "model/files.hpp"
+#include "model/names.hpp"
+#include "runner/run_case.hpp"
+#include "runner/run_facts.hpp"
+#include "suite/selectors.hpp"
 
 namespace peakmark {
 namespace {
 
-/// What got worse between the two ends: for each case its figures, or none if it began to fail.
-using Symptoms = std::map<std::string, std::vector<MetricKey>>;
+namespace fs = std::filesystem;
 
-std::string key_of(const CaseComparison& result) {
-  return key_of(CaseName{result.name, result.params, result.allocator});
+constexpr std::size_t kMaxSuiteBytes = 4 << 20;
+
+/// A commit does not build, or has no such target.
+struct Unmeasurable {
+  std::string reason;
+  std::string build_output;
+};
+
+std::string last_lines(const std::string& text) {
+  constexpr int kShownLines = 20;
+  std::size_t start = text.size();
+  for (int lines = 0; start > 0; --start) {
+    if (text[start - 1] == '\n' && ++lines > kShownLines) break;
+  }
+  return text.substr(start);
 }
+
+/// What got worse between the two ends: for each case its figures, or none if it began to fail.
+using Regressions = std::map<CaseIdentity, std::vector<MetricKey>>;
 
 bool is_ok(const std::optional<Outcome>& outcome) {
   return outcome && outcome->status == Status::ok;
 }
 
-Symptoms symptoms_in(const Comparison& comparison) {
-  Symptoms symptoms;
+Regressions regressions_in(const Comparison& comparison) {
+  Regressions regressions;
   for (const CaseComparison& result : comparison.cases) {
     if (result.verdict != Verdict::regressed) continue;
-    std::vector<MetricKey>& figures = symptoms[key_of(result)];
+    std::vector<MetricKey>& figures =
+        regressions[case_identity(result.name, result.params, result.allocator)];
     for (const MetricComparison& metric : result.metrics) {
       if (metric.gate == Gate::failed && metric.verdict == Verdict::regressed) {
         figures.push_back(metric.key);
@@ -37,17 +59,19 @@ Symptoms symptoms_in(const Comparison& comparison) {
     const auto is_noisy = [](const MetricKey& name) { return !is_counted_exactly(name.metric); };
     if (!std::ranges::all_of(figures, is_noisy)) std::erase_if(figures, is_noisy);
   }
-  return symptoms;
+  return regressions;
 }
 
-/// `regressed` if any symptom shows, `unchanged` if none does, and `missing` if one cannot be seen.
-Verdict look_for(const Symptoms& symptoms, const Comparison& comparison) {
+/// `regressed` if any regression shows, `unchanged` if none does, and `missing` if one cannot be
+/// seen.
+Verdict look_for(const Regressions& regressions, const Comparison& comparison) {
   Verdict verdict = Verdict::unchanged;
   const auto note = [&](Verdict doubt) { verdict = std::max(verdict, doubt); };
   for (const CaseComparison& result : comparison.cases) {
-    const auto symptom = symptoms.find(key_of(result));
-    if (symptom == symptoms.end()) continue;
-    const std::vector<MetricKey>& figures = symptom->second;
+    const auto regression =
+        regressions.find(case_identity(result.name, result.params, result.allocator));
+    if (regression == regressions.end()) continue;
+    const std::vector<MetricKey>& figures = regression->second;
     if (figures.empty() && result.verdict == Verdict::regressed &&
         !is_ok(result.candidate_outcome)) {
       return Verdict::regressed;
@@ -67,24 +91,34 @@ Verdict look_for(const Symptoms& symptoms, const Comparison& comparison) {
 
 class Bisection {
  public:
-  Bisection(const BisectRequest& request, const BisectProgress& progress)
-      : request_(request), progress_(progress) {}
+  /// Reads a suite now, so that the user's version of it measures every commit.
+  Bisection(BisectRequest request, const BisectProgress& progress)
+      : request_(std::move(request)), progress_(progress) {
+    request_.target.settings["--stacks"] = "on";
+    const fs::path suite = request_.target.target;
+    std::error_code ignored;
+    // One that is not there yet may be made by the build.
+    if (suite.extension() != ".toml" || !fs::exists(suite, ignored)) return;
+    suite_text_ = read_file(suite, kMaxSuiteBytes);
+    request_.target.target = worktree_.counterpart(suite.parent_path()) / suite.filename();
+  }
 
   BisectResult run() {
     const Commit good = worktree_.resolve(request_.good);
     const Commit bad = worktree_.resolve(request_.bad);
-    check_range(worktree_, good, bad);
+    worktree_.check_range(good.hash, bad.hash);
     compare_ends(good, bad);
-    if (symptoms_.empty()) try_overlaying(good, bad);
-    if (symptoms_.empty()) return std::move(result_);
-    result_.checkout_reads.clear();
+    if (regressions_.empty()) try_overlaying(good, bad);
+    if (regressions_.empty()) return std::move(result_);
 
     for (Results* end : {&good_, &bad_}) {
-      std::erase_if(end->cases, [&](const CaseResult& c) { return !is_wanted(case_name_of(c)); });
+      std::erase_if(end->cases,
+                    [&](const CaseResult& c) { return !regressions_.contains(case_identity(c)); });
     }
     goods_ = {{good.hash, good_}};
     first_bad_ = bad_;
-    result_.suspects = git_bisect(worktree_, good, bad, [&](const Commit& c) { return judge(c); });
+    result_.suspects =
+        worktree_.bisect(good.hash, bad.hash, [&](const Commit& c) { return judge(c); });
     find_commit_before();
     result_.comparison = compare(goods_.at(result_.before.hash), first_bad_, request_.rules);
     return std::move(result_);
@@ -92,35 +126,94 @@ class Bisection {
 
  private:
   void compare_ends(const Commit& good, const Commit& bad) {
-    measure_end(bad, Mark::bad, "--bad", bad_);
-    measure_end(good, Mark::good, "--good", good_);
-    result_.before = good;
+    result_ = {.before = good};
+    checkout_reads_.clear();
+    bad_ = measure_end(bad, Mark::bad);
+    good_ = measure_end(good, Mark::good);
     result_.comparison = compare(good_, bad_, request_.rules);
-    symptoms_ = symptoms_in(result_.comparison);
+    regressions_ = regressions_in(result_.comparison);
+    if (!regressions_.empty()) return;
+    // An environment or a data set in the checkout has no counterpart in the worktree.
+    result_.checkout_reads.assign(checkout_reads_.begin(), checkout_reads_.end());
+    std::ranges::stable_sort(result_.checkout_reads, {}, [&](const fs::path& file) {
+      std::error_code ignored;
+      int missing_levels = 0;
+      for (fs::path inner = file.lexically_relative(worktree_.checkout());
+           !inner.empty() && !fs::exists(worktree_.path() / inner, ignored);
+           inner = inner.parent_path()) {
+        ++missing_levels;
+      }
+      return missing_levels;
+    });
   }
 
   /// Code that the job loads from the user's checkout is the same at both ends.
   void try_overlaying(const Commit& good, const Commit& bad) {
-    result_.checkout_reads = meter_.take_checkout_reads();
-    if (result_.checkout_reads.empty() || !meter_.start_overlaying()) return;
+    is_overlaying_ = !result_.checkout_reads.empty() && Overlay::prepare();
+    if (!is_overlaying_) return;
     progress_.on_overlay(result_.checkout_reads.front());
     const BisectResult plain = result_;
-    result_.steps.clear();
     compare_ends(good, bad);
-    result_.checkout_reads = meter_.take_checkout_reads();
     // The job may need an untracked file that the overlay hides.
     const auto has_run_well = [](const CaseResult& result) { return is_ok(result.outcome); };
-    if (symptoms_.empty() && !std::ranges::all_of(good_.cases, has_run_well)) result_ = plain;
+    if (regressions_.empty() && !std::ranges::all_of(good_.cases, has_run_well)) result_ = plain;
   }
 
-  [[nodiscard]] bool is_wanted(const CaseName& name) const {
-    return symptoms_.empty() ? matches(name, request_.case_words)
-                             : symptoms_.contains(key_of(name));
+  /// Leaves the current folder at the worktree's match of the user's.
+  void check_out_and_build(const Commit& commit) {
+    worktree_.check_out(commit.hash);
+    const fs::path folder = worktree_.counterpart(".");
+    fs::create_directories(folder);
+    fs::current_path(folder);
+    if (!request_.build.empty()) {
+      const Measurement built =
+          capture({.command = {"/bin/sh", "-c", request_.build},
+                   .probe = ProbeMode::off,
+                   .limits = {.timeout_seconds = request_.build_timeout_seconds}});
+      const Status status = built.outcome.status;
+      if (status != Status::ok) {
+        throw Unmeasurable{
+            status == Status::timeout ? "its build timed out." : "it does not build.",
+            last_lines(built.output_tail)};
+      }
+    }
+    if (!suite_text_) return;
+    const fs::path suite = request_.target.target;
+    fs::create_directories(suite.parent_path());
+    fs::remove(suite);  // A link could lead out of the worktree.
+    write_atomically(suite, [&](const TextSink& sink) { sink(*suite_text_); });
   }
 
+  /// Throws Unmeasurable.
   Results measure(const Commit& commit) {
     progress_.on_start(commit);
-    return meter_.measure(commit, [&](const CaseName& name) { return is_wanted(name); });
+    check_out_and_build(commit);
+    ReadWatch watch({worktree_.checkout()}, worktree_.path());
+    std::optional<Overlay> overlay;
+    if (is_overlaying_) overlay.emplace(worktree_.path(), worktree_.checkout());
+    Plan plan;
+    try {
+      // An old commit may lack a case that a rule names.
+      plan = make_plan(request_.target, SelectorCheck{.is_on = false});
+    } catch (const InputError& error) {
+      throw Unmeasurable{error.what()};
+    }
+    Results results = start_results();
+    const ScratchDirectory scratch;
+    for (const Case& spec : plan.cases) {
+      const std::string& allocator = spec.launch.allocator.name;
+      const bool is_wanted =
+          regressions_.empty()
+              ? matches_words(spec.name, spec.params, allocator, request_.case_words)
+              : regressions_.contains(case_identity(spec.name, spec.params, allocator));
+      if (!is_wanted) continue;
+      results.cases.push_back(run_case(spec, {scratch.path()}));
+      // Only the change from commit to commit is in question.
+      results.cases.back().expectations.assertions.clear();
+    }
+    if (results.cases.empty()) throw Unmeasurable{"it has none of the cases that are looked for."};
+    checkout_reads_.merge(watch.take().read);
+    return results;
   }
 
   Mark record(const Commit& commit, Mark mark, std::string reason = "") {
@@ -128,14 +221,16 @@ class Bisection {
     return mark;
   }
 
-  void measure_end(const Commit& commit, Mark mark, std::string_view flag, Results& results) {
+  Results measure_end(const Commit& commit, Mark mark) {
     try {
-      results = measure(commit);
+      Results results = measure(commit);
+      record(commit, mark);
+      return results;
     } catch (const Unmeasurable& fault) {
-      throw InputError(fmt::format("{} {:.10} cannot be measured: {}{}{}", flag, commit.hash,
-                                   fault.what(), fault.output.empty() ? "" : "\n", fault.output));
+      throw InputError(fmt::format("--{} {:.10} cannot be measured: {}{}{}", name_of(mark),
+                                   commit.hash, fault.reason,
+                                   fault.build_output.empty() ? "" : "\n", fault.build_output));
     }
-    record(commit, mark);
   }
 
   Mark judge(const Commit& commit) {
@@ -143,12 +238,12 @@ class Bisection {
     try {
       results = measure(commit);
     } catch (const Unmeasurable& fault) {
-      return record(commit, Mark::skip, fault.what());
+      return record(commit, Mark::skip, fault.reason);
     }
-    Verdict verdict = look_for(symptoms_, compare(good_, results, request_.rules));
+    Verdict verdict = look_for(regressions_, compare(good_, results, request_.rules));
     // One that is not clearly worse than the good end may still be clearly better than the bad.
     if (verdict == Verdict::inconclusive &&
-        look_for(symptoms_, compare(results, bad_, request_.rules)) == Verdict::regressed) {
+        look_for(regressions_, compare(results, bad_, request_.rules)) == Verdict::regressed) {
       verdict = Verdict::unchanged;
     }
     if (verdict == Verdict::regressed) {
@@ -167,27 +262,28 @@ class Bisection {
 
   /// The oldest suspect's parent. With merges, git may have known it to be good without asking.
   void find_commit_before() {
-    const std::string parents = worktree_.git(
-        {"log", "-1", "--no-show-signature", "--format=%P", result_.suspects.back().hash, "--"});
+    const std::vector<std::string>& parents = result_.suspects.back().parents;
     if (parents.empty()) return;
-    const Commit parent = worktree_.resolve(parents.substr(0, parents.find(' ')));
+    const Commit parent = worktree_.resolve(parents[0]);
     if (!goods_.contains(parent.hash)) {
       try {
         goods_.emplace(parent.hash, measure(parent));
         record(parent, Mark::good);
       } catch (const Unmeasurable& fault) {
-        record(parent, Mark::skip, fault.what());
+        record(parent, Mark::skip, fault.reason);
         return;
       }
     }
     result_.before = parent;
   }
 
-  const BisectRequest& request_;
+  BisectRequest request_;
   const BisectProgress& progress_;
   Worktree worktree_;
-  CommitMeter meter_{worktree_, request_.target, request_.build, request_.build_timeout_seconds};
-  Symptoms symptoms_;
+  std::optional<std::string> suite_text_;
+  bool is_overlaying_ = false;
+  std::set<fs::path> checkout_reads_;
+  Regressions regressions_;
   Results good_;
   Results bad_;
   std::map<std::string, Results> goods_;
@@ -196,6 +292,11 @@ class Bisection {
 };
 
 }  // namespace
+
+bool BisectResult::is_undecided() const {
+  return suspects.empty() &&
+         std::ranges::count(comparison.cases, Gate::undecided, &CaseComparison::gate) != 0;
+}
 
 BisectResult bisect(const BisectRequest& request, const BisectProgress& progress) {
   return Bisection(request, progress).run();

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "analysis/compare.hpp"
-#include "history/git_bisect.hpp"
+#include "history/worktree.hpp"
 #include "suite/request.hpp"
 
 namespace peakmark {
 
 struct BisectRequest {
   std::string good;
-  std::string bad;
+  std::string bad = "HEAD";
   std::string build;  ///< A line for /bin/sh; empty if there is nothing to build.
   std::optional<double> build_timeout_seconds;
   Request target;
@@ -35,6 +35,9 @@ struct BisectResult {
   std::vector<BisectStep> steps;
   /// If the ends do not differ: files that were read from the user's checkout at both of them.
   std::vector<std::filesystem::path> checkout_reads;
+
+  /// Whether the two ends were too noisy to tell apart, or could not be compared.
+  [[nodiscard]] bool is_undecided() const;
 };
 
 struct BisectProgress {

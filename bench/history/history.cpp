@@ -6,8 +6,6 @@
 #include <chrono>
 #include <random>
 
-#include "model/names.hpp"
-
 namespace peakmark {
 
 bool System::is_like(const System& other) const {
@@ -24,6 +22,17 @@ bool Night::is_dirty() const {
                              [](const Entry& entry) { return entry.git && entry.git->is_dirty; });
 }
 
+std::vector<std::size_t> Night::failed_cases() const {
+  std::vector<std::size_t> cases;
+  for (const Entry& entry : entries) {
+    for (const Reading& reading : entry.readings) {
+      if (reading.status == Status::ok || reading.status == Status::skipped) continue;
+      cases.push_back(reading.case_index);
+    }
+  }
+  return cases;
+}
+
 CaseName case_name_of(const CaseResult& result) {
   return {result.name, result.params, result.allocator.name};
 }
@@ -34,13 +43,8 @@ std::string case_label(const CaseName& name) {
 
 std::string track_label(const TrackName& name) { return name.suite + " on " + name.machine; }
 
-std::string key_of(const CaseName& name) {
-  const auto [case_name, params, allocator] = case_identity(name.name, name.params, name.allocator);
-  std::string key = case_name + '\0' + allocator;
-  for (const auto& [parameter, value] : params) {
-    key.append(1, '\0').append(parameter).append(1, '\0').append(value);
-  }
-  return key;
+CaseIdentity case_identity(const CaseName& name) {
+  return case_identity(name.name, name.params, name.allocator);
 }
 
 bool matches(const CaseName& name, const std::string& words) {
@@ -48,7 +52,8 @@ bool matches(const CaseName& name, const std::string& words) {
 }
 
 std::size_t add_case(Track& track, const CaseName& name) {
-  const auto [found, is_new] = track.case_indices.try_emplace(key_of(name), track.cases.size());
+  const auto [found, is_new] =
+      track.case_indices.try_emplace(case_identity(name), track.cases.size());
   if (is_new) track.cases.push_back(name);
   return found->second;
 }
@@ -58,7 +63,6 @@ void absorb(Track& track, Track other) {
   for (Night& night : other.nights) {
     for (Entry& entry : night.entries) {
       for (Reading& reading : entry.readings) renumber(reading.case_index);
-      for (auto& [id, cases] : entry.rests_on) std::ranges::for_each(cases, renumber);
     }
     track.nights.push_back(std::move(night));
   }

@@ -10,8 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "history/meanings.hpp"
-#include "model/results.hpp"
+#include "model/names.hpp"
 
 namespace peakmark {
 
@@ -27,7 +26,6 @@ struct TrackName {
   std::string suite;
   std::string machine;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the 0 that this compares with.
   auto operator<=>(const TrackName&) const = default;
 };
 
@@ -46,13 +44,27 @@ struct Reading {
   bool has_killed_child = false;
   bool has_idle_passes = false;
   bool has_setup = false;
-  std::vector<double> values;  ///< A median for each of Entry::metrics; NaN if not measured.
-  std::vector<float> ranges;   ///< Of the repeats, for each value; empty if they were not stored.
+  std::uint32_t setup_digest = 0;  ///< Tells one set-up from another; 0 in older files.
+  std::vector<double> values;      ///< A median for each of Entry::metrics; NaN if not measured.
+  std::vector<float> ranges;  ///< Of the repeats, for each value; empty if they were not stored.
   std::shared_ptr<const std::vector<std::string>> tolerances;  ///< The suite's; never null.
 };
 
-/// A commit, and one that descends from it.
-using CommitLink = std::pair<std::string, std::string>;
+struct CommitLink {
+  std::string ancestor;
+  std::string commit;
+
+  auto operator<=>(const CommitLink&) const = default;
+};
+
+/// A night that decided some baselines.
+struct Dependency {
+  std::string night;
+  std::vector<std::size_t> cases;  ///< Into Entry::readings.
+};
+
+/// For each metric that has been redefined, its Metric::definition. Any other is at its first.
+using Definitions = std::map<std::string, int>;
 
 /// What one `peakmark nightly` stored: a night, or a shard of one.
 struct Entry {
@@ -63,19 +75,22 @@ struct Entry {
   std::string started_at;
   std::optional<GitState> git;
   std::optional<std::int64_t> committed_at;  ///< * In seconds since 1970.
-  std::set<CommitLink> links;                ///< * Those that no earlier night had stored.
+  std::vector<CommitLink> links;             ///< * Those that no earlier night had stored.
   std::optional<std::string> host;           ///< * Empty if --machine chose the track.
   std::vector<std::string> continues;        ///< * The machines whose tracks it joined to its own.
-  std::string follows;                       ///< * The id of the night that was before it.
-  /// * By the id of each night that decided a baseline, the cases whose baseline it decided.
-  std::map<std::string, std::vector<std::size_t>> rests_on;
+  std::optional<std::string> follows;        ///< * The id of the night that was before it.
+  std::vector<Dependency> rests_on;          ///< *
   System system;
   int shard = 1;
   int shard_count = 1;
   std::filesystem::path results_file;
   std::vector<std::string> metrics;  ///< A phase's is METRIC@PHASE.
-  Meanings meanings;                 ///< *
+  Definitions definitions;           ///< *
   std::vector<Reading> readings;
+
+  [[nodiscard]] int definition_of(const std::string& metric) const {
+    return definitions.contains(metric) ? definitions.at(metric) : 1;
+  }
 };
 
 struct Night {
@@ -86,6 +101,8 @@ struct Night {
 
   [[nodiscard]] const Entry& first() const { return entries.front(); }
   [[nodiscard]] bool is_dirty() const;
+  /// Those that ran and were not ok.
+  [[nodiscard]] std::vector<std::size_t> failed_cases() const;
   [[nodiscard]] bool is_complete() const { return std::ssize(entries) == first().shard_count; }
 };
 
@@ -104,9 +121,9 @@ struct Track {
   TrackName name;
   std::set<std::string> former_machines;  ///< Those whose tracks it has absorbed.
   std::vector<CaseName> cases;
-  std::map<std::string, std::size_t> case_indices;  ///< By key_of().
-  std::vector<Night> nights;                        ///< As order_nights() leaves them.
-  std::vector<Acceptance> acceptances;              ///< In the order in which they were made.
+  std::map<CaseIdentity, std::size_t> case_indices;
+  std::vector<Night> nights;            ///< As order_nights() leaves them.
+  std::vector<Acceptance> acceptances;  ///< In the order in which they were made.
 
   [[nodiscard]] bool is_of(const std::string& machine) const {
     return machine == name.machine || former_machines.contains(machine);
@@ -123,8 +140,7 @@ struct History {
 [[nodiscard]] CaseName case_name_of(const CaseResult& result);
 [[nodiscard]] std::string case_label(const CaseName& name);
 [[nodiscard]] std::string track_label(const TrackName& name);
-/// Equal for the same case, whatever the order of its parameters.
-[[nodiscard]] std::string key_of(const CaseName& name);
+[[nodiscard]] CaseIdentity case_identity(const CaseName& name);
 /// As matches_words().
 [[nodiscard]] bool matches(const CaseName& name, const std::string& words);
 

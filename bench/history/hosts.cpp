@@ -68,17 +68,11 @@ std::vector<Track*> tracks_to_continue(std::vector<Track>& tracks) {
 
 }  // namespace
 
-TrackChoice track_of_machine(std::vector<Track> tracks, const TrackName& name) {
+TrackChoice choose_track(std::vector<Track> tracks, const TrackName& name, bool is_host_name) {
   for (Track& track : tracks) {
     if (track.is_of(name.machine)) return {std::move(track)};
   }
-  return {Track{.name = name}};
-}
-
-TrackChoice track_of_host(std::vector<Track> tracks, const TrackName& name) {
-  for (Track& track : tracks) {
-    if (track.is_of(name.machine)) return {std::move(track)};
-  }
+  if (!is_host_name) return {Track{.name = name}};
   for (Track& track : tracks) {
     if (hosts_of(track).contains(name.machine)) return {std::move(track)};
   }

@@ -14,12 +14,10 @@ struct TrackChoice {
   bool is_new_host = false;           ///< It joins nights that other hosts measured.
 };
 
-/// For a name that --machine gave.
-[[nodiscard]] TrackChoice track_of_machine(std::vector<Track> tracks, const TrackName& name);
-
-/// For the host's own name, which a hosted runner gets anew each night. A host that the history
-/// knows keeps its track. Any other takes over from the hosts before it, but never a track that
-/// --machine named, nor that of one of several machines that ran side by side.
-[[nodiscard]] TrackChoice track_of_host(std::vector<Track> tracks, const TrackName& name);
+/// A hosted runner gets a new name each night. So a host that the history knows keeps its track,
+/// and any other takes over from the hosts before it: but never a track that --machine named, nor
+/// that of one of several machines that ran side by side.
+[[nodiscard]] TrackChoice choose_track(std::vector<Track> tracks, const TrackName& name,
+                                       bool is_host_name);
 
 }  // namespace peakmark

@@ -12,10 +12,10 @@
 #include "base/errors.hpp"
 #include "cluster/digest.hpp"
 #include "cluster/fingerprint.hpp"
+#include "history/git.hpp"
 #include "history/history_files.hpp"
 #include "history/layout.hpp"
 #include "model/results_file.hpp"
-#include "suite/query.hpp"
 
 namespace peakmark {
 namespace {
@@ -25,11 +25,9 @@ namespace fs = std::filesystem;
 /// Which tracked files differ from the commit, and their stamps.
 std::vector<std::string> uncommitted_changes() {
   try {
-    std::string top = ask({.command = {"git", "rev-parse", "--show-toplevel"}});
-    if (top.ends_with('\n')) top.pop_back();
-    std::istringstream names(ask({.command = {"git", "--no-optional-locks", "diff", "--name-only",
-                                              "--no-renames", "-z", "HEAD", "--"},
-                                  .directory = top}));
+    const std::string top = run_git({"rev-parse", "--show-toplevel"});
+    std::istringstream names(run_git(
+        {"--no-optional-locks", "diff", "--name-only", "--no-renames", "-z", "HEAD", "--"}, top));
     std::vector<std::string> changes;
     for (std::string name; std::getline(names, name, '\0');) {
       changes.insert(changes.end(), {name, stamp_of(fs::path(top) / name)});
@@ -40,21 +38,10 @@ std::vector<std::string> uncommitted_changes() {
   }
 }
 
-fs::path case_file(const fs::path& folder, std::size_t position) {
-  return folder / fmt::format("{}.json", position);
-}
-
-fs::path list_file(const fs::path& folder, std::size_t position) {
-  return folder / fmt::format("{}.used", position);
-}
-
-}  // namespace
-
 std::string fingerprint_of(const Plan& plan, const Results& facts) {
-  Digest digest;
   const Machine& machine = facts.machine;
-  digest.add_words(std::array{fingerprint(plan.cases), facts.peakmark_version, machine.cpu,
-                              machine.kernel, machine.libc, machine.huge_pages});
+  Digest digest(std::array{fingerprint(plan.cases), facts.peakmark_version, machine.cpu,
+                           machine.kernel, machine.libc, machine.huge_pages});
   if (facts.git) digest.add(facts.git->commit);
   if (facts.git && facts.git->is_dirty) digest.add_words(uncommitted_changes());
   for (const Case& spec : plan.cases) {
@@ -66,11 +53,13 @@ std::string fingerprint_of(const Plan& plan, const Results& facts) {
   return digest.hex();
 }
 
-Journal::Journal(const fs::path& history, const TrackName& track, int shard,
-                 const std::string& fingerprint, bool starts_afresh) {
-  Digest slot;
-  slot.add_words(std::array{track.suite, track.machine, std::to_string(shard)});
-  folder_ = unfinished_folder(history) / slot.hex();
+}  // namespace
+
+Journal::Journal(const fs::path& history, const TrackName& track, const Plan& plan)
+    : history_(history), suite_(track.suite), plan_(plan), unfinished_(plan) {
+  const std::string shard = std::to_string(plan.shard ? plan.shard->number : 1);
+  folder_ =
+      unfinished_folder(history) / Digest(std::array{track.suite, track.machine, shard}).hex();
   // Better refused now than after hours of measuring.
   const fs::path own = history / track_folder(track);
   std::error_code ignored;
@@ -85,48 +74,77 @@ Journal::Journal(const fs::path& history, const TrackName& track, int shard,
         "another --machine.",
         track.suite, track.machine));
   }
+}
 
+Journal::Resumption Journal::start(Results& facts, bool starts_afresh, bool uses_slurm) {
+  const std::string fingerprint = fingerprint_of(plan_, facts);
   std::string old_fingerprint;
   std::ifstream(folder_ / "run") >> id_ >> old_fingerprint;
-  const bool is_resumable = !starts_afresh && is_id(id_) && !is_stored(history, track.suite, id_);
-  if (is_resumable && old_fingerprint == fingerprint) return;
-  was_outdated_ = is_resumable;
-  discard();
-  make_folder(folder_);
-  if (!fs::is_empty(folder_)) {
-    throw InputError(fmt::format("Cannot clear {}. Remove it.", folder_.string()));
-  }
-  id_ = new_id();
-  write_durably(folder_ / "run", folder_,
-                [&](const TextSink& sink) { sink(fmt::format("{} {}\n", id_, fingerprint)); });
-}
-
-Journal::Finished Journal::finished_cases(const std::vector<Case>& cases) const {
-  Finished finished;
-  for (std::size_t position = 0; position < cases.size(); ++position) {
-    try {
-      Results saved = read_results(case_file(folder_, position));
-      if (saved.cases.size() != 1) continue;
-      if (are_used_files_unchanged(cases[position], list_file(folder_, position))) {
-        finished.cases[position] = std::move(saved.cases[0]);
-      } else {
-        ++finished.outdated_count;
-      }
-    } catch (const InputError&) {
-      continue;
+  const bool is_resumable = !starts_afresh && is_id(id_) && !is_stored(history_, suite_, id_);
+  Resumption found{.was_discarded = is_resumable && old_fingerprint != fingerprint};
+  if (!is_resumable || found.was_discarded) {
+    discard();
+    make_folder(folder_);
+    if (!fs::is_empty(folder_)) {
+      throw InputError(fmt::format("Cannot clear {}. Remove it.", folder_.string()));
     }
+    id_ = new_id();
+    write_durably(folder_ / "run", folder_,
+                  [&](const TextSink& sink) { sink(fmt::format("{} {}\n", id_, fingerprint)); });
   }
-  return finished;
+  facts.started_at = time_of_id(id_);
+
+  // Slurm's tasks know better which files they used, so while their folder is there, it decides.
+  const bool is_slurm_resuming = uses_slurm && exists(slurm_folder());
+  unfinished_.cases.clear();
+  for (std::size_t i = 0; i < plan_.cases.size(); ++i) {
+    const Case& spec = plan_.cases[i];
+    positions_[case_identity(spec.name, spec.params, spec.launch.allocator.name)] = i;
+    if (!is_slurm_resuming) read_case(i, found);
+    if (!finished_.contains(i)) unfinished_.cases.push_back(spec);
+  }
+  found.finished_count = finished_.size();
+  used_.emplace(unfinished_.cases, folder_.parent_path());
+  return found;
 }
 
-void Journal::add(std::size_t position, const Case& spec, const CaseResult& result,
-                  UsedFiles& used) const {
+fs::path Journal::case_file(std::size_t position) const {
+  return folder_ / fmt::format("{}.json", position);
+}
+
+void Journal::read_case(std::size_t position, Resumption& found) {
+  try {
+    Results saved = read_results(case_file(position));
+    if (saved.cases.size() != 1) return;
+    if (are_used_files_unchanged(plan_.cases[position], case_file(position))) {
+      finished_[position] = std::move(saved.cases[0]);
+    } else {
+      ++found.outdated_count;
+    }
+  } catch (const InputError&) {
+    // It is not finished or its file is damaged, so it runs.
+  }
+}
+
+void Journal::add(const CaseResult& result) {
+  const std::size_t position = positions_.at(case_identity(result));
   // An outdated case must never meet the list of the one that replaces it.
   std::error_code ignored;
-  fs::remove(case_file(folder_, position), ignored);
-  used.save(spec, result, list_file(folder_, position));
-  write_durably(case_file(folder_, position), folder_,
+  fs::remove(case_file(position), ignored);
+  used_->save(plan_.cases[position], result, case_file(position));
+  write_durably(case_file(position), folder_,
                 [&](const TextSink& sink) { write_results(sink, {.cases = {result}}); });
+}
+
+void Journal::complete(std::vector<CaseResult>& cases) {
+  used_.reset();
+  for (CaseResult& result : cases)
+    std::swap(finished_[positions_.at(case_identity(result))], result);
+  cases.clear();
+  for (auto& [position, result] : finished_) {
+    result.expectations = plan_.cases[position].expectations;
+    cases.push_back(std::move(result));
+  }
 }
 
 void Journal::discard() const {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "base/descriptor.hpp"
 #include "cluster/used_files.hpp"
@@ -12,39 +12,48 @@
 
 namespace peakmark {
 
-/// Equal for two runs only if they measure the same cases of the same commit on the same system.
-[[nodiscard]] std::string fingerprint_of(const Plan& plan, const Results& facts);
-
 /// The finished cases of a night that is not stored yet, a file each.
 class Journal {
  public:
-  /// Takes over what an interrupted run with this fingerprint left, and discards any other's.
-  /// Throws InputError if the history cannot be written, or the same night is running now.
-  Journal(const std::filesystem::path& history, const TrackName& track, int shard,
-          const std::string& fingerprint, bool starts_afresh);
+  /// What became of an interrupted run.
+  struct Resumption {
+    bool was_discarded = false;      ///< The cases, the commit or the system have changed since.
+    std::size_t outdated_count = 0;  ///< Cases that run again, since a file has changed.
+    std::size_t finished_count = 0;
+  };
+
+  /// `plan` must outlive it. Throws InputError if the history cannot be written, or the same night
+  /// is running now.
+  Journal(const std::filesystem::path& history, const TrackName& track, const Plan& plan);
+
+  /// Takes over what an interrupted run left, if it measured the same cases of the same commit on
+  /// the same system. Gives `facts` the time at which the night began.
+  Resumption start(Results& facts, bool starts_afresh, bool uses_slurm);
 
   /// The night's, which stays the same when it resumes.
   [[nodiscard]] const std::string& id() const { return id_; }
-  /// Whether an interrupted run had to be discarded, because something has changed since.
-  [[nodiscard]] bool was_outdated() const { return was_outdated_; }
-  /// For any other files that the night needs until it is stored.
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] const Plan& unfinished() const { return unfinished_; }
+  [[nodiscard]] std::filesystem::path slurm_folder() const { return folder_ / "slurm"; }
 
-  struct Finished {
-    std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
-    std::size_t outdated_count = 0;  ///< Left out, since a file that they used has changed.
-  };
-
-  /// A case whose file is damaged is left out too, and so runs again.
-  [[nodiscard]] Finished finished_cases(const std::vector<Case>& cases) const;
-  void add(std::size_t position, const Case& spec, const CaseResult& result, UsedFiles& used) const;
+  void add(const CaseResult& result);
+  /// Adds the interrupted run's cases to those that have run now, in the plan's order.
+  void complete(std::vector<CaseResult>& cases);
   void discard() const;
 
  private:
-  Descriptor lock_;
+  [[nodiscard]] std::filesystem::path case_file(std::size_t position) const;
+  void read_case(std::size_t position, Resumption& found);
+
+  std::filesystem::path history_;
+  std::string suite_;
+  const Plan& plan_;
   std::filesystem::path folder_;
+  Descriptor lock_;
   std::string id_;
-  bool was_outdated_ = false;
+  Plan unfinished_;
+  std::map<CaseIdentity, std::size_t> positions_;  ///< In the plan.
+  std::map<std::size_t, CaseResult> finished_;     ///< By position.
+  std::optional<UsedFiles> used_;
 };
 
 }  // namespace peakmark

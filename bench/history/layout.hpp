@@ -11,11 +11,6 @@
 
 namespace peakmark {
 
-inline constexpr std::string_view kNightFormat = "peakmark-night";
-inline constexpr std::string_view kAcceptanceFormat = "peakmark-acceptance";
-/// Rises only when an older reader would misread a file. Readers ignore fields that they lack.
-inline constexpr int kHistoryVersion = 1;
-
 // A file's name is an id and one of these.
 inline constexpr std::string_view kNightSuffix = ".night.json";
 inline constexpr std::string_view kResultsSuffix = ".results.json";

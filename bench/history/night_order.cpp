@@ -14,11 +14,11 @@ struct Group {
   std::vector<std::size_t> ancestors;  ///< Into the groups.
 };
 
-/// The files of 0.1.0 have no sequence, and count in the order of their ids.
+/// A copy of a file counts once. Those of 0.1.0 have no sequence, and go by their ids.
 std::vector<Entry> take_entries_as_stored(Track& track) {
   std::map<std::string, Entry*> by_id;
   for (Night& night : track.nights) {
-    for (Entry& entry : night.entries) by_id[entry.id] = &entry;
+    for (Entry& entry : night.entries) by_id.try_emplace(entry.id, &entry);
   }
   std::multimap<std::int64_t, Entry*> by_sequence;
   std::int64_t unnumbered = 0;
@@ -94,6 +94,8 @@ void place(const std::vector<Group>& groups, std::size_t start, std::vector<bool
 void order_nights(Track& track, const std::set<CommitLink>& more_links) {
   std::ranges::sort(track.acceptances, {},
                     [](const Acceptance& made) { return std::tie(made.sequence, made.id); });
+  std::vector<Acceptance>& accepted = track.acceptances;
+  accepted.erase(std::ranges::unique(accepted, {}, &Acceptance::id).begin(), accepted.end());
   std::vector<Group> groups = group_by_commit(take_entries_as_stored(track), more_links);
   if (groups.empty()) return;
 
@@ -118,14 +120,6 @@ void order_nights(Track& track, const std::set<CommitLink>& more_links) {
       track.nights.push_back(std::move(night));
     }
   }
-}
-
-std::set<std::string> commits_of(const Track& track) {
-  std::set<std::string> commits;
-  for (const Night& night : track.nights) {
-    if (night.first().git) commits.insert(night.first().git->commit);
-  }
-  return commits;
 }
 
 }  // namespace peakmark

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <set>
-#include <string>
 
 #include "history/history.hpp"
 
@@ -11,8 +10,5 @@ namespace peakmark {
 /// own descends from. What the links leave open goes by the commits' dates, and then by the order
 /// in which the nights were stored. The links are the entries' own, and `more_links`.
 void order_nights(Track& track, const std::set<CommitLink>& more_links = {});
-
-/// Those that its nights measured.
-[[nodiscard]] std::set<std::string> commits_of(const Track& track);
 
 }  // namespace peakmark

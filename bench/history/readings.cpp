@@ -6,6 +6,9 @@
 #include <cmath>
 
 #include "analysis/thresholds.hpp"
+#include "base/errors.hpp"
+#include "cluster/digest.hpp"
+#include "model/results_file.hpp"
 #include "model/summary.hpp"
 
 namespace peakmark {
@@ -58,7 +61,9 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
     }
   }
   entry.system = system_of(results);
-  entry.meanings = current_meanings();
+  for (const Metric& metric : kMetrics) {
+    if (metric.definition != 1) entry.definitions[metric.name] = metric.definition;
+  }
   for (const auto& [name, figure] : figures) entry.metrics.push_back(name);
   for (const CaseResult& result : results.cases) {
     Reading& reading = entry.readings.emplace_back();
@@ -68,6 +73,7 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
         result.profile.processes, [](const Process& child) { return child.killed_by.has_value(); });
     reading.has_idle_passes = result.has_idle_passes;
     reading.has_setup = result.kind != CaseKind::scenario && !result.setup.empty();
+    if (reading.has_setup) reading.setup_digest = Digest(result.setup).low_bits();
     reading.tolerances =
         std::make_shared<const std::vector<std::string>>(result.expectations.tolerances);
     for (const auto& [name, figure] : figures) {
@@ -94,6 +100,35 @@ CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading
 std::vector<Tolerance> tolerances_for(const Track& track, const Reading& reading,
                                       const std::vector<Tolerance>& overrides) {
   return tolerances_for(case_without_figures(track, reading), overrides);
+}
+
+std::vector<Results> runs_of(History& history, RunDetail detail) {
+  std::vector<Results> runs;
+  const auto add_cases = [&](const Track& track, const Entry& entry) {
+    std::vector<CaseResult>& cases = runs.back().cases;
+    if (detail == RunDetail::medians) {
+      for (const Reading& one : entry.readings) cases.push_back(case_of_medians(track, entry, one));
+      return;
+    }
+    try {
+      for (CaseResult& result : read_results(entry.results_file).cases) {
+        result.profile = {};
+        result.machine.reset();
+        cases.push_back(std::move(result));
+      }
+    } catch (const InputError& error) {
+      history.skipped.push_back(std::string(error.what()) + " It is skipped.");
+    }
+  };
+  for (const Track& track : history.tracks) {
+    for (const Night& night : track.nights) {
+      runs.push_back({.started_at = night.first().started_at,
+                      .machine = {.hostname = track.name.machine},
+                      .git = night.first().git});
+      for (const Entry& entry : night.entries) add_cases(track, entry);
+    }
+  }
+  return runs;
 }
 
 }  // namespace peakmark

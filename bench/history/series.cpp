@@ -11,78 +11,23 @@
 namespace peakmark {
 namespace {
 
-/// A series while its values are gathered. One that was not chosen has none.
-struct Draft {
-  Thresholds thresholds;
-  std::vector<double> values;
-  std::vector<const Entry*> entries;  ///< Of the values that are not NaN.
-};
-
-/// By metric, then by case.
-using Drafts = std::map<std::string, std::vector<Draft>>;
-
-Drafts choose_series(const Track& track, const SeriesChoice& choice) {
-  std::set<std::string> metrics(choice.metrics.begin(), choice.metrics.end());
-  std::map<std::size_t, const Reading*> latest;
-  for (const Night& night : track.nights) {
-    for (const Entry& entry : night.entries) {
-      if (choice.metrics.empty()) metrics.insert(entry.metrics.begin(), entry.metrics.end());
-      for (const Reading& reading : entry.readings) latest[reading.case_index] = &reading;
-    }
-  }
-  std::erase_if(metrics, [](const std::string& name) { return figure_named(name).phase; });
-  Drafts drafts;
-  for (const std::string& metric : metrics) drafts[metric].resize(track.cases.size());
-  for (const auto& [index, reading] : latest) {
-    if (!matches(track.cases[index], choice.case_words)) continue;
-    const std::vector<Tolerance> tolerances = tolerances_for(track, *reading, choice.tolerances);
-    for (auto& [metric, of_cases] : drafts) {
-      Draft& draft = of_cases[index];
-      draft.thresholds = thresholds_for({metric}, tolerances);
-      if (choice.metrics.empty() && !draft.thresholds.is_gated) continue;
-      draft.values.assign(track.nights.size(), std::nan(""));
-    }
-  }
-  return drafts;
-}
-
-void add_values(const Entry& entry, std::size_t night, Drafts& drafts) {
-  for (std::size_t column = 0; column < entry.metrics.size(); ++column) {
-    const auto found = drafts.find(entry.metrics[column]);
-    if (found == drafts.end()) continue;
-    for (const Reading& reading : entry.readings) {
-      Draft& draft = found->second[reading.case_index];
-      const double value = reading.values[column];
-      if (draft.values.empty() || reading.status != Status::ok || std::isnan(value)) continue;
-      if (std::isnan(std::exchange(draft.values[night], value))) draft.entries.push_back(&entry);
-    }
-  }
-}
-
-/// Figures that mean different things are no series, so each meaning is searched alone.
-std::vector<Change> changes_in(const Draft& draft, const std::string& metric) {
-  struct Stretch {
-    std::vector<double> values;
-    std::vector<std::size_t> nights;
-    std::vector<const System*> systems;
-  };
-  std::map<int, Stretch> stretches;
-  auto entry = draft.entries.begin();
-  for (std::size_t night = 0; night < draft.values.size(); ++night) {
-    if (std::isnan(draft.values[night])) continue;
-    Stretch& stretch = stretches[meaning_of((*entry)->meanings, metric)];
-    stretch.values.push_back(draft.values[night]);
-    stretch.nights.push_back(night);
-    stretch.systems.push_back(&(*entry++)->system);
+/// Figures that mean different things are no series, so each definition is searched alone.
+std::vector<Change> changes_in(const std::vector<CaseInNight>& nights, const Series& series,
+                               const Thresholds& thresholds) {
+  std::map<int, std::vector<CaseInNight>> by_definition;
+  for (const CaseInNight& night : nights) {
+    by_definition[night.entry->definition_of(series.metric)].push_back(night);
   }
   std::vector<Change> changes;
-  const ChangeFloors floors{draft.thresholds.relative_floor, draft.thresholds.absolute_floor};
-  for (const auto& [meaning, stretch] : stretches) {
-    for (ChangePoint point : find_change_points(stretch.values, floors)) {
-      const bool has_system_changed =
-          !stretch.systems[point.last_before]->is_like(*stretch.systems[point.first_after]);
+  for (const auto& [definition, stretch] : by_definition) {
+    std::vector<double> values;
+    for (const CaseInNight& night : stretch) values.push_back(series.values[night.night]);
+    for (ChangePoint point :
+         find_change_points(values, {thresholds.relative_floor, thresholds.absolute_floor})) {
+      const System& before = stretch[point.last_before].entry->system;
+      const bool has_system_changed = !before.is_like(stretch[point.first_after].entry->system);
       for (std::size_t* position : {&point.index, &point.last_before, &point.first_after}) {
-        *position = stretch.nights[*position];
+        *position = stretch[*position].night;
       }
       changes.push_back({.point = point, .has_system_changed = has_system_changed});
     }
@@ -108,25 +53,43 @@ void mark_accepted(const Track& track, const std::vector<std::size_t>& accepted_
 }  // namespace
 
 std::vector<Series> series_of(const Track& track, const SeriesChoice& choice) {
-  Drafts drafts = choose_series(track, choice);
+  std::set<std::string> metrics(choice.metrics.begin(), choice.metrics.end());
+  std::map<std::size_t, std::vector<CaseInNight>> by_case;
   for (std::size_t night = 0; night < track.nights.size(); ++night) {
-    for (const Entry& entry : track.nights[night].entries) add_values(entry, night, drafts);
+    for (const Entry& entry : track.nights[night].entries) {
+      if (choice.metrics.empty()) metrics.insert(entry.metrics.begin(), entry.metrics.end());
+      for (const Reading& one : entry.readings) {
+        by_case[one.case_index].push_back({night, &entry, &one});
+      }
+    }
   }
+  std::erase_if(metrics, [](const std::string& name) { return figure_named(name).phase; });
   const Baselines baselines(track, track.nights.size());
   const std::vector<std::size_t> accepted = accepted_nights(track);
 
   std::vector<Series> all;
-  for (std::size_t index = 0; index < track.cases.size(); ++index) {
-    for (auto& [metric, of_cases] : drafts) {
-      Draft& draft = of_cases[index];
-      if (draft.entries.empty()) continue;
-      Series& series = all.emplace_back(Series{.case_index = index, .metric = metric});
-      series.changes = changes_in(draft, metric);
-      series.values = std::move(draft.values);
-      const auto held = baselines.held(index, {metric}, draft.thresholds, *draft.entries.back());
+  for (const auto& [index, nights] : by_case) {
+    if (!matches(track.cases[index], choice.case_words)) continue;
+    const auto tolerances = tolerances_for(track, *nights.back().reading, choice.tolerances);
+    for (const std::string& metric : metrics) {
+      const Thresholds thresholds = thresholds_for({metric}, tolerances);
+      if (choice.metrics.empty() && !thresholds.is_gated) continue;
+      Series series{index, metric, std::vector(track.nights.size(), std::nan(""))};
+      std::vector<CaseInNight> measured;
+      for (const CaseInNight& night : nights) {
+        const std::optional<double> median = night.median_of(metric);
+        if (!median || night.reading->status != Status::ok) continue;
+        // Two shards have the same case if the suite changed between them.
+        if (std::isnan(std::exchange(series.values[night.night], *median))) {
+          measured.push_back(night);
+        }
+      }
+      if (measured.empty()) continue;
+      series.changes = changes_in(measured, series, thresholds);
+      const auto held = baselines.held(index, {metric}, thresholds, *measured.back().entry);
       if (held) series.baseline_night = held->source.night;
-      const std::optional<Source> first = baselines.first(index);
-      mark_accepted(track, accepted, first ? first->night : 0, series);
+      mark_accepted(track, accepted, baselines.first(index).value_or(CaseInNight{}).night, series);
+      all.push_back(std::move(series));
     }
   }
   return all;

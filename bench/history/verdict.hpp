@@ -1,13 +1,13 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "analysis/compare.hpp"
-#include "history/tonight.hpp"
+#include "history/stored_night.hpp"
+#include "suite/request.hpp"
 
 namespace peakmark {
 
@@ -39,9 +39,8 @@ struct NightVerdict {
   Gate gate = Gate::passed;
 };
 
-/// Answers only for the cases that are `wanted`.
-[[nodiscard]] NightVerdict judge_night(const Tonight& tonight, const Results& results,
-                                       const std::function<bool(const CaseName&)>& is_wanted,
-                                       const Rules& rules);
+/// Each shard answers for its own cases, and the first also for those that the suite has lost.
+[[nodiscard]] NightVerdict judge_night(const StoredNight& tonight, const Results& results,
+                                       const Plan& all_shards, const Rules& rules);
 
 }  // namespace peakmark

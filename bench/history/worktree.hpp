@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,7 +14,11 @@ namespace peakmark {
 struct Commit {
   std::string hash;
   std::string subject;
+  std::vector<std::string> parents;
 };
+
+enum class Mark { good, bad, skip };
+constexpr auto names_of(Mark) { return std::array{"good", "bad", "skipped"}; }
 
 /// A temporary second checkout of the repository around the current folder. It has its own HEAD,
 /// index and bisect state, so the user's stay as they are. Every method throws InputError.
@@ -24,9 +30,6 @@ class Worktree {
   Worktree(const Worktree&) = delete;
   Worktree& operator=(const Worktree&) = delete;
 
-  /// Runs git in the worktree, without hooks, and gives its output without the last newline.
-  std::string git(
-      const std::vector<std::string>& arguments) const;  // NOLINT(modernize-use-nodiscard)
   /// As the revision reads in the user's checkout.
   [[nodiscard]] Commit resolve(const std::string& revision) const;
   /// Undoes what a build did to tracked files, and keeps its other files for the next build.
@@ -37,7 +40,16 @@ class Worktree {
   /// The top of the user's.
   [[nodiscard]] const std::filesystem::path& checkout() const { return checkout_; }
 
+  /// Throws unless `good` comes before `bad`, and the repository has all that lies between.
+  void check_range(const std::string& good, const std::string& bad) const;
+  /// Asks `judge` about each commit that `git bisect` picks. Gives the first bad commit and then
+  /// any skipped ones just before it, since each of them may be the first. Newest first.
+  [[nodiscard]] std::vector<Commit> bisect(const std::string& good, const std::string& bad,
+                                           const std::function<Mark(const Commit&)>& judge) const;
+
  private:
+  [[nodiscard]] std::vector<std::string> commits_in(std::vector<std::string> range) const;
+
   ScratchDirectory scratch_;
   std::filesystem::path start_;
   std::filesystem::path checkout_;

@@ -24,6 +24,13 @@ inline constexpr std::string_view kIdlePassesWarning =
 /// The same for the two passes of one repeat, which have only the RSS in common.
 [[nodiscard]] bool second_pass_idled(const Metrics& probed, const Metrics& unprobed);
 
+/// A job idles in every pass if its result was there already, unless a new set-up removes that.
+/// `Setup` is the command or a digest of it, and has its default value if there is none.
+template <typename Setup>
+[[nodiscard]] bool is_new_setup(const Setup& setup, const Setup& before) {
+  return setup != Setup{} && setup != before;
+}
+
 /// Sets the flag and says so.
 void note_idle_passes(CaseResult& result);
 

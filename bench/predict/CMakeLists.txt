@@ -1,14 +1,9 @@
-# The answer and its file, which is all that a report needs.
-add_library(peakmark_prediction STATIC prediction_reader.cpp prediction_writer.cpp)
-target_link_libraries(peakmark_prediction PUBLIC peakmark_model)
-
-# The fitting, with no I/O.
+# The fitting, and the file that holds its answer.
 add_library(peakmark_predict STATIC
   assumptions.cpp
   decision.cpp
   estimator.cpp
   explanation.cpp
-  ladder.cpp
   laws/curve.cpp
   laws/curve_search.cpp
   laws/find_law.cpp
@@ -16,6 +11,7 @@ add_library(peakmark_predict STATIC
   laws/steps.cpp
   laws/term.cpp
   predict.cpp
+  prediction_file.cpp
   process_tree.cpp
   series.cpp
   sites/holdings.cpp
@@ -24,4 +20,7 @@ add_library(peakmark_predict STATIC
   sites/site_laws.cpp
   sites/site_names.cpp
   targets.cpp)
-target_link_libraries(peakmark_predict PUBLIC peakmark_prediction peakmark_suite)
+target_link_libraries(peakmark_predict PUBLIC peakmark_suite)
+
+add_library(peakmark_predict_runs STATIC runs/prediction_runs.cpp)
+target_link_libraries(peakmark_predict_runs PUBLIC peakmark_predict peakmark_runner)

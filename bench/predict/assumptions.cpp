@@ -84,7 +84,7 @@ std::string size_text(const std::string& name, double size, bool is_in_bytes) {
 
 bool is_in_bytes(const Series& series, const Parameter& target) {
   const auto has_unit = [&](const Parameter& param) {
-    return param.name == target.name && (param.value.ends_with('B') || param.value.ends_with('b'));
+    return param.name == target.name && has_byte_unit(param);
   };
   return has_unit(target) || std::ranges::any_of(series.runs.back().result->params, has_unit);
 }

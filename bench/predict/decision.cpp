@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "model/summary.hpp"
 #include "predict/explanation.hpp"
@@ -19,43 +20,30 @@ constexpr double kMostOverheadBytes = 32;
 /// What still fits at this multiple of the target is taken not to grow.
 constexpr double kAnySizeReach = 1 << 20;
 
-using Rivals = std::map<std::pair<std::string, Parameters>, std::vector<std::size_t>>;
-
-Rivals settings_by_case(const std::vector<Prediction>& predictions) {
-  Rivals rivals;
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    rivals[{predictions[i].name, predictions[i].at}].push_back(i);
-  }
-  return rivals;
-}
-
 /// The most that a run no larger than the target was measured to need.
 double measured_need(const Estimators& estimators, std::string_view memory, const Point& target) {
   double most = 0;
-  const auto take = [&](std::string_view name, const Estimator& estimator) {
-    if (memory != name && (memory != "host" || name == "device")) return;
-    for (const auto& [at, bytes] : estimator.measured) {
+  for (std::size_t i = 0; i < kPredictedPeaks.size(); ++i) {
+    const std::string_view name = kPredictedPeaks.at(i).first;
+    if (memory != name && (memory != "host" || name == "device")) continue;
+    for (const auto& [at, bytes] : estimators.all().at(i)->measured) {
       if (reach_beyond(target, at) == 1) most = std::max(most, bytes);
     }
-  };
-  take("heap", estimators.heap);
-  take("mapped", estimators.mapped);
-  take("device", estimators.device);
-  take("rss", estimators.rss);
+  }
   return most;
 }
 
-std::optional<Band> host_of_one_process(const Estimators& estimators, const Point& point) {
+std::optional<Interval> host_of_one_process(const Estimators& estimators, const Point& point) {
   const Estimator& rss = estimators.rss;
   if (estimators.heap.measured.empty()) return rss.at(point);
-  std::optional<Band> host = estimators.heap.at(point);
-  const std::optional<Band> mappings = estimators.mapped.at(point);
+  std::optional<Interval> host = estimators.heap.at(point);
+  const std::optional<Interval> mappings = estimators.mapped.at(point);
   if (!host || !mappings) return std::nullopt;
   // The two need not peak together.
   const double low = std::max(host->low, mappings->low);
   *host += *mappings;
   host->low = low;
-  if (const std::optional<Band> resident = rss.at(point)) {
+  if (const std::optional<Interval> resident = rss.at(point)) {
     host->raise_to(*resident);
     return host;
   }
@@ -64,7 +52,7 @@ std::optional<Band> host_of_one_process(const Estimators& estimators, const Poin
   // Code and stacks are resident too, and the smallest run shows them best.
   if (!rss.measured.empty()) host->high += rss.measured.front().bytes;
   const double blocks = estimators.heap.peak->blocks_at(point);
-  return *host += Band{blocks * kHeaderBytes, 0, blocks * kMostOverheadBytes};
+  return *host += Interval{blocks * kHeaderBytes, 0, blocks * kMostOverheadBytes};
 }
 
 void find_largest_fit(const Estimators& estimators, const Series& series, const Path& path,
@@ -72,7 +60,7 @@ void find_largest_fit(const Estimators& estimators, const Series& series, const 
   const auto fits = [&](double size) {
     Point point = path.target;
     point[path.axis] = size;
-    const std::optional<Band> needed = estimators.needed(decision.memory, point);
+    const std::optional<Interval> needed = estimators.needed(decision.memory, point);
     return needed && needed->high <= static_cast<double>(decision.budget_bytes);
   };
   const double target = path.target[path.axis];
@@ -101,12 +89,12 @@ std::string next_step(const Decision& decision, const Series& series, const Path
   const double top = path.top[path.axis];
   const double target = path.target[path.axis];
   double size = 4 * top;
-  if (const std::optional<Band>& band = decision.needed_bytes) {
+  if (const std::optional<Interval>& interval = decision.needed_bytes) {
     // The doubt shrinks with the distance that is left, until the budget is outside it.
     const auto budget = static_cast<double>(decision.budget_bytes);
-    const double end = budget >= band->estimate ? band->high : band->low;
+    const double end = budget >= interval->estimate ? interval->high : interval->low;
     const double share =
-        end == band->estimate ? 0 : (budget - band->estimate) / (end - band->estimate);
+        end == interval->estimate ? 0 : (budget - interval->estimate) / (end - interval->estimate);
     size = std::max(2 * top, target / std::pow(target / top, share / 2));
   }
   if (size >= 0.9 * target) {
@@ -128,68 +116,61 @@ Estimators::Estimators(const Series& series, const SiteNames& names, const Path&
       rss(estimate_rss(series, heap, mapped, path)),
       tree(series) {}
 
-std::optional<Band> Estimators::needed(std::string_view memory, const Point& point) const {
-  if (memory == "heap") return heap.at(point);
-  if (memory == "mapped") return mapped.at(point);
-  if (memory == "device") return device.at(point);
-  if (memory == "rss") return rss.at(point);
-  const std::optional<Band> largest = host_of_one_process(*this, point);
+std::optional<Interval> Estimators::needed(std::string_view memory, const Point& point) const {
+  for (std::size_t i = 0; i < kPredictedPeaks.size(); ++i) {
+    if (memory == kPredictedPeaks.at(i).first) return all().at(i)->at(point);
+  }
+  const std::optional<Interval> largest = host_of_one_process(*this, point);
   return largest ? tree.whole_job(*largest, point) : std::nullopt;
 }
 
 Decision decide(const Budget& budget, const Estimators& estimators, const Series& series,
-                const Path& path, const Prediction& prediction) {
+                const Path& path, const std::string& axis) {
   Decision decision{.budget_bytes = budget.bytes,
                     .memory = budget.memory,
                     .needed_bytes = estimators.needed(budget.memory, path.target)};
   const auto limit = static_cast<double>(budget.bytes);
-  const std::optional<Band>& band = decision.needed_bytes;
-  if (band ? band->low > limit : measured_need(estimators, budget.memory, path.target) > limit) {
+  const std::optional<Interval>& interval = decision.needed_bytes;
+  if (interval ? interval->low > limit
+               : measured_need(estimators, budget.memory, path.target) > limit) {
     decision.verdict = Fit::exceeds;
-  } else if (band && band->high <= limit) {
+  } else if (interval && interval->high <= limit) {
     decision.verdict = Fit::fits;
   } else {
-    decision.next_step = next_step(decision, series, path, prediction.axis);
+    decision.next_step = next_step(decision, series, path, axis);
   }
   find_largest_fit(estimators, series, path, decision);
   return decision;
 }
 
-std::string scheduler_memory(const Band& host) {
+std::string scheduler_memory(const Interval& host) {
   const double mebibytes = std::ceil(host.high * kSchedulerHeadroom / 0x1p20);
   if (mebibytes < 10 * 1024) return fmt::format("{:.0f}M", mebibytes);
   return fmt::format("{:.0f}G", std::ceil(mebibytes / 1024));
 }
 
 Fit overall_fit(const std::vector<Prediction>& predictions) {
+  std::map<std::pair<std::string, Parameters>, std::set<Fit>> by_case;
   Fit overall = Fit::fits;
-  for (const auto& [which, settings] : settings_by_case(predictions)) {
-    const auto has = [&](Fit verdict) {
-      return [&predictions, verdict](std::size_t i) {
-        return predictions[i].decision->verdict == verdict;
-      };
-    };
-    const auto has_figure = [&](std::size_t i) {
-      return predictions[i].scheduler_memory.has_value();
-    };
-    if (!predictions[settings[0]].decision) {
-      if (!std::ranges::all_of(settings, has_figure)) overall = Fit::unknown;
-    } else if (std::ranges::all_of(settings, has(Fit::exceeds))) {
-      return Fit::exceeds;
-    } else if (std::ranges::none_of(settings, has(Fit::fits))) {
-      overall = Fit::unknown;
-    }
+  for (const Prediction& one : predictions) {
+    if (one.decision) by_case[{one.name, one.at}].insert(one.decision->verdict);
+    if (!one.decision && !one.host_bytes) overall = Fit::unknown;
+  }
+  for (const auto& [which, verdicts] : by_case) {
+    if (verdicts == std::set{Fit::exceeds}) return Fit::exceeds;
+    if (!verdicts.contains(Fit::fits)) overall = Fit::unknown;
   }
   return overall;
 }
 
 void mark_fastest(std::vector<Prediction>& predictions) {
-  for (const auto& [which, settings] : settings_by_case(predictions)) {
+  std::map<std::pair<std::string, Parameters>, std::vector<Prediction*>> by_case;
+  for (Prediction& one : predictions) by_case[{one.name, one.at}].push_back(&one);
+  for (const auto& [which, settings] : by_case) {
     Prediction* fastest = nullptr;
-    for (const std::size_t i : settings) {
-      Prediction& one = predictions[i];
-      if (!one.decision || one.decision->verdict != Fit::fits || !one.wall_seconds) continue;
-      if (fastest == nullptr || one.wall_seconds < fastest->wall_seconds) fastest = &one;
+    for (Prediction* one : settings) {
+      if (!one->decision || one->decision->verdict != Fit::fits || !one->wall_seconds) continue;
+      if (fastest == nullptr || one->wall_seconds < fastest->wall_seconds) fastest = one;
     }
     if (fastest != nullptr && settings.size() > 1) fastest->decision->is_fastest = true;
   }

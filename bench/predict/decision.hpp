@@ -10,12 +10,9 @@
 
 namespace peakmark::forecast {
 
-inline constexpr std::array<std::string_view, 5> kBudgetMemories = {"host", "heap", "mapped",
-                                                                    "device", "rss"};
-
 struct Budget {
   std::int64_t bytes = 0;
-  std::string memory = "host";  ///< One of kBudgetMemories.
+  std::string memory = "host";  ///< Or one of kPredictedPeaks.
 };
 
 /// Each metric of one series. It cannot be copied, since `rss` refers to the others.
@@ -30,16 +27,17 @@ struct Estimators {
   Estimators(const Estimators&) = delete;
   Estimators& operator=(const Estimators&) = delete;
 
+  /// In the order of kPredictedPeaks.
+  [[nodiscard]] auto all() const { return std::array{&heap, &mapped, &device, &rss}; }
   /// What a budget for that memory is held against.
-  [[nodiscard]] std::optional<Band> needed(std::string_view memory, const Point& point) const;
+  [[nodiscard]] std::optional<Interval> needed(std::string_view memory, const Point& point) const;
 };
 
-/// `prediction` has its axis and its metrics.
 [[nodiscard]] Decision decide(const Budget& budget, const Estimators& estimators,
-                              const Series& series, const Path& path, const Prediction& prediction);
+                              const Series& series, const Path& path, const std::string& axis);
 
 /// For Slurm's `--mem`: the high end of the host memory and a tenth more, in binary units.
-[[nodiscard]] std::string scheduler_memory(const Band& host);
+[[nodiscard]] std::string scheduler_memory(const Interval& host);
 
 /// Whether a setting of each case fits at each target; if not, whether some case has only
 /// settings that exceed. Without a budget, whether every prediction has a host figure.

@@ -33,10 +33,10 @@ Estimator start(const Series& series, const char* metric_name) {
   return estimator;
 }
 
-/// By what share of the nearer end the bytes are outside the band.
-double miss_of(const Band& band, double bytes) {
-  if (bytes > band.high) return bytes / std::max(band.high, 1.0) - 1;
-  return bytes < band.low ? band.low / std::max(bytes, 1.0) - 1 : 0;
+/// By what share of the nearer end the bytes are outside the interval.
+double miss_of(const Interval& interval, double bytes) {
+  if (bytes > interval.high) return bytes / std::max(interval.high, 1.0) - 1;
+  return bytes < interval.low ? interval.low / std::max(bytes, 1.0) - 1 : 0;
 }
 
 /// The places of the runs that the largest is predicted from: those an octave below it if there
@@ -55,7 +55,7 @@ std::vector<std::size_t> runs_before_holdout(const Series& series, std::size_t a
 
 /// Makes `model` the estimator's, widened by the noise, by its miss of any run near the point, and
 /// beyond the runs by the holdout's.
-void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
+void adopt(const std::function<Interval(const Point&)>& model, double least_doubt,
            Estimator& estimator) {
   Observations misses = estimator.measured;
   for (Observation& run : misses) run.bytes = std::max(0.0, miss_of(model(run.at), run.bytes));
@@ -74,7 +74,7 @@ void adopt(const std::function<Band(const Point&)>& model, double least_doubt,
     const double octaves = std::log2(reach_beyond(top, point));
     const double beyond = std::max(std::pow(1 + holdout_miss, std::min(octaves, 1.0)),
                                    std::pow(1 + lasting_miss, octaves));
-    return is_nothing ? Band{} : model(point).widened((1 + doubt + miss) * beyond);
+    return is_nothing ? Interval{} : model(point).widened((1 + doubt + miss) * beyond);
   };
 }
 
@@ -109,10 +109,10 @@ Estimator rss_alone(const Series& series, const Path& path, Estimator rss) {
 
 }  // namespace
 
-std::optional<Band> Estimator::at(const Point& point) const {
+std::optional<Interval> Estimator::at(const Point& point) const {
   if (!model) return std::nullopt;
-  const Band band = model(point);
-  return std::isfinite(band.high) ? std::optional(band) : std::nullopt;
+  const Interval interval = model(point);
+  return std::isfinite(interval.high) ? std::optional(interval) : std::nullopt;
 }
 
 Estimator estimate_peak(const Series& series, Memory memory, const SiteNames& names,
@@ -163,25 +163,26 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
   Observations earlier;
   for (const std::size_t i : runs_before_holdout(series, path.axis)) earlier.push_back(excess[i]);
   if (!earlier.empty()) {
-    Band band = find_law(earlier).at(excess.back().at);
-    band += Band::exactly(requested.back() - lift);
-    rss.holdout_miss = std::max(0.0, miss_of(band, rss.measured.back().bytes));
+    Interval interval = find_law(earlier).at(excess.back().at);
+    interval += Interval::exactly(requested.back() - lift);
+    rss.holdout_miss = std::max(0.0, miss_of(interval, rss.measured.back().bytes));
   }
 
   Law law = find_law(excess);
   const auto [least_excess, most_excess] = std::ranges::minmax(excess, {}, &Observation::bytes);
   // The kernel's count wavers by this much, which is no trend unless the requests have one.
   if (!shows_growth && most_excess.bytes - least_excess.bytes <= kRssJitterBytes)
-    law.rivals.clear();
+    law.alternatives.clear();
   const double untouched_share = shows_growth ? std::max(fall, 0.0) / growth : 0;
   const auto model = [law, lift, untouched_share, &heap, &mapped](const Point& point) {
-    Band band = heap.model(point);
-    band += mapped.model(point);
-    band.low *= 1 - untouched_share;
+    Interval interval = heap.model(point);
+    interval += mapped.model(point);
+    interval.low *= 1 - untouched_share;
 
-    band += law.at(point);
-    band += Band::exactly(-lift);
-    return Band{std::max(band.estimate, 0.0), std::max(band.low, 0.0), std::max(band.high, 0.0)};
+    interval += law.at(point);
+    interval += Interval::exactly(-lift);
+    return Interval{std::max(interval.estimate, 0.0), std::max(interval.low, 0.0),
+                    std::max(interval.high, 0.0)};
   };
   rss.formula = [law, lift](const ParameterNames& names, const Point& point) {
     const double bytes = law.at(point).estimate - lift;

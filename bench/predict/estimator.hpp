@@ -13,10 +13,10 @@ namespace peakmark::forecast {
 /// One metric at any point, widened by what its checks against the runs found.
 struct Estimator {
   std::string name;
-  Observations measured;                    ///< Empty unless every run measured it.
-  std::function<Band(const Point&)> model;  ///< Empty if there is none.
-  std::string unknown_reason;               ///< Why there is none.
-  std::shared_ptr<const PeakModel> peak;    ///< Null for RSS.
+  Observations measured;                        ///< Empty unless every run measured it.
+  std::function<Interval(const Point&)> model;  ///< Empty if there is none.
+  std::string unknown_reason;                   ///< Why there is none.
+  std::shared_ptr<const PeakModel> peak;        ///< Null for RSS.
   std::function<std::string(const ParameterNames&, const Point&)> formula;
   std::optional<double> holdout_miss;
   /// The miss that is taken to recur in each octave. The holdout's is not, if the runs in the top
@@ -25,7 +25,7 @@ struct Estimator {
   std::optional<double> noise;  ///< Empty without repeats.
 
   /// Empty if there is no model, or it has no upper end there.
-  [[nodiscard]] std::optional<Band> at(const Point& point) const;
+  [[nodiscard]] std::optional<Interval> at(const Point& point) const;
 };
 
 /// All the runs must be ok, and `names` must have their stacks in the same order.

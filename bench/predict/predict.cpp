@@ -24,8 +24,7 @@ void give_up(const CaseResult& failed, const std::optional<Budget>& budget,
              Prediction& prediction) {
   const std::string reason = fmt::format("The run of {} ended as '{}'.", case_label(failed),
                                          name_of(failed.outcome.status));
-  for (const char* name :
-       {metric::kPeakHeap, metric::kPeakMapped, metric::kPeakDevice, metric::kPeakRss}) {
+  for (const auto& [memory, name] : kPredictedPeaks) {
     prediction.metrics.push_back({.name = name, .unknown_reason = reason});
   }
   prediction.assumptions = {fmt::format("{} Nothing is predicted from a failed run.", reason)};
@@ -65,11 +64,10 @@ Prediction predict_one(const Series& series, const SiteNames& names, const Targe
     return prediction;
   }
   const Estimators estimators(series, names, path);
-  for (const Estimator* estimator :
-       {&estimators.heap, &estimators.mapped, &estimators.device, &estimators.rss}) {
+  for (const Estimator* estimator : estimators.all()) {
     prediction.metrics.push_back(explain(*estimator, path, parameters, names));
   }
-  if (budget) prediction.decision = decide(*budget, estimators, series, path, prediction);
+  if (budget) prediction.decision = decide(*budget, estimators, series, path, prediction.axis);
   prediction.host_bytes = estimators.needed("host", target.point);
   if (prediction.host_bytes) prediction.scheduler_memory = scheduler_memory(*prediction.host_bytes);
   prediction.assumptions = assumptions_of(series, target, estimators);

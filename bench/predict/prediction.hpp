@@ -7,15 +7,21 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/results.hpp"
-#include "predict/laws/band.hpp"
+#include "predict/laws/interval.hpp"
 
 namespace peakmark {
 
 enum class Fit { fits, exceeds, unknown };
 constexpr auto names_of(Fit) { return std::array{"fits", "exceeds", "unknown"}; }
+
+/// Each metric that is predicted, after what a budget calls it.
+inline constexpr std::array kPredictedPeaks = {
+    std::pair{"heap", metric::kPeakHeap}, std::pair{"mapped", metric::kPeakMapped},
+    std::pair{"device", metric::kPeakDevice}, std::pair{"rss", metric::kPeakRss}};
 
 /// A run, placed on a prediction's axis.
 struct MeasuredPoint {
@@ -27,7 +33,7 @@ struct MeasuredPoint {
 
 struct CurvePoint {
   double size = 0;
-  Band bytes;
+  Interval bytes;
 };
 
 /// One site's part of the peak.
@@ -44,8 +50,8 @@ struct SiteShare {
 };
 
 struct MetricPrediction {
-  std::string name;           ///< As in "peak_heap_bytes".
-  std::optional<Band> bytes;  ///< At the target. Empty if the runs cannot tell.
+  std::string name;               ///< As in "peak_heap_bytes".
+  std::optional<Interval> bytes;  ///< At the target. Empty if the runs cannot tell.
   std::string unknown_reason;
   std::string formula;
   /// By what share the largest run fell outside a prediction that was made without it.
@@ -63,7 +69,7 @@ struct Decision {
   std::int64_t budget_bytes = 0;
   /// "host" for the larger of RSS and heap plus mapped, or else "heap", "mapped", "device", "rss".
   std::string memory;
-  std::optional<Band> needed_bytes;
+  std::optional<Interval> needed_bytes;
   std::optional<double> largest_fitting_size;  ///< On the axis. Empty if none, or if all do.
   bool fits_at_any_size = false;
   std::string next_step;    ///< For an unknown verdict: what would settle it.
@@ -82,7 +88,7 @@ struct Prediction {
   double target_size = 0;
   double largest_measured_size = 0;
   std::vector<MetricPrediction> metrics;
-  std::optional<Band> host_bytes;      ///< Of all its processes. Empty if the runs cannot tell.
+  std::optional<Interval> host_bytes;  ///< Of all its processes. Empty if the runs cannot tell.
   std::optional<Decision> decision;    ///< Empty without a budget.
   std::optional<double> wall_seconds;  ///< Of the largest run that all the settings share.
   std::optional<std::string> scheduler_memory;  ///< For `--mem=`, as in "143G".

@@ -2,7 +2,6 @@
 // reads results reads it too, and its runs can be predicted from again.
 #pragma once
 
-#include <filesystem>
 #include <string_view>
 #include <vector>
 
@@ -21,7 +20,6 @@ void write_prediction_file(const TextSink& sink, const Results& runs,
                            const std::vector<Prediction>& predictions);
 
 /// Empty for a results file that has none. Throws InputError for a damaged or newer one.
-[[nodiscard]] std::vector<Prediction> read_predictions(const std::filesystem::path& path);
 [[nodiscard]] std::vector<Prediction> parse_predictions(std::string_view text,
                                                         std::string_view file_name);
 

@@ -18,7 +18,7 @@ constexpr double kLeastTreeMargin = 1.03;
 constexpr double kCodeBytes = 4 << 20;
 
 /// The processes' peaks in one run, and the most that a sample saw them hold at once.
-struct Crowd {
+struct ProcessPeaks {
   double largest = 0;
   double second = 0;
   double sum = 0;
@@ -30,8 +30,8 @@ double median_of(const CaseResult& result, const char* name) {
   return median(values_of(result, name)).value_or(0);
 }
 
-Crowd crowd_of(const CaseResult& result, bool goes_by_rss) {
-  Crowd crowd;
+ProcessPeaks peaks_of(const CaseResult& result, bool goes_by_rss) {
+  ProcessPeaks peaks;
   for (const Process& process : result.profile.processes) {
     const auto own = [&](const char* name) {
       return std::max(value_of(process.metrics, name).value_or(0), 0.0);
@@ -39,24 +39,24 @@ Crowd crowd_of(const CaseResult& result, bool goes_by_rss) {
     const double bytes = goes_by_rss || !process.unmeasured_reason.empty()
                              ? own(metric::kPeakRss)
                              : own(metric::kPeakHeap) + own(metric::kPeakMapped);
-    crowd.second = std::max(crowd.second, std::min(crowd.largest, bytes));
-    crowd.largest = std::max(crowd.largest, bytes);
-    crowd.sum += bytes;
-    crowd.count += bytes >= kLeastWorkerBytes ? 1 : 0;
+    peaks.second = std::max(peaks.second, std::min(peaks.largest, bytes));
+    peaks.largest = std::max(peaks.largest, bytes);
+    peaks.sum += bytes;
+    peaks.count += bytes >= kLeastWorkerBytes ? 1 : 0;
   }
   double seen = median_of(result, goes_by_rss ? metric::kPeakTreePss : metric::kPeakTreeHeap);
   for (const TimelinePoint& point : result.profile.timeline) {
     seen = std::max(seen, static_cast<double>(point.heap_bytes.value_or(0)) +
                               static_cast<double>(point.mapped_bytes.value_or(0)));
   }
-  crowd.seen = std::clamp(seen, crowd.largest, crowd.sum);
-  return crowd;
+  peaks.seen = std::clamp(seen, peaks.largest, peaks.sum);
+  return peaks;
 }
 
 /// As for a static program, or children that write to the heap that they inherited.
 bool requests_tell_too_little(const CaseResult& result) {
   const double explained =
-      std::max(crowd_of(result, false).sum, median_of(result, metric::kPeakRss));
+      std::max(peaks_of(result, false).sum, median_of(result, metric::kPeakRss));
   return values_of(result, metric::kPeakHeap).empty() ||
          median_of(result, metric::kPeakTreePss) > kSamplingDoubt * explained + kCodeBytes;
 }
@@ -65,28 +65,28 @@ bool requests_tell_too_little(const CaseResult& result) {
 
 ProcessTree::ProcessTree(const Series& series) {
   const bool goes_by_rss = requests_tell_too_little(*series.runs.back().result);
-  std::vector<Crowd> crowds;
+  std::vector<ProcessPeaks> all_peaks;
   for (const Series::Run& run : series.runs) {
-    const Crowd& crowd = crowds.emplace_back(crowd_of(*run.result, goes_by_rss));
-    if (crowds.size() <= series.runs.size() / 2 || crowd.second == 0) continue;
-    were_seen_together_ |= crowd.seen - crowd.largest >= crowd.second / 4;
-    has_large_others_ |= crowd.sum - crowd.largest > kNotableShare * crowd.largest;
-    seen_share_ = std::max(seen_share_, crowd.seen / crowd.sum);
-    seen_factor_ = std::max(seen_factor_, crowd.seen / crowd.largest);
+    const ProcessPeaks& peaks = all_peaks.emplace_back(peaks_of(*run.result, goes_by_rss));
+    if (all_peaks.size() <= series.runs.size() / 2 || peaks.second == 0) continue;
+    were_seen_together_ |= peaks.seen - peaks.largest >= peaks.second / 4;
+    has_large_others_ |= peaks.sum - peaks.largest > kNotableShare * peaks.largest;
+    seen_share_ = std::max(seen_share_, peaks.seen / peaks.sum);
+    seen_factor_ = std::max(seen_factor_, peaks.seen / peaks.largest);
   }
   if (!were_seen_together_) return;
-  const auto law_of = [&](double (*figure)(const Crowd&)) {
+  const auto law_of = [&](double (*figure)(const ProcessPeaks&)) {
     Observations observations;
-    for (std::size_t i = 0; i < crowds.size(); ++i) {
-      observations.push_back({series.runs[i].at, figure(crowds[i])});
+    for (std::size_t i = 0; i < all_peaks.size(); ++i) {
+      observations.push_back({series.runs[i].at, figure(all_peaks[i])});
     }
     return find_law(observations);
   };
-  largest_ = law_of([](const Crowd& crowd) { return crowd.largest; });
-  others_ = law_of([](const Crowd& crowd) { return crowd.sum - crowd.largest; });
-  sum_ = law_of([](const Crowd& crowd) { return crowd.sum; });
-  count_ = law_of([](const Crowd& crowd) { return crowd.count; });
-  seen_ = law_of([](const Crowd& crowd) { return crowd.seen; });
+  largest_ = law_of([](const ProcessPeaks& peaks) { return peaks.largest; });
+  others_ = law_of([](const ProcessPeaks& peaks) { return peaks.sum - peaks.largest; });
+  sum_ = law_of([](const ProcessPeaks& peaks) { return peaks.sum; });
+  count_ = law_of([](const ProcessPeaks& peaks) { return peaks.count; });
+  seen_ = law_of([](const ProcessPeaks& peaks) { return peaks.seen; });
 }
 
 double ProcessTree::most_bytes_at(const Point& point) const {
@@ -101,11 +101,12 @@ double ProcessTree::most_factor_at(const Point& point) const {
   return std::min(by_bytes, std::max(count_.at(point).high, seen_factor_));
 }
 
-std::optional<Band> ProcessTree::whole_job(const Band& largest, const Point& point) const {
-  if (!were_seen_together_) return Band{largest.estimate, largest.low, largest.high * seen_factor_};
+std::optional<Interval> ProcessTree::whole_job(const Interval& largest, const Point& point) const {
+  if (!were_seen_together_)
+    return Interval{largest.estimate, largest.low, largest.high * seen_factor_};
 
   // The totals' laws miss a site that is tiny today, so the largest process is scaled up too.
-  Band job = largest;
+  Interval job = largest;
   job.high *= std::max(most_factor_at(point), 1.0);
   const double by_totals =
       std::min(kLeastTreeMargin * most_bytes_at(point), largest.high + others_.at(point).high);
@@ -113,8 +114,8 @@ std::optional<Band> ProcessTree::whole_job(const Band& largest, const Point& poi
   if (std::isfinite(by_totals)) job.high = std::max(job.high, by_totals);
   if (!std::isfinite(job.high)) return std::nullopt;
 
-  const Band sum = sum_.at(point);
-  const Band seen = seen_.at(point);
+  const Interval sum = sum_.at(point);
+  const Interval seen = seen_.at(point);
   double total = sum.estimate * seen_share_;
   if (seen_.shape != Law::Shape::none) total = std::min(total, seen.estimate);
   const double factor = total / std::max(largest_.at(point).estimate, 1.0);

@@ -14,7 +14,8 @@ class ProcessTree {
   explicit ProcessTree(const Series& series);
 
   /// From what the largest process needs there. Empty if no law bounds the others.
-  [[nodiscard]] std::optional<Band> whole_job(const Band& largest, const Point& point) const;
+  [[nodiscard]] std::optional<Interval> whole_job(const Interval& largest,
+                                                  const Point& point) const;
   /// Empty if the other processes do not matter.
   [[nodiscard]] std::optional<std::string> assumption(const Point& target) const;
 

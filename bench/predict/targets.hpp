@@ -25,6 +25,11 @@ struct Targets {
 /// A number or a size, if it is above 0.
 [[nodiscard]] std::optional<double> size_in(std::string_view text);
 
+/// As "70GB" has.
+[[nodiscard]] inline bool has_byte_unit(const Parameter& size) {
+  return size.value.ends_with('B') || size.value.ends_with('b');
+}
+
 /// Each flag is NAME=V1,V2, and the targets are all their combinations. Throws InputError.
 [[nodiscard]] Targets parse_targets(const std::vector<std::string>& flags);
 

@@ -2,6 +2,7 @@ add_library(peakmark_present STATIC
   documents/comparison_json.cpp
   documents/comparison_junit.cpp
   documents/comparison_markdown.cpp
+  documents/history_json.cpp
   page/charts.cpp
   page/checks_json.cpp
   page/comparison_article.cpp
@@ -18,7 +19,9 @@ add_library(peakmark_present STATIC
   page/run_json.cpp
   page/sources.cpp
   page/trade_offs.cpp
+  terminal/bisect_summary.cpp
   terminal/comparison_table.cpp
+  terminal/doctor_summary.cpp
   terminal/history_table.cpp
   terminal/nightly_summary.cpp
   terminal/predict_summary.cpp
@@ -30,6 +33,7 @@ add_library(peakmark_present STATIC
   terminal/terminal.cpp
   wording/comparison_wording.cpp
   wording/history_wording.cpp
+  wording/predict_runs_wording.cpp
   wording/predict_wording.cpp
   wording/profile_wording.cpp
   wording/site_wording.cpp
@@ -41,4 +45,4 @@ foreach(folder documents page terminal wording)
   file(GLOB sources ${folder}/*.cpp)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-target_link_libraries(peakmark_present PUBLIC peakmark_formats peakmark_history peakmark_predict)
+target_link_libraries(peakmark_present PUBLIC peakmark_doctor peakmark_formats peakmark_history peakmark_predict)

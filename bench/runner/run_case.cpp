@@ -11,6 +11,7 @@
 #include "model/summary.hpp"
 #include "runner/outside_work.hpp"
 #include "runner/run_pass.hpp"
+#include "suite/matrix.hpp"
 
 namespace peakmark {
 namespace {
@@ -162,9 +163,11 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
                     .setup = spec.setup,
                     .allocator = spec.launch.allocator,
                     .limits = spec.launch.limits,
-                    .warnings = spec.warnings,
                     .expectations = spec.expectations,
                     .run_arguments = spec.run_arguments};
+  for (const std::string& name : spec.unused_params) {
+    result.warnings.push_back(describe_unused(name));
+  }
   for (const auto& [pass, unprobed, rss_and_time_from] : repeats) {
     const Measurement& measured = pass.measurement;
     Sample sample{measured.outcome, rss_and_time_from};

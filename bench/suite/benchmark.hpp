@@ -52,7 +52,7 @@ struct Case {
   Settings settings;               ///< They have set `launch` and the next two.
   int repeats = 1;
   bool has_unprobed_pass = false;
-  std::vector<std::string> warnings;
+  std::vector<std::string> unused_params;  ///< No placeholder names them.
   Expectations expectations;
   std::vector<std::string> run_arguments;
   /// Those that were in its name and parameters. Only `launch` and `setup` still hold any.

@@ -62,16 +62,14 @@ void check_benchmark(const Benchmark& benchmark) {
 }
 
 /// Checks the axes of a benchmark that takes its parameters through placeholders.
-std::vector<std::string> placeholder_warnings(const Benchmark& benchmark) {
-  std::vector<std::string> warnings;
+std::vector<std::string> unused_parameters(const Benchmark& benchmark) {
+  std::vector<std::string> unused;
   for (const Axis& axis : benchmark.axes) {
     const bool holds_sizes = mentions(benchmark, "{" + axis.name + ":bytes}");
     check_for_decimal_comma(axis, holds_sizes);
-    if (holds_sizes || mentions(benchmark, "{" + axis.name + "}")) continue;
-    warnings.push_back(fmt::format(
-        "The parameter '{0}' has no effect, because {{{0}}} is not in the command.", axis.name));
+    if (!holds_sizes && !mentions(benchmark, "{" + axis.name + "}")) unused.push_back(axis.name);
   }
-  return warnings;
+  return unused;
 }
 
 std::vector<Parameters> combinations(const std::vector<Axis>& axes) {
@@ -113,11 +111,11 @@ class Expansion {
  public:
   void add(const Benchmark& benchmark) {
     if (benchmark.kind == CaseKind::scenario) return add_scenario(benchmark);
-    const std::vector<std::string> warnings = placeholder_warnings(benchmark);
+    const std::vector<std::string> unused = unused_parameters(benchmark);
     for (const Parameters& params : combinations(benchmark.axes)) {
       at_place(benchmark.place, [&] {
         Case point = make_case(benchmark, params);
-        point.warnings = warnings;
+        point.unused_params = unused;
         if (benchmark.kind == CaseKind::gbench) return add_gbench(benchmark, point);
         add_command(benchmark, std::move(point));
       });
@@ -201,6 +199,11 @@ class Expansion {
 };
 
 }  // namespace
+
+std::string describe_unused(const std::string& parameter) {
+  return fmt::format("The parameter '{0}' has no effect, because {{{0}}} is not in the command.",
+                     parameter);
+}
 
 std::vector<Case> expand(const std::vector<Benchmark>& benchmarks) {
   double count = 0;

@@ -13,4 +13,7 @@ inline constexpr int kMaxCases = 100'000;
 /// before a case runs.
 [[nodiscard]] std::vector<Case> expand(const std::vector<Benchmark>& benchmarks);
 
+/// For one of Case::unused_params.
+[[nodiscard]] std::string describe_unused(const std::string& parameter);
+
 }  // namespace peakmark

@@ -58,7 +58,7 @@ def stuck_run(in_background, started, tmp_path):
     """A run whose cases 1 and 3 are done, while case 2 waits in task 1."""
     with in_background(*GATED_RUN, *GATED_COMMAND) as process:
         folder = tmp_path / "out.json.slurm"
-        wait_until(lambda: len(started()) == 3 and len(list(folder.glob("case-*"))) == 2)
+        wait_until(lambda: len(started()) == 3 and len(list(folder.glob("case-*.json"))) == 2)
         yield process
 
 
@@ -167,7 +167,7 @@ def test_ctrl_c_keeps_the_finished_cases(stuck_run, slurm, show_cases, tmp_path)
     assert stuck_run.wait() == 130
     wait_until(lambda: not slurm.queue())
     assert values(show_cases("out.json")) == ["1", "3"]
-    assert len(list(tmp_path.glob("*.slurm/case-*"))) == 2
+    assert len(list(tmp_path.glob("*.slurm/case-*.json"))) == 2
 
 
 def test_a_cancelled_task_is_reported_and_resumed(
@@ -199,7 +199,9 @@ def test_a_resumed_run_measures_again_what_a_rebuild_has_changed(
     shutil.copy("/bin/true", helper)
     command = [word.replace("echo", '[ "$1" = 3 ] || ./helper; echo') for word in GATED_COMMAND]
     with in_background(*GATED_RUN, *command) as process:
-        wait_until(lambda: len(started()) == 3 and len(list(tmp_path.glob("*.slurm/case-*"))) == 2)
+        wait_until(
+            lambda: len(started()) == 3 and len(list(tmp_path.glob("*.slurm/case-*.json"))) == 2
+        )
         process.send_signal(signal.SIGINT)
         process.wait()
     assert not list(tmp_path.glob("*.slurm/tasks.json"))
@@ -219,7 +221,7 @@ def test_the_array_of_a_killed_run_is_taken_over(
     assert "in use by another run" in peakmark(*again, env=slurm.env).stderr
     stuck_run.kill()
     stuck_run.wait()
-    damaged = next(tmp_path.glob("*.slurm/case-*"))
+    damaged = next(tmp_path.glob("*.slurm/case-*.json"))
     lost = json.loads(damaged.read_text())["cases"][0]["params"][0]["value"]
     damaged.write_text("{")
 
@@ -230,6 +232,18 @@ def test_the_array_of_a_killed_run_is_taken_over(
 
     assert values(show_cases("out.json")) == ["1", "2", "3"]
     assert started() == sorted(["1", "2", "3", lost])
+
+
+def test_a_run_resumes_after_slurm_has_forgotten_its_job(stuck_run, peakmark, slurm, tmp_path):
+    os.killpg(stuck_run.pid, signal.SIGINT)
+    stuck_run.wait()
+    (tmp_path / "out.json.slurm/job").write_text("999999")
+    (tmp_path / "go").touch()
+
+    resumed = peakmark(*GATED_RUN, "--resume", *GATED_COMMAND, env=slurm.env)
+
+    assert resumed.returncode == 0, resumed.stderr
+    assert "2 of 3 cases done" in resumed.stderr
 
 
 def test_a_night_resumes_after_a_cancelled_task(in_background, peakmark, slurm, started, tmp_path):

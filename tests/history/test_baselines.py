@@ -26,7 +26,10 @@ def codes(nights, *mebibytes, **options):
 
 def measure_program(nights, *flags):
     subprocess.run(
-        ["cc", "-xc", "-", "-o", nights.folder / "job", *flags], input=PROGRAM, text=True
+        ["cc", "-xc", "-", "-o", nights.folder / "job", *flags],
+        input=PROGRAM,
+        text=True,
+        check=True,
     )
     suite = 'repeats = 3\nsingle_pass = true\n[[benchmark]]\ncommand = ["./job"]\n'
     (nights.folder / "suite.toml").write_text(suite)
@@ -66,10 +69,11 @@ def test_nights_in_which_the_work_is_already_done_are_no_improvement(nights):
     assert [nights.code() for _ in range(3)] == [3, 3, 3]
 
 
-def test_once_a_set_up_undoes_the_work_its_nights_can_improve(nights):
+@pytest.mark.parametrize("first_setup", ["", 'setup = "true"\n'])
+def test_once_a_set_up_undoes_the_work_its_nights_can_improve(nights, first_setup):
     job = "test -e done || dd if=/dev/zero of=done count=1 bs=$(cat size-a)K"
     suite = f'[[benchmark]]\ncommand = ["sh", "-c", "{job}"]\n'
-    (nights.folder / "suite.toml").write_text(suite)
+    (nights.folder / "suite.toml").write_text(suite + first_setup)
     assert codes(nights, 40) == [0]
 
     (nights.folder / "suite.toml").write_text(suite + 'setup = "rm -f done"\n')

@@ -21,8 +21,8 @@ Observations observe(const Bytes& bytes) {
 
 constexpr Point kFar = {51200, 1, 1};
 
-bool holds(const Band& band, double truth) {
-  return band.low <= truth * (1 + 1e-6) && truth <= band.high * (1 + 1e-6);
+bool holds(const Interval& interval, double truth) {
+  return interval.low <= truth * (1 + 1e-6) && truth <= interval.high * (1 + 1e-6);
 }
 
 TEST(Laws, ExactBytesGiveTheirFormula) {
@@ -74,9 +74,9 @@ TEST(Laws, StepsHoldEverywhereAndAreAtMostOneStepWide) {
       const Law law = find_law(observe(bytes));
       for (int step = 0; step < 200; ++step) {
         const double n = std::round(2000 * std::pow(1.03, step));
-        const Band band = law.at({n, 1, 1});
-        ASSERT_TRUE(holds(band, bytes(n))) << ratio << ' ' << start << ' ' << n;
-        ASSERT_LE(band.high / band.low, ratio * 1.01) << ratio << ' ' << start << ' ' << n;
+        const Interval interval = law.at({n, 1, 1});
+        ASSERT_TRUE(holds(interval, bytes(n))) << ratio << ' ' << start << ' ' << n;
+        ASSERT_LE(interval.high / interval.low, ratio * 1.01) << ratio << ' ' << start << ' ' << n;
       }
     }
   }
@@ -90,10 +90,10 @@ TEST(Laws, AParameterThatChangesNothingIsInNoLaw) {
     }
   }
 
-  const Band band = find_law(observations).at({21600, 3456, 1});
+  const Interval interval = find_law(observations).at({21600, 3456, 1});
 
-  EXPECT_TRUE(holds(band, 0.408541 * 21600 * 21600));
-  EXPECT_LT(band.high / band.low, 1.02);
+  EXPECT_TRUE(holds(interval, 0.408541 * 21600 * 21600));
+  EXPECT_LT(interval.high / interval.low, 1.02);
 }
 
 TEST(Laws, ALateCapIsNotRuledOut) {
@@ -114,10 +114,10 @@ TEST(Laws, ALineThatBendsIsNotACubic) {
     observations.push_back({{n, 1, 1}, digits(n)});
   }
 
-  const Band band = find_law(observations).at({256e4, 1, 1});
+  const Interval interval = find_law(observations).at({256e4, 1, 1});
 
-  EXPECT_TRUE(holds(band, digits(256e4)));
-  EXPECT_LT(band.high / band.low, 1.25);
+  EXPECT_TRUE(holds(interval, digits(256e4)));
+  EXPECT_LT(interval.high / interval.low, 1.25);
 }
 
 TEST(Laws, NoisyBytesAreHeldNineteenTimesInTwenty) {

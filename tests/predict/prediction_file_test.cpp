@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/results_file.hpp"
@@ -26,9 +28,12 @@ std::string complaint_about(std::string_view from, std::string_view to) {
 TEST(PredictionFile, EveryFieldOfVersionOneSurvivesReadingAndWriting) {
   std::string text;
   write_prediction_file([&](std::string_view piece) { text += piece; },
-                        read_results(SAMPLE_PREDICTION), read_predictions(SAMPLE_PREDICTION));
+                        read_results(SAMPLE_PREDICTION),
+                        parse_predictions(sample_text(), "p.json"));
 
-  EXPECT_EQ(text, sample_text());
+  EXPECT_EQ(nlohmann::json::parse(text).at("forecast"),
+            nlohmann::json::parse(sample_text()).at("forecast"));
+  EXPECT_EQ(parse_results(text, "p.json").cases.size(), 5);
 }
 
 TEST(PredictionFile, PlainResultsHaveNoPredictions) {

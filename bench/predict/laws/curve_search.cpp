@@ -83,37 +83,37 @@ std::optional<Curve> fit_free_power(const Observations& observations, std::size_
 }
 
 /// A trend that hides in the noise of a flat site still adds up over a long reach.
-Curves rivals_of_constant(const Observations& observations) {
-  Curves rivals;
+Curves alternatives_to_constant(const Observations& observations) {
+  Curves alternatives;
   for (const std::size_t dimension : varying_dimensions(observations)) {
     if (auto line = fit_curve(observations, {Term{}, power_term(dimension, 1)})) {
-      rivals.push_back(std::move(*line));
+      alternatives.push_back(std::move(*line));
     }
   }
-  return rivals;
+  return alternatives;
 }
 
-Curves rivals_of(const Curve& best, const Curves& tried, const Observations& observations) {
+Curves alternatives_to(const Curve& best, const Curves& tried, const Observations& observations) {
   if (best.parts.size() == 1 && best.parts[0].term.is_constant()) {
-    return best.is_exact() ? Curves() : rivals_of_constant(observations);
+    return best.is_exact() ? Curves() : alternatives_to_constant(observations);
   }
-  Curves rivals;
+  Curves alternatives;
   for (const Curve& curve : tried) {
     const bool is_longer = curve.spare_observations < best.spare_observations;
     const double chance = only_adds_constant(curve, best) ? 1 : kChanceToSuspect;
     const bool is_plausible =
         is_longer ? beats(curve, best, chance) : !beats(best, curve, 2 * kChanceToSuspect);
     const bool is_far_steeper = curve.order() > best.order() + 1.05;
-    if (is_plausible && !is_far_steeper) rivals.push_back(curve);
+    if (is_plausible && !is_far_steeper) alternatives.push_back(curve);
   }
-  if (best.is_exact()) return rivals;
+  if (best.is_exact()) return alternatives;
   // How far the curve moves without any one observation stands for the doubt in its factors.
   for (std::size_t i = 0; i < observations.size(); ++i) {
     Observations others = observations;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
-    if (auto curve = fit_curve(others, best.terms())) rivals.push_back(std::move(*curve));
+    if (auto curve = fit_curve(others, best.terms())) alternatives.push_back(std::move(*curve));
   }
-  return rivals;
+  return alternatives;
 }
 
 }  // namespace
@@ -151,12 +151,12 @@ CurveChoice choose_curve(const Observations& observations) {
       free_powers.push_back(*curve);
     }
   }
-  Curves rivals = rivals_of(best, tried, observations);
+  Curves alternatives = alternatives_to(best, tried, observations);
   for (const Curve& curve : free_powers) {
     const bool is_near = best.order() > 0 && curve.order() <= best.order() + 1;
-    if (is_near && curve.misfit < best.misfit) rivals.push_back(curve);
+    if (is_near && curve.misfit < best.misfit) alternatives.push_back(curve);
   }
-  return {std::move(best), std::move(rivals)};
+  return {std::move(best), std::move(alternatives)};
 }
 
 }  // namespace peakmark::forecast

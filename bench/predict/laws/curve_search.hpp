@@ -7,8 +7,8 @@
 namespace peakmark::forecast {
 
 struct CurveChoice {
-  Curve best;                 ///< The simplest that no longer one beats by more than chance would.
-  std::vector<Curve> rivals;  ///< Others that the observations do not rule out.
+  Curve best;  ///< The simplest that no longer one beats by more than chance would.
+  std::vector<Curve> alternatives;  ///< Others that the observations do not rule out.
 };
 
 /// Needs two observations or more.

@@ -27,7 +27,7 @@ bool is_octaves_below(const Point& point, const Point& top) {
 void follow(CurveChoice choice, const Observations& observations, Law& law) {
   law.shape = Law::Shape::curve;
   law.curve = std::move(choice.best);
-  law.rivals = std::move(choice.rivals);
+  law.alternatives = std::move(choice.alternatives);
   for (const auto& [at, bytes] : observations) {
     const double expected = law.curve.at(at);
     // A small run's error counts as the share that it would be of a larger one.
@@ -135,7 +135,7 @@ void allow_for_creep(const Observations& observations, Law& law) {
   // A far steeper rise is that of a site that started late.
   if (!(creep > 0 && creep <= kMostCreep)) return;
   term.growths[axis].power += creep;
-  law.rivals.push_back({{{term, last.bytes / term.at(last.at)}}});
+  law.alternatives.push_back({{{term, last.bytes / term.at(last.at)}}});
 }
 
 /// Sets the parameters that never change the bytes to 1, and keeps one of each observation.

@@ -9,22 +9,22 @@ namespace peakmark::forecast {
 namespace {
 
 /// Between two observations, nothing is known but their bytes.
-Band interpolate(const Observations& head, const Point& point) {
+Interval interpolate(const Observations& head, const Point& point) {
   const auto after = std::ranges::lower_bound(head, point, {}, &Observation::at);
-  Band band = Band::exactly(after->bytes);
-  if (after->at == point) return band;
+  Interval interval = Interval::exactly(after->bytes);
+  if (after->at == point) return interval;
   if (after == head.begin()) return {after->bytes, 0, after->bytes};
   const Observation& before = *std::prev(after);
   const double share =
       (reach_beyond(before.at, point) - 1) / (reach_beyond(before.at, after->at) - 1);
-  band.estimate = std::lerp(before.bytes, after->bytes, std::min(share, 1.0));
-  band.include(before.bytes);
-  return band;
+  interval.estimate = std::lerp(before.bytes, after->bytes, std::min(share, 1.0));
+  interval.include(before.bytes);
+  return interval;
 }
 
 }  // namespace
 
-Band Law::at(const Point& point) const {
+Interval Law::at(const Point& point) const {
   switch (shape) {
     case Shape::none: return {most_bytes, 0, kUnbounded};
     case Shape::erratic: return {curve.at(point), 0, most_bytes * over};
@@ -36,11 +36,11 @@ Band Law::at(const Point& point) const {
     if (is_idle[i]) on_head[i] = 1;
   }
   if (!head.empty() && on_head < head.back().at) return interpolate(head, on_head);
-  Band band = Band::exactly(curve.at(point));
-  for (const Curve& rival : rivals) band.include(rival.at(point));
-  band.low = std::min(band.low * under, possible_cap.value_or(kUnbounded));
-  band.high *= over;
-  return band;
+  Interval interval = Interval::exactly(curve.at(point));
+  for (const Curve& alternative : alternatives) interval.include(alternative.at(point));
+  interval.low = std::min(interval.low * under, possible_cap.value_or(kUnbounded));
+  interval.high *= over;
+  return interval;
 }
 
 double Law::noise_bytes() const {

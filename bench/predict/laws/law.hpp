@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "predict/laws/band.hpp"
 #include "predict/laws/curve.hpp"
+#include "predict/laws/interval.hpp"
 #include "predict/laws/steps.hpp"
 
 namespace peakmark::forecast {
@@ -19,12 +19,12 @@ struct Law {
     curve,
     steps,
     erratic,  ///< It follows nothing, but does not grow.
-    none,     ///< It grows, and no law fits. Its band has no upper end.
+    none,     ///< It grows, and no law fits. Its interval has no upper end.
   };
 
   Shape shape = Shape::none;
   Curve curve;
-  std::vector<Curve> rivals;
+  std::vector<Curve> alternatives;
   Steps steps;
   /// How far below and above the curve the bytes may lie, as factors.
   double under = 1;
@@ -38,7 +38,7 @@ struct Law {
   double most_bytes = 0;
 
   [[nodiscard]] bool is_found() const { return shape == Shape::curve || shape == Shape::steps; }
-  [[nodiscard]] Band at(const Point& point) const;
+  [[nodiscard]] Interval at(const Point& point) const;
   /// The bytes that could hide in its misfit.
   [[nodiscard]] double noise_bytes() const;
   [[nodiscard]] std::string text(const ParameterNames& names, const Point& point) const;

@@ -111,28 +111,28 @@ double offset_of(const Observations& observations) {
 
 }  // namespace
 
-Band Steps::at(const Point& point) const {
+Interval Steps::at(const Point& point) const {
   const double value = term.at(point);
-  Band band{0, least_rate * value, std::max(most_rate * value, first_level)};
-  band.estimate = std::sqrt(band.low * band.high);
-  if (drift && band.low > 0) {
+  Interval interval{0, least_rate * value, std::max(most_rate * value, first_level)};
+  interval.estimate = std::sqrt(interval.low * interval.high);
+  if (drift && interval.low > 0) {
     const auto steps_to = [&](double bytes) {
       return std::log(bytes / last_level) / std::log(ratio);
     };
     const auto level = [&](double count) { return last_level * std::pow(ratio, count); };
-    const double doubt = std::pow(1 + *drift, 1 + std::abs(steps_to(band.high))) * (1 + 1e-12);
-    const double lowest = std::ceil(steps_to(band.low / doubt));
-    const double highest = std::floor(steps_to(band.high * doubt));
+    const double doubt = std::pow(1 + *drift, 1 + std::abs(steps_to(interval.high))) * (1 + 1e-12);
+    const double lowest = std::ceil(steps_to(interval.low / doubt));
+    const double highest = std::floor(steps_to(interval.high * doubt));
     if (lowest <= highest) {
-      band = {level(std::clamp(std::round(steps_to(band.estimate)), lowest, highest)),
-              level(lowest) / doubt, level(highest) * doubt};
+      interval = {level(std::clamp(std::round(steps_to(interval.estimate)), lowest, highest)),
+                  level(lowest) / doubt, level(highest) * doubt};
     }
   } else if (!drift) {
     // A jump or two do not show that there will be more.
-    band.low = std::min(band.low, last_level);
+    interval.low = std::min(interval.low, last_level);
   }
-  band += Band::exactly(offset_bytes);
-  return band;
+  interval += Interval::exactly(offset_bytes);
+  return interval;
 }
 
 std::optional<Steps> find_steps(const Observations& observations) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "predict/laws/band.hpp"
+#include "predict/laws/interval.hpp"
 #include "predict/laws/term.hpp"
 
 namespace peakmark::forecast {
@@ -20,7 +20,7 @@ struct Steps {
   double least_rate = 0;
   double most_rate = 0;
 
-  [[nodiscard]] Band at(const Point& point) const;
+  [[nodiscard]] Interval at(const Point& point) const;
 };
 
 /// Empty unless the observations show both a flat stretch and jumps.

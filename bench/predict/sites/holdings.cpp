@@ -5,24 +5,25 @@
 namespace peakmark::forecast {
 namespace {
 
-void shift(Lifetime& life, std::int64_t ticks) {
-  for (std::int64_t* tick : {&life.first_tick, &life.peak_tick, &life.fall_tick, &life.end_tick}) {
+void shift(Lifetime& lifetime, std::int64_t ticks) {
+  for (std::int64_t* tick :
+       {&lifetime.first_tick, &lifetime.peak_tick, &lifetime.fall_tick, &lifetime.end_tick}) {
     *tick += ticks;
   }
 }
 
 void measure_unexplained(std::vector<RunSite>& sites) {
-  std::vector<Coverage::Stretch> crests;
+  std::vector<Coverage::Stretch> at_highest;
   for (const RunSite& site : sites) {
-    if (const auto& life = site.holding.lifetime) {
-      crests.push_back({life->peak_tick, life->fall_tick, site.holding.bytes});
+    if (const auto& lifetime = site.holding.lifetime) {
+      at_highest.push_back({lifetime->peak_tick, lifetime->fall_tick, site.holding.bytes});
     }
   }
-  const Coverage full(crests);
+  const Coverage full(at_highest);
   for (RunSite& site : sites) {
-    if (const auto& life = site.holding.lifetime) {
+    if (const auto& lifetime = site.holding.lifetime) {
       site.unexplained_bytes =
-          std::max(0.0, static_cast<double>(life->total_bytes) - full.at(life->peak_tick));
+          std::max(0.0, static_cast<double>(lifetime->total_bytes) - full.at(lifetime->peak_tick));
     }
   }
 }
@@ -30,39 +31,40 @@ void measure_unexplained(std::vector<RunSite>& sites) {
 /// Finds the member's peak at which the members held most. Those that were alive but not at their
 /// own peak get as much as the total leaves for them.
 void find_joint_peak(std::span<const RunSite* const> members, Holding& joint) {
-  std::vector<Coverage::Stretch> crests;
+  std::vector<Coverage::Stretch> at_highest;
   std::vector<Coverage::Stretch> spans;
-  Lifetime life = *members[0]->holding.lifetime;
+  Lifetime lifetime = *members[0]->holding.lifetime;
   for (const RunSite* member : members) {
     const Lifetime& own = *member->holding.lifetime;
-    crests.push_back({own.peak_tick, own.fall_tick, member->holding.bytes});
+    at_highest.push_back({own.peak_tick, own.fall_tick, member->holding.bytes});
     spans.push_back({own.first_tick, own.end_tick, member->holding.bytes});
-    life.first_tick = std::min(life.first_tick, own.first_tick);
-    life.end_tick = std::max(life.end_tick, own.end_tick);
+    lifetime.first_tick = std::min(lifetime.first_tick, own.first_tick);
+    lifetime.end_tick = std::max(lifetime.end_tick, own.end_tick);
   }
-  const Coverage full(crests);
+  const Coverage full(at_highest);
   const Coverage alive(spans);
   joint.bytes = 0;
   for (const RunSite* member : members) {
     const Lifetime& own = *member->holding.lifetime;
     const double bytes =
         std::min(alive.at(own.peak_tick), full.at(own.peak_tick) + member->unexplained_bytes);
-    if (std::pair(bytes, own.total_bytes) < std::pair(joint.bytes, life.total_bytes)) continue;
+    if (std::pair(bytes, own.total_bytes) < std::pair(joint.bytes, lifetime.total_bytes)) continue;
     joint.bytes = bytes;
-    life.peak_tick = own.peak_tick;
-    life.fall_tick = bytes > full.at(own.peak_tick) ? own.peak_tick + 1 : own.fall_tick;
-    life.total_bytes = own.total_bytes;
+    lifetime.peak_tick = own.peak_tick;
+    lifetime.fall_tick = bytes > full.at(own.peak_tick) ? own.peak_tick + 1 : own.fall_tick;
+    lifetime.total_bytes = own.total_bytes;
   }
   for (const RunSite* member : members) {
-    if (!member->holding.is_full_at(life.peak_tick)) continue;
-    life.fall_tick = std::min(life.fall_tick, member->holding.lifetime->fall_tick);
+    if (!member->holding.is_full_at(lifetime.peak_tick)) continue;
+    lifetime.fall_tick = std::min(lifetime.fall_tick, member->holding.lifetime->fall_tick);
   }
-  joint.certain_bytes = std::max(joint.certain_bytes, full.at(life.peak_tick));
+  joint.certain_bytes = std::max(joint.certain_bytes, full.at(lifetime.peak_tick));
   if (joint.certain_bytes > joint.bytes) {
     joint.bytes = joint.certain_bytes;
-    life.fall_tick = life.peak_tick;  // It held more at the process's peak, whose tick is unknown.
+    lifetime.fall_tick =
+        lifetime.peak_tick;  // It held more at the process's peak, whose tick is unknown.
   }
-  joint.lifetime = life;
+  joint.lifetime = lifetime;
 }
 
 }  // namespace

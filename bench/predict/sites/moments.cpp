@@ -27,24 +27,24 @@ void add_highest(std::size_t count, Score score, std::set<std::size_t>& chosen) 
 /// have most beside them, and those that had most beside them in the largest run.
 std::set<std::size_t> leading_sites(const Sites& sites, const Point& target) {
   std::vector<double> later;
-  std::vector<Coverage::Stretch> crests;
+  std::vector<Coverage::Stretch> at_highest;
   for (const SiteLaw& site : sites) {
     later.push_back(site.at(target).high);
-    if (const auto& life = site.holdings.back().lifetime) {
-      crests.push_back({life->peak_tick, life->fall_tick, site.at(target).estimate});
+    if (const auto& lifetime = site.holdings.back().lifetime) {
+      at_highest.push_back({lifetime->peak_tick, lifetime->fall_tick, site.at(target).estimate});
     }
   }
-  const Coverage full(crests);
-  const auto life_of = [&](std::size_t i) {
+  const Coverage full(at_highest);
+  const auto lifetime_of = [&](std::size_t i) {
     return sites[i].holdings.back().lifetime.value_or(Lifetime{});
   };
   std::set<std::size_t> chosen;
   add_highest(
       sites.size(), [&](std::size_t i) { return later[i]; }, chosen);
   add_highest(
-      sites.size(), [&](std::size_t i) { return full.at(life_of(i).peak_tick); }, chosen);
+      sites.size(), [&](std::size_t i) { return full.at(lifetime_of(i).peak_tick); }, chosen);
   add_highest(
-      sites.size(), [&](std::size_t i) { return static_cast<double>(life_of(i).total_bytes); },
+      sites.size(), [&](std::size_t i) { return static_cast<double>(lifetime_of(i).total_bytes); },
       chosen);
   return chosen;
 }
@@ -88,9 +88,9 @@ Moment peak_of_site(const Runs& runs, const Sites& sites, std::size_t leader,
   std::vector<std::optional<double>> totals(runs.size());
   std::vector<std::pair<std::size_t, std::int64_t>> ticks;
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    if (const auto& life = sites[leader].holdings[run].lifetime) {
-      totals[run] = static_cast<double>(life->total_bytes);
-      ticks.emplace_back(run, life->peak_tick);
+    if (const auto& lifetime = sites[leader].holdings[run].lifetime) {
+      totals[run] = static_cast<double>(lifetime->total_bytes);
+      ticks.emplace_back(run, lifetime->peak_tick);
     }
   }
   Moment moment;
@@ -163,40 +163,40 @@ bool misses_measured_peak(const Runs& runs, const Sites& sites,
                           const std::set<std::size_t>& leaders) {
   for (std::size_t run = runs.size() / 2; run < runs.size(); ++run) {
     const auto is_at_peak = [&](std::size_t site) {
-      const auto& life = sites[site].holdings[run].lifetime;
-      return life &&
-             static_cast<double>(life->total_bytes) >= (1 - kSameTotal) * runs[run]->peak_bytes;
+      const auto& lifetime = sites[site].holdings[run].lifetime;
+      return lifetime &&
+             static_cast<double>(lifetime->total_bytes) >= (1 - kSameTotal) * runs[run]->peak_bytes;
     };
     if (runs[run]->peak_bytes > 0 && std::ranges::none_of(leaders, is_at_peak)) return true;
   }
   return false;
 }
 
-Band sum_of(const std::vector<std::size_t>& members, const std::vector<Band>& sites) {
-  Band sum;
+Interval sum_of(const std::vector<std::size_t>& members, const std::vector<Interval>& sites) {
+  Interval sum;
   for (const std::size_t site : members) sum += sites[site];
   return sum;
 }
 
 }  // namespace
 
-Band Moment::partial_at(const Point& point, const std::vector<Band>& sites) const {
-  const Band most = sum_of(partial, sites);
-  const Band measured = rest.at(point);
-  Band band{0, 0, std::min(measured.high + sum_of(unseen, sites).high, most.high)};
-  band.estimate = std::min({measured.estimate, most.estimate, band.high});
+Interval Moment::partial_at(const Point& point, const std::vector<Interval>& sites) const {
+  const Interval most = sum_of(partial, sites);
+  const Interval measured = rest.at(point);
+  Interval interval{0, 0, std::min(measured.high + sum_of(unseen, sites).high, most.high)};
+  interval.estimate = std::min({measured.estimate, most.estimate, interval.high});
   // Among many moments, some noisy rest overshoots. A site with no law has no low to hold it to.
   double sites_low = 0;
   for (const std::size_t site : partial) {
     sites_low += sites[site].low > 0 ? sites[site].low : sites[site].estimate;
   }
-  band.low = std::min({measured.low, sites_low, band.estimate});
-  return band;
+  interval.low = std::min({measured.low, sites_low, interval.estimate});
+  return interval;
 }
 
-Band Moment::at(const Point& point, const std::vector<Band>& sites) const {
-  Band band = sum_of(full, sites);
-  return band += partial_at(point, sites);
+Interval Moment::at(const Point& point, const std::vector<Interval>& sites) const {
+  Interval interval = sum_of(full, sites);
+  return interval += partial_at(point, sites);
 }
 
 std::vector<Moment> find_moments(const Runs& runs, const Sites& sites, const Point& target) {

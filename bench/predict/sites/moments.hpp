@@ -19,9 +19,9 @@ struct Moment {
   std::vector<std::size_t> unseen;
   bool is_measured_peak = false;  ///< In the largest run.
 
-  /// `sites` has each site's band at `point`.
-  [[nodiscard]] Band at(const Point& point, const std::vector<Band>& sites) const;
-  [[nodiscard]] Band partial_at(const Point& point, const std::vector<Band>& sites) const;
+  /// `sites` has each site's interval at `point`.
+  [[nodiscard]] Interval at(const Point& point, const std::vector<Interval>& sites) const;
+  [[nodiscard]] Interval partial_at(const Point& point, const std::vector<Interval>& sites) const;
 };
 
 /// The moments that matter anywhere from the runs, smallest first, up to `target`.

@@ -17,47 +17,49 @@ PeakModel::PeakModel(const Runs& runs, const SiteNames& names, const Point& targ
   total_ = find_law(totals);
 }
 
-std::vector<Band> PeakModel::sites_at(const Point& point) const {
-  std::vector<Band> bands;
-  bands.reserve(sites_.size());
-  for (const SiteLaw& site : sites_) bands.push_back(site.at(point));
-  return bands;
+std::vector<Interval> PeakModel::sites_at(const Point& point) const {
+  std::vector<Interval> intervals;
+  intervals.reserve(sites_.size());
+  for (const SiteLaw& site : sites_) intervals.push_back(site.at(point));
+  return intervals;
 }
 
-Band PeakModel::at(const Point& point) const {
+Interval PeakModel::at(const Point& point) const {
   if (moments_.empty()) {
     // A site that is just below the peak today may be quadratic.
-    Band band = total_.at(point);
+    Interval interval = total_.at(point);
     const double reach = reach_beyond(total_.top, point);
-    if (reach > 1) band.include(std::max(band.high, total_.most_bytes * reach * reach));
-    return band;
+    if (reach > 1) interval.include(std::max(interval.high, total_.most_bytes * reach * reach));
+    return interval;
   }
-  const std::vector<Band> bands = sites_at(point);
-  Band peak;
-  for (const Moment& moment : moments_) peak.raise_to(moment.at(point, bands));
+  const std::vector<Interval> intervals = sites_at(point);
+  Interval peak;
+  for (const Moment& moment : moments_) peak.raise_to(moment.at(point, intervals));
   return peak;
 }
 
-const Moment& PeakModel::highest_moment(const Point& point, const std::vector<Band>& bands) const {
+const Moment& PeakModel::highest_moment(const Point& point,
+                                        const std::vector<Interval>& intervals) const {
   return *std::ranges::max_element(
-      moments_, {}, [&](const Moment& moment) { return moment.at(point, bands).estimate; });
+      moments_, {}, [&](const Moment& moment) { return moment.at(point, intervals).estimate; });
 }
 
 std::vector<double> PeakModel::shares_at(const Point& point) const {
   if (moments_.empty()) return {};
-  const std::vector<Band> bands = sites_at(point);
-  const Moment& moment = highest_moment(point, bands);
+  const std::vector<Interval> intervals = sites_at(point);
+  const Moment& moment = highest_moment(point, intervals);
   std::vector<double> shares(sites_.size());
-  for (const std::size_t site : moment.full) shares[site] = bands[site].estimate;
+  for (const std::size_t site : moment.full) shares[site] = intervals[site].estimate;
 
   // Only the partial sites' sum is known, unless this is the moment of the measured peak.
   double sum = 0;
   for (const std::size_t site : moment.partial) {
     const Holding& last = sites_[site].holdings.back();
     const bool is_known = moment.is_measured_peak && last.bytes > 0;
-    sum += shares[site] = bands[site].estimate * (is_known ? last.bytes_at_peak / last.bytes : 1);
+    sum += shares[site] =
+        intervals[site].estimate * (is_known ? last.bytes_at_peak / last.bytes : 1);
   }
-  const double scale = sum > 0 ? moment.partial_at(point, bands).estimate / sum : 0;
+  const double scale = sum > 0 ? moment.partial_at(point, intervals).estimate / sum : 0;
   for (const std::size_t site : moment.partial) shares[site] *= std::min(scale, 1.0);
   return shares;
 }
@@ -77,9 +79,9 @@ double PeakModel::blocks_at(const Point& point) const {
 
 std::string PeakModel::formula(const ParameterNames& names, const Point& point) const {
   if (moments_.empty()) return total_.text(names, point);
-  const std::vector<Band> bands = sites_at(point);
-  const Moment& moment = highest_moment(point, bands);
-  const double negligible = 0.001 * moment.at(point, bands).estimate;
+  const std::vector<Interval> intervals = sites_at(point);
+  const Moment& moment = highest_moment(point, intervals);
+  const double negligible = 0.001 * moment.at(point, intervals).estimate;
   Curve sum;
   std::string others;
   const auto add = [&](const Law& law, double bytes) {
@@ -93,11 +95,11 @@ std::string PeakModel::formula(const ParameterNames& names, const Point& point) 
       sum.add(Term{}, bytes);
     }
   };
-  for (const std::size_t site : moment.full) add(sites_[site].law, bands[site].estimate);
-  const double rest_bytes = moment.partial_at(point, bands).estimate;
+  for (const std::size_t site : moment.full) add(sites_[site].law, intervals[site].estimate);
+  const double rest_bytes = moment.partial_at(point, intervals).estimate;
   if (rest_bytes < moment.rest.at(point).estimate) {
     // The partial sites' own laws hold it down.
-    for (const std::size_t site : moment.partial) add(sites_[site].law, bands[site].estimate);
+    for (const std::size_t site : moment.partial) add(sites_[site].law, intervals[site].estimate);
   } else {
     add(moment.rest, rest_bytes);
   }

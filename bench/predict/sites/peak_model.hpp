@@ -14,7 +14,7 @@ class PeakModel {
   PeakModel(const Runs& runs, const SiteNames& names, const Point& target);
 
   /// Its high is kUnbounded if a site that follows no law may be part of the peak.
-  [[nodiscard]] Band at(const Point& point) const;
+  [[nodiscard]] Interval at(const Point& point) const;
   /// Each site's estimated bytes at the peak.
   [[nodiscard]] std::vector<double> shares_at(const Point& point) const;
   /// About how many blocks those bytes are in, leaving out sites that have only a few.
@@ -25,9 +25,9 @@ class PeakModel {
   [[nodiscard]] bool has_lifetimes() const { return has_lifetimes_; }
 
  private:
-  [[nodiscard]] std::vector<Band> sites_at(const Point& point) const;
+  [[nodiscard]] std::vector<Interval> sites_at(const Point& point) const;
   [[nodiscard]] const Moment& highest_moment(const Point& point,
-                                             const std::vector<Band>& bands) const;
+                                             const std::vector<Interval>& intervals) const;
 
   bool has_lifetimes_;
   std::vector<SiteLaw> sites_;

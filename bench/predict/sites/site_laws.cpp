@@ -10,7 +10,7 @@ namespace {
 
 /// Shares of the largest peak. Below the first, a site that rises and falls is not worth a fit.
 constexpr double kTinyShare = 0.001;
-constexpr double kBuddingShare = 0.02;
+constexpr double kSmallShare = 0.02;
 constexpr double kMinorShare = 0.1;
 /// A site that is noisier than this may follow a law better along with its like.
 constexpr double kMostMisfitAlone = 0.03;
@@ -93,9 +93,9 @@ class LawFinder {
     const bool is_clean = site.law.is_found() && site.law.curve.misfit <= kMostMisfitAlone;
     // Among others, a small site that rises would be lost.
     const double power = steady_power(observations);
-    const bool is_budding =
-        share < kBuddingShare && is_rising && (site.law.is_found() || power >= kSteepPower);
-    if (!is_clean && !is_runaway && !is_budding && !is_last_try) return std::nullopt;
+    const bool is_small_and_rising =
+        share < kSmallShare && is_rising && (site.law.is_found() || power >= kSteepPower);
+    if (!is_clean && !is_runaway && !is_small_and_rising && !is_last_try) return std::nullopt;
     if (site.law.shape == Law::Shape::none && !is_runaway && share < kMinorShare) {
       site.minor_power = std::clamp(std::ceil(power - 0.2), 1.0, 3.0);
     }
@@ -134,7 +134,7 @@ void join(const Members& members, Members& into) {
 
 }  // namespace
 
-Band SiteLaw::at(const Point& point) const {
+Interval SiteLaw::at(const Point& point) const {
   if (minor_power) {
     const double reach = reach_beyond(law.top, point);
     return {law.most_bytes, 0, 2 * law.most_bytes * std::pow(reach, *minor_power)};

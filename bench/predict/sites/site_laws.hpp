@@ -21,7 +21,7 @@ struct SiteLaw {
   /// reach.
   std::optional<double> minor_power;
 
-  [[nodiscard]] Band at(const Point& point) const;
+  [[nodiscard]] Interval at(const Point& point) const;
 };
 
 /// A law for each site. Those that have none, as when threads share work by chance, are tried

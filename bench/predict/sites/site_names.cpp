@@ -23,9 +23,7 @@ std::vector<std::uint32_t> SiteNames::functions_of(const StackTable& table) {
   std::vector<std::uint32_t> numbers;
   numbers.reserve(table.frames.size());
   for (const Frame& frame : table.frames) {
-    // In stripped code, only a call that comes again shows recursion.
-    const std::uint64_t offset = frame.function.empty() ? frame.offset : 0;
-    numbers.push_back(number_for(functions_, {frame.module, frame.function, offset}));
+    numbers.push_back(number_for(functions_, function_identity(frame)));
   }
   return numbers;
 }
@@ -66,11 +64,10 @@ void SiteNames::add_table(const StackTable& table) {
   for (const StackNode& node : table.nodes) {
     const Frame& frame = table.frames[node.frame];
     const std::uint32_t function = functions[node.frame];
-    const std::uint32_t line_key =
-        number_for(places_, {function, frame.line, frame.line == 0 ? frame.offset : 0});
+    const std::uint32_t line_key = number_for(places_, {line_identity(frame), 0});
     const std::uint32_t place = copied_addresses.contains({frame.module, frame.offset})
                                     ? line_key
-                                    : number_for(places_, {function, frame.line, frame.offset});
+                                    : number_for(places_, {line_identity(frame), frame.offset});
     const SiteKey caller =
         caller_without_recursion(node.caller == kNoStack ? kUnknown : keys[node.caller], function);
     const auto [child, is_new] =

@@ -3,11 +3,9 @@
 #include <cstdint>
 #include <map>
 #include <set>
-#include <string_view>
-#include <tuple>
 #include <vector>
 
-#include "profile/profile.hpp"
+#include "profile/stacks.hpp"
 
 namespace peakmark::forecast {
 
@@ -50,8 +48,9 @@ class SiteNames {
   SiteKey caller_without_recursion(SiteKey caller, std::uint32_t function);
   [[nodiscard]] SiteKey innermost_own(SiteKey key, bool may_be_inlined) const;
 
-  std::map<std::tuple<std::string_view, std::string_view, std::uint64_t>, std::uint32_t> functions_;
-  std::map<std::tuple<std::uint32_t, int, std::uint64_t>, std::uint32_t> places_;
+  std::map<FrameIdentity, std::uint32_t> functions_;
+  /// A line, and the address of one call on it or else 0.
+  std::map<std::pair<FrameIdentity, std::uint64_t>, std::uint32_t> places_;
   std::set<std::uint32_t> recursive_functions_;
   std::map<std::uint32_t, SiteKey> first_callers_;
   std::map<std::pair<SiteKey, std::uint32_t>, SiteKey> children_;

@@ -19,7 +19,7 @@ constexpr double kDrawnShare = 0.01;
 /// A headline adds host memory if it is this many times the peaks that it names.
 constexpr double kNotableExcess = 1.1;
 
-std::string describe_band(const Band& band) {
+std::string describe_band(const Interval& band) {
   return fmt::format("about {} ({} to {})", format_bytes(band.estimate), format_bytes(band.low),
                      format_bytes(band.high));
 }
@@ -54,7 +54,7 @@ bool is_budgeted(const Prediction& prediction, const MetricPrediction& metric) {
 
 std::string answer_of(const Prediction& prediction) {
   if (const std::optional<Decision>& decision = prediction.decision) {
-    const std::optional<Band>& needed = decision->needed_bytes;
+    const std::optional<Interval>& needed = decision->needed_bytes;
     return headline(prediction) + (needed ? ". It needs " + describe_band(*needed) + "." : ".");
   }
   std::vector<std::string> needs;
@@ -68,7 +68,7 @@ std::string answer_of(const Prediction& prediction) {
     needs.push_back(fmt::format("{} of {} memory", describe_band(*metric.bytes), title_of(metric)));
     if (is_host) named_host_bytes += metric.bytes->estimate;
   }
-  const std::optional<Band>& host = prediction.host_bytes;
+  const std::optional<Interval>& host = prediction.host_bytes;
   if (host && host->estimate >
                   std::max(kNotableExcess * named_host_bytes, kDrawnShare * need_of(prediction))) {
     needs.push_back(fmt::format("{} of host memory in all", describe_band(*host)));
@@ -102,7 +102,7 @@ std::string answer_of(const std::vector<Prediction>& predictions) {
                      unknown == 0 ? "" : fmt::format(", and {} may or may not", unknown), fastest);
 }
 
-void write_band(JsonWriter& json, const Band& band) {
+void write_band(JsonWriter& json, const Interval& band) {
   json.field("estimate", band.estimate).field("low", band.low).field("high", band.high);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "present/terminal/table.hpp"
+#include "present/wording/wording.hpp"
 
 namespace peakmark {
 namespace {
@@ -48,6 +49,20 @@ void print_track(const Terminal& out, const std::string& history, const Track& t
   out.line();
   for (const auto& [purpose, command] : next_steps(history, track, *rise)) {
     out.line(fmt::format("{}: {}", purpose, command));
+  }
+}
+
+void print_accepted(const Terminal& out, const std::vector<AcceptedNight>& accepted) {
+  for (const auto& [track, night, acceptance] : accepted) {
+    const std::size_t count = acceptance.cases.size();
+    out.line(fmt::format("{}: the night of {} is now the baseline of {}.", track_label(track->name),
+                         night_label(night->first()),
+                         count == 0 ? "every case" : counted(count, "case")));
+    for (const std::size_t index : night->failed_cases()) {
+      if (!acceptance.is_for(index)) continue;
+      print_history_warnings({fmt::format("{} failed that night, so it keeps any earlier baseline.",
+                                          case_label(track->cases[index]))});
+    }
   }
 }
 

@@ -31,7 +31,7 @@ void print_check(const Terminal& out, const Track& track, const NightCheck& chec
   print_comparison(out, check.comparison);
 }
 
-void print_whole_night(const Terminal& out, const Tonight& tonight, const WholeNight& whole) {
+void print_whole_night(const Terminal& out, const StoredNight& tonight, const WholeNight& whole) {
   if (whole.night != tonight.night && whole.assertions.empty()) return;
   out.line();
   out.line(whole.night == tonight.night
@@ -42,7 +42,7 @@ void print_whole_night(const Terminal& out, const Tonight& tonight, const WholeN
   print_assertions(out, whole.assertions);
 }
 
-void print_place(const Terminal& out, const Tonight& tonight) {
+void print_place(const Terminal& out, const StoredNight& tonight) {
   const Track& track = tonight.track;
   if (tonight.is_new_host) {
     out.line(
@@ -81,7 +81,22 @@ std::string describe_night(const NightVerdict& verdict, bool has_failed_case) {
   return text;
 }
 
-void print_night(const Terminal& out, const std::string& history, const Tonight& tonight,
+void print_resumption(const Terminal& log, const Journal::Resumption& found,
+                      const std::string& started_at, std::size_t case_count) {
+  if (found.was_discarded) {
+    log.line("Starting afresh: the code, suite or system has changed since the interrupted night.");
+  }
+  if (found.outdated_count > 0) {
+    log.line(fmt::format("Measuring {} again, since a program or a file has changed.",
+                         counted(found.outdated_count, "case")));
+  }
+  if (found.finished_count > 0) {
+    log.line(fmt::format("Resuming the night of {}, with {} of {} done.", started_at,
+                         found.finished_count, counted(case_count, "case")));
+  }
+}
+
+void print_night(const Terminal& out, const std::string& history, const StoredNight& tonight,
                  const NightVerdict& verdict) {
   for (const NightCheck& check : verdict.checks) print_check(out, tonight.track, check);
   if (verdict.whole_night) print_whole_night(out, tonight, *verdict.whole_night);

@@ -21,7 +21,7 @@ void print_figures(const Terminal& out, const Prediction& prediction) {
                {"low", Align::right},
                {"high", Align::right},
                {"formula"}}};
-  const auto add_row = [&](const std::string& title, const Band& bytes,
+  const auto add_row = [&](const std::string& title, const Interval& bytes,
                            const std::string& formula) {
     table.rows.push_back({{title},
                           {format_bytes(bytes.estimate), Style::bold},

@@ -7,7 +7,7 @@
 #include <set>
 #include <span>
 
-#include "cluster/merge.hpp"
+#include "cluster/shard.hpp"
 #include "model/names.hpp"
 #include "model/summary.hpp"
 #include "present/terminal/profile_summary.hpp"

@@ -11,7 +11,7 @@
 namespace peakmark {
 
 /// A night that has just been stored, among the others of its track.
-struct Tonight {
+struct StoredNight {
   std::string id;
   Track track;
   std::size_t night = 0;  ///< Into the track's nights.
@@ -29,7 +29,7 @@ struct NightName {
 };
 
 /// Finds the night's track and its place there, and stores it. Throws InputError.
-[[nodiscard]] Tonight store_night(const std::filesystem::path& history, const NightName& name,
-                                  const Results& results, const Rules& rules);
+[[nodiscard]] StoredNight store_night(const std::filesystem::path& history, const NightName& name,
+                                      const Results& results, const Rules& rules);
 
 }  // namespace peakmark

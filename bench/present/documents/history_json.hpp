@@ -1,5 +1,6 @@
 #pragma once
 
+#include "history/bisect.hpp"
 #include "history/series.hpp"
 #include "model/json_writer.hpp"
 
@@ -8,5 +9,7 @@ namespace peakmark {
 /// What `peakmark history --json` prints. `series` has an item for each track.
 void write_history_json(const TextSink& sink, const History& history,
                         const std::vector<std::vector<Series>>& series);
+
+void write_bisect_json(const TextSink& sink, const BisectResult& result);
 
 }  // namespace peakmark

@@ -1,7 +1,6 @@
-#include "history/references.hpp"
+#include "history/stored_cases.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/errors.hpp"
 #include "history/readings.hpp"
@@ -40,7 +39,7 @@ void take_figure(CaseResult& result, const MetricKey& figure, const CaseResult& 
   set_values(result, figure, values_of(other, figure));
 }
 
-CaseResult case_from_night_file(const Track& track, const Source& source, const Entry& tonight,
+CaseResult case_from_night_file(const Track& track, const CaseInNight& source, const Entry& tonight,
                                 const Machine& machine) {
   const Entry& entry = *source.entry;
   CaseResult result = case_of_medians(track, entry, *source.reading);
@@ -53,9 +52,9 @@ CaseResult case_from_night_file(const Track& track, const Source& source, const 
   return result;
 }
 
-void drop_other_meanings(CaseResult& result, const Meanings& then, const Meanings& now) {
+void drop_redefined_metrics(CaseResult& result, const Entry& then, const Entry& now) {
   const auto has_changed = [&](const auto& figure) {
-    return meaning_of(then, figure.first) != meaning_of(now, figure.first);
+    return then.definition_of(figure.first) != now.definition_of(figure.first);
   };
   for (Sample& sample : result.samples) {
     std::erase_if(sample.metrics, has_changed);
@@ -63,16 +62,15 @@ void drop_other_meanings(CaseResult& result, const Meanings& then, const Meaning
   }
 }
 
-/// By key_of(). Empty if the file cannot be read.
-std::map<std::string, CaseResult> read_cases(const Entry& entry,
-                                             std::vector<std::string>& warnings) {
-  std::map<std::string, CaseResult> cases;
+/// Empty if the file cannot be read.
+std::map<CaseIdentity, CaseResult> read_cases(const Entry& entry,
+                                              std::vector<std::string>& warnings) {
+  std::map<CaseIdentity, CaseResult> cases;
   try {
     Results stored = read_results(entry.results_file);
     for (CaseResult& result : stored.cases) {
       result.machine = machine_of(stored, result);
-      std::string key = key_of(case_name_of(result));
-      cases.emplace(std::move(key), std::move(result));
+      std::swap(cases[case_identity(result)], result);
     }
   } catch (const InputError& error) {
     warnings.push_back(std::string(error.what()) + " That night's medians stand in for it.");
@@ -82,38 +80,38 @@ std::map<std::string, CaseResult> read_cases(const Entry& entry,
 
 }  // namespace
 
-std::vector<Source> Recipe::sources() const {
-  std::vector<Source> all{main, resident, phases};
+std::vector<CaseInNight> CaseOrigin::sources() const {
+  std::vector<CaseInNight> all{main, resident, phases};
   for (const auto& [name, source] : figures) all.push_back(source);
   return all;
 }
 
-StoredCases::StoredCases(const Track& track, const std::vector<Recipe>& recipes,
+StoredCases::StoredCases(const Track& track, const std::vector<CaseOrigin>& origins,
                          const Entry& tonight, const Machine& machine,
                          std::vector<std::string>& warnings) {
-  std::map<std::string, std::vector<Source>> by_entry;
-  for (const Recipe& recipe : recipes) {
-    for (const Source& source : recipe.sources()) by_entry[source.entry->id].push_back(source);
+  std::map<std::string, std::vector<CaseInNight>> by_entry;
+  for (const CaseOrigin& origin : origins) {
+    for (const CaseInNight& source : origin.sources()) by_entry[source.entry->id].push_back(source);
   }
   for (const auto& [id, sources] : by_entry) {
-    std::map<std::string, CaseResult> stored = read_cases(*sources[0].entry, warnings);
-    for (const Source& source : sources) {
+    std::map<CaseIdentity, CaseResult> stored = read_cases(*sources[0].entry, warnings);
+    for (const CaseInNight& source : sources) {
       if (cases_.contains(source.reading)) continue;
-      const auto found = stored.find(key_of(track.cases[source.reading->case_index]));
+      const auto found = stored.find(case_identity(track.cases[source.reading->case_index]));
       CaseResult& result = cases_[source.reading];
       const bool is_stored = found != stored.end() && !found->second.samples.empty();
       result = is_stored ? std::move(found->second)
                          : case_from_night_file(track, source, tonight, machine);
-      drop_other_meanings(result, source.entry->meanings, tonight.meanings);
+      drop_redefined_metrics(result, *source.entry, tonight);
     }
   }
 }
 
-CaseResult StoredCases::case_of(const Recipe& recipe) const {
-  CaseResult result = cases_.at(recipe.main.reading);
+CaseResult StoredCases::case_of(const CaseOrigin& origin) const {
+  CaseResult result = cases_.at(origin.main.reading);
   result.samples.resize(std::max<std::size_t>(telling_samples(result).size(), 1));
-  if (recipe.resident != recipe.main) {
-    const CaseResult& other = cases_.at(recipe.resident.reading);
+  if (origin.resident != origin.main) {
+    const CaseResult& other = cases_.at(origin.resident.reading);
     result.machine = other.machine;
     result.bound_allocator = other.bound_allocator;
     for (Sample& sample : result.samples) {
@@ -123,15 +121,15 @@ CaseResult StoredCases::case_of(const Recipe& recipe) const {
       if (depends_on_machine(figure.metric)) take_figure(result, figure, other);
     }
   }
-  for (const auto& [name, source] : recipe.figures) {
+  for (const auto& [name, source] : origin.figures) {
     take_figure(result, figure_named(name), cases_.at(source.reading));
   }
   // A night file has only the phases that were in the gate then, so its Level may have begun late.
-  const CaseResult& first = cases_.at(recipe.phases.reading);
+  const CaseResult& first = cases_.at(origin.phases.reading);
   for (const MetricKey& figure : figures_in(first)) {
     if (!figure.phase || depends_on_machine(figure.metric)) continue;
     const std::optional<double> then = median(values_of(first, figure));
-    if (!recipe.figures.contains(text_of(figure)) ||
+    if (!origin.figures.contains(text_of(figure)) ||
         (then && then < median(values_of(result, figure)))) {
       take_figure(result, figure, first);
     }
@@ -139,12 +137,12 @@ CaseResult StoredCases::case_of(const Recipe& recipe) const {
   return result;
 }
 
-Results StoredCases::results_of(const std::vector<Recipe>& recipes) const {
+Results StoredCases::results_of(const std::vector<CaseOrigin>& origins) const {
   Results results;
-  for (const Recipe& recipe : recipes) {
-    const std::vector<Source> sources = recipe.sources();
-    const bool is_one_night = std::ranges::count(sources, recipe.main) == std::ssize(sources);
-    results.cases.push_back(is_one_night ? cases_.at(recipe.main.reading) : case_of(recipe));
+  for (const CaseOrigin& origin : origins) {
+    const std::vector<CaseInNight> sources = origin.sources();
+    const bool is_one_night = std::ranges::count(sources, origin.main) == std::ssize(sources);
+    results.cases.push_back(is_one_night ? cases_.at(origin.main.reading) : case_of(origin));
     results.machine = machine_of(results, results.cases.back());
   }
   return results;

@@ -1,11 +1,8 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "base/program_search.hpp"
 #include "doctor/findings.hpp"
-#include "doctor/trial.hpp"
 #include "symbols/debug_files.hpp"
 #include "symbols/program_traits.hpp"
 
@@ -13,33 +10,6 @@ namespace peakmark::doctor {
 namespace {
 
 namespace fs = std::filesystem;
-
-Finding check_stacks() {
-  const TrialResult trial = run_trial({"heap"}, ProbeMode::stacks);
-  const std::vector<Frame>& frames = trial.measurement.profile.stacks.frames;
-  // A packager may strip the trial program, but libc always exports names.
-  if (std::ranges::any_of(frames, [](const Frame& frame) { return !frame.function.empty(); })) {
-    return {"stacks", State::found, "recorded and named in a trial program"};
-  }
-  return {"stacks", State::missing, trial.fault.empty() ? "None was recorded" : trial.fault,
-          "Stacks need x86-64, and a probe that works."};
-}
-
-Finding check_debug_folder(const fs::path& folder) {
-  std::size_t count = 0;
-  std::error_code error;
-  constexpr auto kOptions = fs::directory_options::skip_permission_denied;
-  for (fs::recursive_directory_iterator entry(folder, kOptions, error), end; !error && entry != end;
-       entry.increment(error)) {
-    count += entry->path().extension() == ".debug" ? 1 : 0;
-  }
-  if (count != 0) {
-    return {"debug files", State::found, fmt::format("{} in {}", count, folder.string())};
-  }
-  return {"debug files", State::missing, "None in " + folder.string(),
-          "A stripped library needs its -dbg or -dbgsym package, or its debug file in a folder "
-          "that PEAKMARK_DEBUG_DIRS names."};
-}
 
 Finding check_heap(const ProgramTraits& traits) {
   const auto unmeasured = [](const std::string& cause, const char* remedy) {
@@ -66,13 +36,7 @@ Finding check_names(const char* name, bool has_own, const ElfFile* separate, con
 
 }  // namespace
 
-Findings check_debug_information() {
-  Findings findings = {check_stacks()};
-  for (const fs::path& folder : debug_folders()) findings.push_back(check_debug_folder(folder));
-  return findings;
-}
-
-Findings check_program(const std::string& program) {
+Topic examine_program(const std::string& program) {
   const fs::path path = program_file(program).value_or(program);
   const std::unique_ptr<ElfFile> file = ElfFile::open(path);
   const std::optional<ProgramTraits> traits = inspect_program(path);
@@ -87,7 +51,7 @@ Findings check_program(const std::string& program) {
   std::unique_ptr<ElfFile> separate = find_by_build_id(file->build_id());
   if (!separate) separate = find_by_debug_link(*file);
   const bool has_separate_lines = separate && separate->debug_section("info") != nullptr;
-  return {
+  const Findings findings = {
       check_heap(*traits),
       check_names("function names", file->section(".symtab") != nullptr, separate.get(),
                   "It is stripped, so only exported functions are named",
@@ -96,6 +60,7 @@ Findings check_program(const std::string& program) {
                   has_separate_lines ? separate.get() : nullptr, "It has no debug information",
                   "Build it with -g or -g1, or with `debug = true` in Cargo's profile."),
   };
+  return {"program", program, findings};
 }
 
 }  // namespace peakmark::doctor

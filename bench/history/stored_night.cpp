@@ -1,13 +1,13 @@
-#include "history/tonight.hpp"
+#include "history/stored_night.hpp"
 
 #include <algorithm>
 #include <fstream>
 
 #include "history/baselines.hpp"
+#include "history/git.hpp"
 #include "history/history_files.hpp"
 #include "history/hosts.hpp"
 #include "history/layout.hpp"
-#include "history/lineage.hpp"
 #include "history/night_order.hpp"
 #include "history/readings.hpp"
 
@@ -16,37 +16,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A later reader may have a shallow clone, or no repository at all.
-void note_lineage(const Track& track, Entry& entry) {
-  if (!entry.git) return;
-  std::set<std::string> commits = commits_of(track);
-  commits.insert(entry.git->commit);
-  CommitFacts facts = facts_of_commit(entry.git->commit);
-  entry.committed_at = facts.committed_at;
-  entry.links = links_among(commits);
-  entry.links.merge(facts.links);
-  for (const Night& night : track.nights) {
-    for (const Entry& other : night.entries) {
-      for (const CommitLink& link : other.links) entry.links.erase(link);
-    }
-  }
-}
-
 /// So that a later night can tell if one of these is deleted.
 void note_dependencies(const Track& track, std::size_t night, const Rules& rules, Entry& entry) {
   if (night > 0) entry.follows = track.nights[night - 1].first().id;
   const Baselines baselines(track, night, /*has_tonight=*/true);
-  for (const Reading& reading : entry.readings) {
+  std::map<std::string, std::vector<std::size_t>> cases_by_night;
+  for (std::size_t position = 0; position < entry.readings.size(); ++position) {
+    const Reading& reading = entry.readings[position];
     const std::size_t index = reading.case_index;
     std::set<std::string> ids;
-    if (const std::optional<Source> first = baselines.first(index)) ids.insert(first->entry->id);
+    if (const std::optional<CaseInNight> first = baselines.first(index))
+      ids.insert(first->entry->id);
     const std::vector<Tolerance> tolerances = tolerances_for(track, reading, rules.tolerances);
     for (const auto& [name, held] : baselines.gated(index, tolerances, entry)) {
       ids.insert({held.source.entry->id, held.witness.entry->id});
     }
     ids.erase(entry.id);
-    for (const std::string& id : ids) entry.rests_on[id].push_back(index);
+    for (const std::string& id : ids) cases_by_night[id].push_back(position);
   }
+  for (const auto& [id, cases] : cases_by_night) entry.rests_on.push_back({id, cases});
 }
 
 /// Another run is between its two files, or was when the folder was read. Its journal goes last.
@@ -61,7 +49,7 @@ bool is_being_stored(const fs::path& history, const fs::path& results_file) {
   return fs::exists(results_file.parent_path() / (id + std::string(kNightSuffix)), ignored);
 }
 
-void add_lost_ids(const std::vector<fs::path>& files, Tonight& tonight) {
+void add_lost_ids(const std::vector<fs::path>& files, StoredNight& tonight) {
   const TrackName& name = tonight.track.name;
   std::set<fs::path> folders{track_folder(name).filename()};
   for (const std::string& machine : tonight.track.former_machines) {
@@ -72,24 +60,24 @@ void add_lost_ids(const std::vector<fs::path>& files, Tonight& tonight) {
     if (is_id(id) && folders.contains(file.parent_path().filename())) tonight.lost_ids.insert(id);
   }
   // The night after it has said whether any baseline rests on it.
-  for (const Night& night : tonight.track.nights) tonight.lost_ids.erase(night.first().follows);
+  for (const Night& night : tonight.track.nights)
+    tonight.lost_ids.erase(night.first().follows.value_or(""));
 }
 
 }  // namespace
 
-const Entry& Tonight::entry() const {
+const Entry& StoredNight::entry() const {
   return *std::ranges::find(track.nights[night].entries, id, &Entry::id);
 }
 
-Tonight store_night(const fs::path& history, const NightName& name, const Results& results,
-                    const Rules& rules) {
+StoredNight store_night(const fs::path& history, const NightName& name, const Results& results,
+                        const Rules& rules) {
   History suite = read_suite_history(history, name.track.suite);
-  TrackChoice choice =
-      (name.is_host_name ? track_of_host : track_of_machine)(std::move(suite.tracks), name.track);
-  Tonight tonight{.id = name.id,
-                  .track = std::move(choice.track),
-                  .is_new_host = choice.is_new_host,
-                  .warnings = std::move(suite.skipped)};
+  TrackChoice choice = choose_track(std::move(suite.tracks), name.track, name.is_host_name);
+  StoredNight tonight{.id = name.id,
+                      .track = std::move(choice.track),
+                      .is_new_host = choice.is_new_host,
+                      .warnings = std::move(suite.skipped)};
   Track& track = tonight.track;
   add_lost_ids(suite.unreadable_nights, tonight);
   std::erase_if(suite.results_without_night,
@@ -119,7 +107,7 @@ Tonight store_night(const fs::path& history, const NightName& name, const Result
 
   // Read again, so that of shards that end together at least one sees the whole night.
   Track whole =
-      track_of_machine(read_suite_history(history, track.name.suite).tracks, track.name).track;
+      choose_track(read_suite_history(history, track.name.suite).tracks, track.name, false).track;
   const std::map<std::string, std::size_t> nights = nights_by_id(whole);
   if (const auto found = nights.find(name.id); found != nights.end()) {
     tonight.night = found->second;

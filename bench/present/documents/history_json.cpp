@@ -1,6 +1,6 @@
-#include "history/history_json.hpp"
+#include "present/documents/history_json.hpp"
 
-#include "model/json_writer.hpp"
+#include "present/documents/comparison_documents.hpp"
 
 namespace peakmark {
 namespace {
@@ -9,7 +9,7 @@ std::optional<std::string> commit_of(const Night& night) {
   return night.first().git ? std::optional(night.first().git->commit) : std::nullopt;
 }
 
-void write_name(JsonWriter& json, const CaseName& name) {
+void write_case_name(JsonWriter& json, const CaseName& name) {
   json.field("name", name.name).object_field("params", name.params);
   json.field("allocator", name.allocator);
 }
@@ -28,13 +28,13 @@ void write_acceptance(JsonWriter& json, const Track& track, const Acceptance& ac
   json.field("night_id", acceptance.night).field("reason", acceptance.reason);
   json.key("cases").begin_array();
   for (const std::size_t index : acceptance.cases) {
-    write_name(json.begin_object(), track.cases[index]);
+    write_case_name(json.begin_object(), track.cases[index]);
     json.end();
   }
   json.end().end();
 }
 
-void write_change(JsonWriter& json, const Track& track, const Change& change) {
+void write_change_point(JsonWriter& json, const Track& track, const Change& change) {
   const ChangePoint& point = change.point;
   json.begin_object(kOneLine).field("night", point.index);
   json.field("before", point.before).field("after", point.after);
@@ -47,11 +47,11 @@ void write_change(JsonWriter& json, const Track& track, const Change& change) {
   json.end();
 }
 
-void write_series(JsonWriter& json, const Track& track, const Series& series) {
-  write_name(json.begin_object(), track.cases[series.case_index]);
+void write_saved_series(JsonWriter& json, const Track& track, const Series& series) {
+  write_case_name(json.begin_object(), track.cases[series.case_index]);
   json.field("metric", series.metric).field("baseline_night", series.baseline_night);
   json.field("values", series.values).key("change_points").begin_array();
-  for (const Change& change : series.changes) write_change(json, track, change);
+  for (const Change& change : series.changes) write_change_point(json, track, change);
   json.end().end();
 }
 
@@ -69,10 +69,30 @@ void write_history_json(const TextSink& sink, const History& history,
     json.end().key("acceptances").begin_array();
     for (const Acceptance& accepted : track.acceptances) write_acceptance(json, track, accepted);
     json.end().key("series").begin_array();
-    for (const Series& one : series[i]) write_series(json, track, one);
+    for (const Series& one : series[i]) write_saved_series(json, track, one);
     json.end().end();
   }
   json.end().field("skipped", history.skipped).end();
+}
+
+void write_bisect_json(const TextSink& sink, const BisectResult& result) {
+  JsonWriter json(sink);
+  const auto begin_commit = [&](const Commit& commit) -> JsonWriter& {
+    return json.begin_object(kOneLine)
+        .field("commit", commit.hash)
+        .field("subject", commit.subject);
+  };
+  json.begin_object().key("first_bad");
+  result.suspects.size() == 1 ? json.value(result.suspects[0].hash) : json.null();
+  json.key("suspects").begin_array();
+  for (const Commit& commit : result.suspects) begin_commit(commit).end();
+  json.end().key("steps").begin_array();
+  for (const BisectStep& step : result.steps) {
+    begin_commit(step.commit).field("mark", name_of(step.mark)).field("reason", step.reason).end();
+  }
+  json.end().field("compared_with", result.before.hash);
+  write_comparison(json.key("comparison"), result.comparison);
+  json.end();
 }
 
 }  // namespace peakmark

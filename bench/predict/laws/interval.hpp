@@ -5,14 +5,14 @@
 namespace peakmark {
 
 /// An estimate and its interval. Invariant: low <= estimate <= high.
-struct Band {
+struct Interval {
   double estimate = 0;
   double low = 0;
   double high = 0;
 
-  [[nodiscard]] static Band exactly(double value) { return {value, value, value}; }
+  [[nodiscard]] static Interval exactly(double value) { return {value, value, value}; }
 
-  Band& operator+=(const Band& other) {
+  Interval& operator+=(const Interval& other) {
     estimate += other.estimate;
     low += other.low;
     high += other.high;
@@ -24,14 +24,14 @@ struct Band {
     high = std::max(high, value);
   }
 
-  /// Becomes the band of the larger of two quantities.
-  void raise_to(const Band& other) {
+  /// Becomes the interval of the larger of two quantities.
+  void raise_to(const Interval& other) {
     estimate = std::max(estimate, other.estimate);
     low = std::max(low, other.low);
     high = std::max(high, other.high);
   }
 
-  [[nodiscard]] Band widened(double factor) const {
+  [[nodiscard]] Interval widened(double factor) const {
     return {estimate, low / factor, high * factor};
   }
 };

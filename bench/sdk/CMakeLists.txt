@@ -8,18 +8,10 @@ target_link_libraries(peakmark_headers INTERFACE Threads::Threads ${CMAKE_DL_LIB
 
 # The library behind <peakmark/scenario.hpp>, with a scenario's main function.
 add_library(peakmark_scenario STATIC
-  command_line.cpp
-  description.cpp
-  driver.cpp
-  fixtures.cpp
-  libraries.cpp
-  main.cpp
-  outcome.cpp
-  own_scratch_folder.cpp
-  page_cache.cpp
-  parameters.cpp
-  python.cpp)
+  description.cpp driver.cpp fixtures.cpp main.cpp outcome.cpp page_cache.cpp parameters.cpp
+  temporary_folder.cpp)
 add_library(peakmark::scenario ALIAS peakmark_scenario)
+set_target_properties(peakmark_scenario PROPERTIES UNITY_BUILD ON)
 target_link_libraries(peakmark_scenario
   PUBLIC peakmark_headers benchmark::benchmark
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:peakmark_python>)

@@ -1,10 +1,7 @@
-#include "description.hpp"
-
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "outcome.hpp"
-#include "parameters.hpp"
+#include "internal.hpp"
 
 namespace peakmark::scenario {
 

@@ -1,10 +1,10 @@
-#include "fixtures.hpp"
-
 #include <algorithm>
-#include <peakmark/scenario.hpp>
+#include <fstream>
 #include <peakmark/size.hpp>
 #include <stdexcept>
 #include <string>
+
+#include "internal.hpp"
 
 namespace peakmark {
 namespace {
@@ -33,6 +33,14 @@ const fs::path& scratch_folder() {
   const fs::path& folder = chosen_scratch_folder();
   if (folder.empty()) throw std::logic_error("There is no scratch folder before main starts.");
   return folder;
+}
+
+// A file of its own, so that the version is known even when the case fails or is killed.
+void record_library(std::string_view name, std::string_view version) {
+  const fs::path path = scratch_folder() / "peakmark-libraries";
+  std::ofstream file(path, std::ios::app);
+  file << name << '\t' << version << '\n' << std::flush;
+  if (!file) throw std::runtime_error("Cannot write " + path.string() + ". Is the disk full?");
 }
 
 void require_free_space(const fs::path& folder, std::uint64_t bytes) {

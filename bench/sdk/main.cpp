@@ -2,21 +2,62 @@
 
 #include <iostream>
 #include <optional>
-#include <peakmark/scenario.hpp>
+#include <peakmark/nearest_name.hpp>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "command_line.hpp"
-#include "description.hpp"
-#include "driver.hpp"
-#include "fixtures.hpp"
-#include "outcome.hpp"
-#include "own_scratch_folder.hpp"
-#include "parameters.hpp"
+#include "internal.hpp"
 
 namespace peakmark::scenario {
 namespace {
+
+struct CommandLine {
+  /// Set for a call that only prints something.
+  std::string (*answer)(const Scenario&) = nullptr;
+  bool is_setup = false;
+  /// Absent when the program runs alone.
+  std::optional<std::string> scratch;
+  std::string report = "/dev/null";
+  std::vector<std::string> assignments;
+  std::vector<const char*> benchmark_flags;
+};
+
+CommandLine read_command_line(std::span<char*> arguments) {
+  CommandLine line;
+  for (char* const word : arguments) {
+    const std::string argument = word;
+    const std::string value = argument.substr(argument.find('=') + 1);
+    if (argument == "--help" || argument == "-h") {
+      line.answer = describe_as_help;
+    } else if (argument == "--peakmark_describe") {
+      line.answer = describe_as_json;
+    } else if (argument == "--peakmark_plan") {
+      line.answer = plan_as_json;
+    } else if (argument == "--peakmark_setup") {
+      line.is_setup = true;
+    } else if (argument.starts_with("--peakmark_scratch=")) {
+      line.scratch = value;
+    } else if (argument.starts_with("--param=")) {
+      line.assignments.push_back(value);
+    } else if (argument.starts_with("--benchmark_") || argument.starts_with("--v=")) {
+      line.benchmark_flags.push_back(word);
+      if (argument.starts_with("--benchmark_out=")) line.report = value;
+    } else {
+      const std::string nearest =
+          nearest_name(argument.substr(0, argument.find('=')),
+                       {"--param", "--help", "--peakmark_describe", "--peakmark_plan",
+                        "--peakmark_setup", "--peakmark_scratch"});
+      throw ParameterError("Cannot use the argument '" + argument + "'. The nearest flag is " +
+                           nearest + ". Parameters are written --param=NAME=VALUE; see --help.");
+    }
+  }
+  if (line.is_setup && !line.answer && !line.scratch) {
+    throw ParameterError("--peakmark_setup needs a folder. Add --peakmark_scratch=DIR.");
+  }
+  return line;
+}
 
 /// A template, because Google Benchmark has skips that are not errors only from 1.8.
 template <typename State>
@@ -30,9 +71,8 @@ void throw_if_stopped(const State& state) {
   }
 }
 
-/// Google Benchmark keeps argv[0], so the result must live until it has finished.
-std::vector<std::string> benchmark_arguments(const char* program, const CommandLine& line) {
-  std::vector<std::string> arguments = {program};
+void initialize_benchmark(const char* program, const CommandLine& line) {
+  std::vector<const char*> arguments = {program};
   if (line.scratch) {
     // Otherwise BENCHMARK_* variables in the user's environment would change what is measured.
     arguments.insert(arguments.end(),
@@ -40,17 +80,10 @@ std::vector<std::string> benchmark_arguments(const char* program, const CommandL
                       "--benchmark_list_tests=false", "--benchmark_out_format=json"});
   }
   arguments.insert(arguments.end(), line.benchmark_flags.begin(), line.benchmark_flags.end());
-  return arguments;
-}
-
-void initialize_benchmark(std::vector<std::string>& arguments) {
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size());
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  int count = static_cast<int>(pointers.size());
-  benchmark::Initialize(&count, pointers.data());
+  int count = static_cast<int>(arguments.size());
+  benchmark::Initialize(&count, const_cast<char**>(arguments.data()));
   if (count > 1) {
-    throw ParameterError("Google Benchmark has no flag '" + std::string(pointers[1]) + "'.");
+    throw ParameterError("Google Benchmark has no flag '" + std::string(arguments[1]) + "'.");
   }
   for (const Parameter* const parameter : declared_parameters()) {
     benchmark::AddCustomContext("param." + parameter->description().name, parameter->text());
@@ -66,8 +99,7 @@ class SilentReporter final : public benchmark::BenchmarkReporter {
 };
 
 void run_benchmark(const Scenario& scenario, const char* program, const CommandLine& line) {
-  std::vector<std::string> arguments = benchmark_arguments(program, line);
-  initialize_benchmark(arguments);
+  initialize_benchmark(program, line);
 
   // Alone, set-up waits for the first run, so that listing or filtering out makes no files.
   bool needs_setup = !line.scratch && scenario.setup != nullptr;
@@ -96,27 +128,21 @@ void run_benchmark(const Scenario& scenario, const char* program, const CommandL
   if (fault) std::rethrow_exception(fault);
 }
 
-void run_program(std::span<char* const> arguments) {
+void run_program(std::span<char*> arguments) {
   const Scenario scenario = peakmark_scenario();
   if (scenario.run == nullptr || *scenario.name == '\0') {
     throw std::logic_error("PEAKMARK_SCENARIO needs a .name and a .run function.");
   }
   const CommandLine line = read_command_line(arguments.subspan(1));
   assign_parameters(line.assignments);
-  if (line.action == Action::kHelp || line.action == Action::kDescribe) {
-    std::cout << (line.action == Action::kHelp ? describe_as_help : describe_as_json)(scenario);
+  if (line.answer != nullptr) {
+    std::cout << line.answer(scenario);
     return;
   }
 
-  if (line.action == Action::kPlan) {
-    std::cout << plan_as_json(scenario);
-    return;
-  }
-
-  std::optional<OwnScratchFolder> own_folder;
-  use_scratch_folder(line.scratch ? *line.scratch : own_folder.emplace().path());
-  if (line.action == Action::kRun) {
-    if (line.scratch) let_drivers_take_over(line.benchmark_flags);
+  use_scratch_folder(line.scratch ? *line.scratch : make_temporary_folder());
+  if (!line.is_setup) {
+    if (line.scratch) let_drivers_take_over(line.report);
     run_benchmark(scenario, arguments.front(), line);
   } else if (scenario.setup != nullptr) {
     scenario.setup();

@@ -1,10 +1,9 @@
-#include "outcome.hpp"
-
 #include <algorithm>
 #include <new>
-#include <peakmark/scenario.hpp>
 #include <stdexcept>
 #include <string>
+
+#include "internal.hpp"
 
 namespace peakmark {
 namespace {

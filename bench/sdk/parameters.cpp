@@ -1,4 +1,4 @@
-#include "parameters.hpp"
+#include <strings.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,13 +10,10 @@
 #include <set>
 #include <utility>
 
+#include "internal.hpp"
+
 namespace peakmark {
 namespace {
-
-std::vector<const Parameter*>& registry() {
-  static std::vector<const Parameter*> parameters;
-  return parameters;
-}
 
 std::string unknown_parameter(const std::string& name, const std::vector<std::string>& names) {
   const std::string fault = "Unknown parameter '" + name + "'. ";
@@ -27,7 +24,7 @@ std::string unknown_parameter(const std::string& name, const std::vector<std::st
 
 std::vector<std::string> assign_defaults() {
   std::vector<std::string> names;
-  for (const Parameter* const parameter : registry()) {
+  for (const Parameter* const parameter : scenario::declared_parameters()) {
     const ParameterDescription& description = parameter->description();
     if (std::ranges::count(names, description.name) != 0) {
       throw std::logic_error("Parameter '" + description.name + "' is declared twice.");
@@ -41,7 +38,7 @@ std::vector<std::string> assign_defaults() {
 }  // namespace
 
 Parameter::Parameter(ParameterDescription description) : description_(std::move(description)) {
-  registry().push_back(this);
+  scenario::declared_parameters().push_back(this);
 }
 
 void Parameter::reject(std::string_view reason) const {
@@ -51,7 +48,7 @@ void Parameter::reject(std::string_view reason) const {
 
 void Parameter::assign(std::string_view text) const {
   text_ = text;
-  store(text);
+  store();
   assigned_ = true;
 }
 
@@ -62,58 +59,54 @@ void Parameter::require_assigned() const {
                          "the scenario's functions.");
 }
 
-std::uint64_t SizeParameter::parse(std::string_view text) const {
-  try {
-    return parse_size(text);
-  } catch (const std::invalid_argument& error) {
-    reject(error.what());
-  }
+void Parameter::parse(std::uint64_t& bytes) const try {
+  bytes = parse_size(text_);
+} catch (const std::invalid_argument& error) {
+  reject(error.what());
 }
 
-std::int64_t IntegerParameter::parse(std::string_view text) const {
-  const bool negative = text.starts_with('-');
-  if (negative || text.starts_with('+')) text.remove_prefix(1);
+void Parameter::parse(std::int64_t& value) const {
+  const bool negative = text_.starts_with('-');
+  const std::string text = text_.substr(negative || text_.starts_with('+') ? 1 : 0);
   // A size that ends in a digit has no unit, and is refused unless it is whole.
   const bool has_unit = text.empty() || std::isdigit(static_cast<unsigned char>(text.back())) == 0;
   const std::optional<std::uint64_t> magnitude = has_unit ? std::nullopt : try_parse_size(text);
   if (!magnitude) reject("write a whole number, as in 8, 1_000 or 1e6.");
 
-  const std::int64_t value = static_cast<std::int64_t>(*magnitude) * (negative ? -1 : 1);
-  if (value < least_) reject("it must be at least " + std::to_string(least_) + ".");
-  if (value > most_) reject("it must be at most " + std::to_string(most_) + ".");
-  return value;
+  value = static_cast<std::int64_t>(*magnitude) * (negative ? -1 : 1);
+  const ParameterDescription& range = description_;
+  if (value < range.least) reject("it must be at least " + std::to_string(range.least) + ".");
+  if (value > range.most) reject("it must be at most " + std::to_string(range.most) + ".");
 }
 
-double RealParameter::parse(std::string_view text) const {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
+void Parameter::parse(double& value) const {
+  const char* const last = text_.data() + text_.size();
+  const auto [end, error] = std::from_chars(&text_[text_.starts_with('+') ? 1 : 0], last, value);
+  if (error != std::errc() || end != last || !std::isfinite(value)) {
     reject("write a finite number, as in 0.5 or 1e-6.");
   }
-  return value;
 }
 
-bool FlagParameter::parse(std::string_view text) const {
-  std::string word(text);
-  for (char& letter : word) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
-  if (word == "false" || word == "off" || word == "no" || word == "0") return false;
-  reject("write true or false.");
+void Parameter::parse(bool& value) const {
+  const auto is = [&](const char* word) { return strcasecmp(text_.c_str(), word) == 0; };
+  value = is("true") || is("on") || is("yes") || is("1");
+  if (!value && !is("false") && !is("off") && !is("no") && !is("0")) reject("write true or false.");
 }
 
-std::string ChoiceParameter::parse(std::string_view text) const {
-  const std::vector<std::string>& choices = description().choices;
-  if (std::ranges::count(choices, text) != 0) return std::string(text);
+void Parameter::parse(std::string& value) const {
+  const std::vector<std::string>& choices = description_.choices;
+  value = text_;
+  if (choices.empty() || std::ranges::count(choices, value) != 0) return;
   reject("it is not one of " + scenario::join_names(choices) + ". Did you mean '" +
-         nearest_name(text, choices) + "'?");
+         nearest_name(value, choices) + "'?");
 }
 
 namespace scenario {
 
-const std::vector<const Parameter*>& declared_parameters() { return registry(); }
+std::vector<const Parameter*>& declared_parameters() {
+  static std::vector<const Parameter*> parameters;
+  return parameters;
+}
 
 void assign_parameters(const std::vector<std::string>& assignments) {
   const std::vector<std::string> names = assign_defaults();
@@ -130,7 +123,8 @@ void assign_parameters(const std::vector<std::string>& assignments) {
       throw ParameterError("Parameter '" + name +
                            "' is given twice. For several values, use peakmark run -p.");
     }
-    registry()[found - names.begin()]->assign(std::string_view(assignment).substr(equals + 1));
+    declared_parameters()[found - names.begin()]->assign(
+        std::string_view(assignment).substr(equals + 1));
   }
 }
 

@@ -23,7 +23,9 @@ struct ParameterDescription {
   std::string type;
   std::string default_text;
   std::string help;
-  std::vector<std::string> choices;
+  std::vector<std::string> choices = {};
+  std::int64_t least = 0;  ///< Of an integer, as is `most`.
+  std::int64_t most = 0;
 };
 
 /// What every type of parameter shares. Constructing one adds it to the program's scenario.
@@ -49,8 +51,15 @@ class Parameter {
   ~Parameter() = default;
   void require_assigned() const;
 
+  /// Each reads text(), or rejects it.
+  void parse(std::uint64_t& bytes) const;
+  void parse(std::int64_t& value) const;
+  void parse(double& value) const;
+  void parse(bool& value) const;
+  void parse(std::string& value) const;
+
  private:
-  virtual void store(std::string_view text) const = 0;
+  virtual void store() const = 0;
 
   ParameterDescription description_;
   mutable std::string text_;
@@ -71,76 +80,46 @@ class TypedParameter : public Parameter {
   ~TypedParameter() = default;
 
  private:
-  [[nodiscard]] virtual Value parse(std::string_view text) const = 0;
-  void store(std::string_view text) const final { value_ = parse(text); }
+  void store() const final { parse(value_); }
 
   mutable Value value_{};
 };
 
 /// Bytes, in any spelling that parse_size reads. `off` is 0.
-class SizeParameter final : public TypedParameter<std::uint64_t> {
- public:
+struct SizeParameter final : TypedParameter<std::uint64_t> {
   SizeParameter(const char* name, const char* default_text, const char* help)
-      : TypedParameter({name, "size", default_text, help, {}}) {}
-
- private:
-  [[nodiscard]] std::uint64_t parse(std::string_view text) const override;
+      : TypedParameter({name, "size", default_text, help}) {}
 };
 
 /// 1000, 1_000 or 1e3, from `least` to `most`.
-class IntegerParameter final : public TypedParameter<std::int64_t> {
- public:
+struct IntegerParameter final : TypedParameter<std::int64_t> {
   IntegerParameter(const char* name, const char* default_text, const char* help,
                    std::int64_t least = std::numeric_limits<std::int64_t>::min(),
                    std::int64_t most = std::numeric_limits<std::int64_t>::max())
-      : TypedParameter({name, "integer", default_text, help, {}}), least_(least), most_(most) {}
-
- private:
-  [[nodiscard]] std::int64_t parse(std::string_view text) const override;
-
-  std::int64_t least_;
-  std::int64_t most_;
+      : TypedParameter({name, "integer", default_text, help, {}, least, most}) {}
 };
 
 /// A finite number.
-class RealParameter final : public TypedParameter<double> {
- public:
+struct RealParameter final : TypedParameter<double> {
   RealParameter(const char* name, const char* default_text, const char* help)
-      : TypedParameter({name, "real", default_text, help, {}}) {}
-
- private:
-  [[nodiscard]] double parse(std::string_view text) const override;
+      : TypedParameter({name, "real", default_text, help}) {}
 };
 
 /// true, on, yes or 1; false, off, no or 0.
-class FlagParameter final : public TypedParameter<bool> {
- public:
+struct FlagParameter final : TypedParameter<bool> {
   FlagParameter(const char* name, const char* default_text, const char* help)
-      : TypedParameter({name, "flag", default_text, help, {}}) {}
-
- private:
-  [[nodiscard]] bool parse(std::string_view text) const override;
+      : TypedParameter({name, "flag", default_text, help}) {}
 };
 
-class ChoiceParameter final : public TypedParameter<std::string> {
- public:
+struct ChoiceParameter final : TypedParameter<std::string> {
   ChoiceParameter(const char* name, const char* default_text, const char* help,
                   std::initializer_list<const char*> choices)
       : TypedParameter({name, "choice", default_text, help, {choices.begin(), choices.end()}}) {}
-
- private:
-  [[nodiscard]] std::string parse(std::string_view text) const override;
 };
 
-class TextParameter final : public TypedParameter<std::string> {
- public:
+struct TextParameter final : TypedParameter<std::string> {
   TextParameter(const char* name, const char* default_text, const char* help)
-      : TypedParameter({name, "text", default_text, help, {}}) {}
-
- private:
-  [[nodiscard]] std::string parse(std::string_view text) const override {
-    return std::string(text);
-  }
+      : TypedParameter({name, "text", default_text, help}) {}
 };
 
 }  // namespace peakmark

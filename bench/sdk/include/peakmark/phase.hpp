@@ -11,11 +11,6 @@ namespace phase_detail {
 
 using Mark = void (*)(const char* name);
 
-struct Marks {
-  Mark begin;
-  Mark end;
-};
-
 /// Not a weak symbol, which the linker fixes at null in a program built without -fPIE.
 /// A lookup that succeeds allocates nothing, so the heap figures are unchanged.
 inline Mark find_mark(const char* symbol) noexcept {
@@ -24,10 +19,11 @@ inline Mark find_mark(const char* symbol) noexcept {
   return reinterpret_cast<Mark>(address);
 }
 
-inline void mark(Mark Marks::*edge, const char* name) noexcept {
+inline void mark(bool is_begin, const char* name) noexcept {
   const int saved_errno = errno;
-  static const Marks marks{find_mark("peakmark_phase_begin"), find_mark("peakmark_phase_end")};
-  if (marks.*edge != nullptr) (marks.*edge)(name);
+  static const Mark begin = find_mark("peakmark_phase_begin");
+  static const Mark end = find_mark("peakmark_phase_end");
+  if (const Mark edge = is_begin ? begin : end) edge(name);
   errno = saved_errno;
 }
 
@@ -38,9 +34,9 @@ inline void mark(Mark Marks::*edge, const char* name) noexcept {
 class Phase {
  public:
   explicit Phase(const char* name) noexcept : name_(name) {
-    phase_detail::mark(&phase_detail::Marks::begin, name_);
+    phase_detail::mark(/*is_begin=*/true, name_);
   }
-  ~Phase() { phase_detail::mark(&phase_detail::Marks::end, name_); }
+  ~Phase() { phase_detail::mark(/*is_begin=*/false, name_); }
   Phase(const Phase&) = delete;
   Phase& operator=(const Phase&) = delete;
 

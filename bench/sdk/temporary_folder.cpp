@@ -1,11 +1,8 @@
-#include "own_scratch_folder.hpp"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -14,11 +11,13 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "internal.hpp"
+
 namespace peakmark::scenario {
 namespace {
 
-std::atomic<const char*> folder_to_remove = nullptr;
-std::atomic<pid_t> owner = 0;
+const char* folder_to_remove = nullptr;
+pid_t owner = 0;
 
 /// Only system calls, because a signal handler uses it. Never follows a link.
 bool remove_tree(int parent, const char* name) {
@@ -40,11 +39,10 @@ bool remove_tree(int parent, const char* name) {
 }
 
 void remove_folder() {
-  const char* const folder = folder_to_remove;
-  if (folder == nullptr || getpid() != owner) return;  // A forked child leaves it to its parent.
+  if (getpid() != owner) return;  // A forked child leaves it to its parent.
   // Other threads may still be adding files.
   for (int attempt = 0; attempt < 1000; ++attempt) {
-    if (remove_tree(AT_FDCWD, folder)) return;
+    if (remove_tree(AT_FDCWD, folder_to_remove)) return;
   }
 }
 
@@ -56,26 +54,23 @@ void remove_folder_and_die(int signal_number) {
 
 }  // namespace
 
-OwnScratchFolder::OwnScratchFolder() {
+std::string make_temporary_folder() {
   const char* const chosen = std::getenv("TMPDIR");
   const std::filesystem::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  path_ = std::filesystem::absolute(parent / "peakmark-XXXXXX");
-  if (mkdtemp(path_.data()) == nullptr) {
+  std::string path = std::filesystem::absolute(parent / "peakmark-XXXXXX");
+  if (mkdtemp(path.data()) == nullptr) {
     const std::string cause = std::strerror(errno);
     throw std::runtime_error("Cannot make a scratch folder in " + parent.string() + ": " + cause +
                              ". Set TMPDIR to a writable folder.");
   }
   owner = getpid();
-  folder_to_remove = path_.c_str();
+  folder_to_remove = strdup(path.c_str());  // Never freed: a signal may come during exit.
+  std::atexit(remove_folder);
   for (const int signal_number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     const auto previous = std::signal(signal_number, remove_folder_and_die);
     if (previous != SIG_DFL) std::signal(signal_number, previous);
   }
-}
-
-OwnScratchFolder::~OwnScratchFolder() {
-  remove_folder();
-  folder_to_remove = nullptr;
+  return path;
 }
 
 }  // namespace peakmark::scenario

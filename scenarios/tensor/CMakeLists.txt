@@ -3,8 +3,7 @@ add_library(peakmark_tensor SHARED
   library/device.cpp
   library/load_backend.cpp
   library/network.cpp
-  library/planner.cpp
-  library/schedule.cpp)
+  library/planner.cpp)
 add_library(peakmark::tensor ALIAS peakmark_tensor)
 target_include_directories(peakmark_tensor PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
@@ -16,14 +15,12 @@ set_target_properties(peakmark_tensor PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
-# The library with whichever back ends are built.
-add_custom_target(peakmark_tensor_all DEPENDS peakmark_tensor)
+# The scenario's headers, which the library's tests use too.
+add_library(tensor_on_host INTERFACE)
+target_include_directories(tensor_on_host INTERFACE scenario)
+target_link_libraries(tensor_on_host INTERFACE peakmark::tensor)
 add_subdirectory(backends)
 
-add_library(tensor_on_host STATIC scenario/host_tensor.cpp scenario/residual.cpp scenario/sweep.cpp)
-target_include_directories(tensor_on_host INTERFACE scenario)
-target_link_libraries(tensor_on_host PUBLIC peakmark::tensor)
-add_dependencies(tensor_on_host peakmark_tensor_all)
 peakmark_add_scenario(tensor SOURCES scenario/scenario.cpp LIBRARIES tensor_on_host)
 set_target_properties(scenario_tensor PROPERTIES INSTALL_RPATH "$ORIGIN/../../../lib")
 

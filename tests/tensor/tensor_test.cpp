@@ -149,7 +149,12 @@ TEST_P(TensorBackend, TruncatesByRankAndByCutoff) {
 TEST_P(TensorBackend, RefusesANanAndFreesWhatItTook) {
   HostTensor matrix = random_matrix("ab", float64, 8, 5);
   matrix.values[11] = NAN;
-  EXPECT_THROW(run(svd("ab->ax,xb"), matrix, float64), std::exception);
+  try {
+    run(svd("ab->ax,xb"), matrix, float64);
+    ADD_FAILURE() << "Accepted a NaN";
+  } catch (const std::exception& error) {
+    EXPECT_NE(std::string(error.what()).find("NaN"), std::string::npos) << error.what();
+  }
   EXPECT_EQ(device().usage().live_bytes, 0U);
 }
 

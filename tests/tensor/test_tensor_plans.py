@@ -11,7 +11,7 @@ SHAPES = 200
 @pytest.mark.parametrize("op", ["contract", "qr", "svd", "contract_decompose"])
 @pytest.mark.parametrize("backend", ["cpu", "opencl", "cuda"])
 def test_every_shape_stays_within_its_plan(
-    peakmark, show_cases, build_dir, skip_backend, backend, op, precision
+    peakmark, build_dir, skip_backend, backend, op, precision
 ):
     program = build_dir / "tests/tensor/tensor_shapes"
     command = [program, backend, op, SHAPES, precision]
@@ -31,7 +31,8 @@ def test_every_shape_stays_within_its_plan(
     if backend == "cpu":
         return
 
-    (case,) = show_cases("out.json")
+    # Not every site: the driver's compiler has a great many.
+    (case,) = json.loads(peakmark("show", "out.json", "--json").stdout)["cases"]
     phases = {phase["name"]: phase["metrics"] for phase in case["phases"]}
     assert phases["plan"]["device_allocations"] == 0
     assert phases["refuse"]["device_allocations"] == 0

@@ -2,6 +2,9 @@
 // workspace of each. A routine allocates no device memory; that is what makes a plan a bound.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,6 +12,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gather.hpp"
 
@@ -36,6 +40,11 @@ struct Product {
   [[nodiscard]] std::uint64_t b_rows() const { return is_b_transposed ? n : k; }
 };
 
+struct TypedGather {
+  DataType type;
+  Gather how;
+};
+
 struct Workspace {
   std::uint64_t bytes = 0;
   std::string obstacle;  ///< As in Plan.
@@ -43,9 +52,6 @@ struct Workspace {
 
 class Backend {
  public:
-  Backend() = default;
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
@@ -63,8 +69,7 @@ class Backend {
   /// Waits for the routines, and throws if one failed.
   virtual void finish() {}
 
-  virtual void gather(DataType type, const Gather& gather, Buffer source, Buffer scale,
-                      Buffer target) = 0;
+  virtual void gather(const TypedGather& shape, Buffer source, Buffer scale, Buffer target) = 0;
 
   [[nodiscard]] virtual Workspace multiply_workspace(const Product& shape) const = 0;
   virtual void multiply(const Product& shape, Buffer a, Buffer b, Buffer c, Buffer work) = 0;
@@ -84,6 +89,28 @@ class Backend {
 
 [[noreturn]] inline void throw_not_finite() {
   throw std::domain_error("Cannot take the SVD of a tensor that holds a NaN or an infinity.");
+}
+
+/// Calls `function` with a zero of the type.
+template <typename Function>
+auto with_type(DataType type, const Function& function) {
+  if (!is_complex(type)) return is_double(type) ? function(double{}) : function(float{});
+  return is_double(type) ? function(std::complex<double>{}) : function(std::complex<float>{});
+}
+
+/// The first `count` reals of a buffer, in the precision of `type`. Throws unless they are finite.
+[[nodiscard]] inline std::vector<double> read_reals(Backend& backend, DataType type, Buffer buffer,
+                                                    std::uint64_t count) {
+  std::vector<double> values(count);
+  if (is_double(type)) {
+    backend.read(buffer, std::as_writable_bytes(std::span(values)));
+  } else {
+    std::vector<float> singles(count);
+    backend.read(buffer, std::as_writable_bytes(std::span(singles)));
+    std::ranges::copy(singles, values.begin());
+  }
+  if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); })) throw_not_finite();
+  return values;
 }
 
 /// Throws Unavailable, or std::invalid_argument for a name that is no back end's.

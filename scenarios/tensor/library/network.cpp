@@ -1,10 +1,7 @@
 #include "network.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <numeric>
-
-#include "checked.hpp"
 
 namespace peakmark::tensor {
 namespace {
@@ -121,37 +118,10 @@ class Reader {
   Network network_;
 };
 
-Modes filter(std::string_view modes, std::string_view others, bool is_wanted) {
-  Modes kept;
-  std::ranges::copy_if(modes, std::back_inserter(kept),
-                       [&](char mode) { return (others.find(mode) != Modes::npos) == is_wanted; });
-  return kept;
-}
-
 }  // namespace
-
-std::uint64_t Network::elements(std::string_view modes) const {
-  std::uint64_t count = 1;
-  for (const char mode : modes) count = product({count, extents.at(mode)});
-  return count;
-}
-
-Shape Network::shape(std::string_view modes) const {
-  Shape result{type};
-  for (const char mode : modes) result.extents.push_back(extents.at(mode));
-  return result;
-}
 
 Network read_network(const Operation& operation, const std::vector<Shape>& shapes) {
   return Reader(operation, shapes).read();
-}
-
-Modes shared_with(std::string_view modes, std::string_view others) {
-  return filter(modes, others, true);
-}
-
-Modes without(std::string_view modes, std::string_view others) {
-  return filter(modes, others, false);
 }
 
 }  // namespace peakmark::tensor

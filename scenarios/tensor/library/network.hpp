@@ -4,8 +4,9 @@
 #include <map>
 #include <peakmark/tensor.hpp>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "checked.hpp"
 
 namespace peakmark::tensor {
 
@@ -20,15 +21,23 @@ struct Network {
   char bond = 0;  ///< The mode that a decomposition makes. Its extent is the most that is kept.
   std::map<char, std::uint64_t> extents;
 
-  [[nodiscard]] std::uint64_t elements(std::string_view modes) const;
-  [[nodiscard]] Shape shape(std::string_view modes) const;
+  [[nodiscard]] std::uint64_t elements(const Modes& modes) const {
+    std::uint64_t count = 1;
+    for (const char mode : modes) count = product({count, extents.at(mode)});
+    return count;
+  }
 };
 
 /// Throws std::invalid_argument or std::overflow_error.
 [[nodiscard]] Network read_network(const Operation& operation, const std::vector<Shape>& shapes);
 
-/// Those of `modes`, in their order, that `others` has or lacks.
-[[nodiscard]] Modes shared_with(std::string_view modes, std::string_view others);
-[[nodiscard]] Modes without(std::string_view modes, std::string_view others);
+/// Those of `modes`, in their order, that `others` lacks or has.
+[[nodiscard]] inline Modes without(Modes modes, const Modes& others) {
+  std::erase_if(modes, [&](char mode) { return others.find(mode) != Modes::npos; });
+  return modes;
+}
+[[nodiscard]] inline Modes shared_with(const Modes& modes, const Modes& others) {
+  return without(modes, without(modes, others));
+}
 
 }  // namespace peakmark::tensor

@@ -1,15 +1,12 @@
-#include "planner.hpp"
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "checked.hpp"
+#include "schedule.hpp"
 
 namespace peakmark::tensor {
 namespace {
-
-using Buffers = std::span<const Buffer>;
 
 struct Operand {
   SlotId slot;
@@ -75,10 +72,19 @@ class Planner {
     return add_bytes(&Parts::workspace, workspace.bytes);
   }
 
+  /// A step that calls a routine of the back end with `shape` and the slots' buffers.
+  void add_step(const std::string& name, auto routine, const auto& shape, auto... slots) {
+    const auto run = [=](Backend& backend, const BufferOf& buffer_of) {
+      (backend.*routine)(shape, buffer_of(slots)...);
+    };
+    schedule_.steps.push_back({name, {slots...}, run});
+  }
+
   void add_output(const Operand& output) {
     schedule_.slots[output.slot].part = &Parts::outputs;
     schedule_.outputs.push_back(output.slot);
-    schedule_.output_shapes.push_back(network_.shape(output.modes));
+    Shape& shape = schedule_.output_shapes.emplace_back(Shape{network_.type});
+    for (const char mode : output.modes) shape.extents.push_back(network_.extents.at(mode));
   }
 
   [[nodiscard]] Strides dense_strides(const Modes& modes, std::uint64_t stride = 1) const {
@@ -112,11 +118,8 @@ class Planner {
     }
     how.elements = network_.elements(modes);
     const SlotId target = add_slot(&Parts::working_copies, how.elements);
-    schedule_.steps.push_back({name,
-                               {source, scale.value_or(source), target},
-                               [how, type = network_.type](Backend& backend, Buffers buffers) {
-                                 backend.gather(type, how, buffers[0], buffers[1], buffers[2]);
-                               }});
+    add_step(name, &Backend::gather, TypedGather{network_.type, how}, source,
+             scale.value_or(source), target);
     return {target, modes};
   }
 
@@ -164,12 +167,8 @@ class Planner {
                         .is_b_transposed = !b.modes.starts_with(summed)};
     const SlotId result = add_slot(&Parts::intermediates, product({shape.m, shape.n}));
     const SlotId work = add_workspace(backend_.multiply_workspace(shape));
-    schedule_.steps.push_back({"multiply " + a.modes + "," + b.modes,
-                               {a.slot, b.slot, result, work},
-                               [shape](Backend& backend, Buffers buffers) {
-                                 backend.multiply(shape, buffers[0], buffers[1], buffers[2],
-                                                  buffers[3]);
-                               }});
+    add_step("multiply " + a.modes + "," + b.modes, &Backend::multiply, shape, a.slot, b.slot,
+             result, work);
     return {result, rows + columns};
   }
 
@@ -177,19 +176,13 @@ class Planner {
     const Matrix whole{network_.type, network_.elements(rows), network_.elements(columns)};
     const Matrix q{whole.type, whole.rows, std::min(whole.rows, whole.columns)};
     const SlotId tau = add_slot(&Parts::workspace, q.columns);
-    schedule_.steps.push_back({"qr",
-                               {a.slot, tau, add_workspace(backend_.reflect_workspace(whole))},
-                               [whole](Backend& backend, Buffers buffers) {
-                                 backend.reflect(whole, buffers[0], buffers[1], buffers[2]);
-                               }});
+    add_step("qr", &Backend::reflect, whole, a.slot, tau,
+             add_workspace(backend_.reflect_workspace(whole)));
     const Operand r =
         gather("write " + network_.outputs[1], a.slot, factor_strides(columns, whole.rows, 1),
                network_.outputs[1], {.upper_rows = whole.rows});
-    schedule_.steps.push_back({"form Q",
-                               {a.slot, tau, add_workspace(backend_.form_q_workspace(q))},
-                               [q](Backend& backend, Buffers buffers) {
-                                 backend.form_q(q, buffers[0], buffers[1], buffers[2]);
-                               }});
+    add_step("form Q", &Backend::form_q, q, a.slot, tau,
+             add_workspace(backend_.form_q_workspace(q)));
     const Modes& wanted = network_.outputs[0];
     const bool is_in_place = q.columns == whole.columns && wanted == rows + bond();
     add_output(is_in_place
@@ -205,12 +198,8 @@ class Planner {
     const SlotId s = add_bytes(&Parts::intermediates, product({rank, real_bytes(shape.type)}));
     const SlotId vh = add_slot(&Parts::intermediates, product({rank, rank}));
     schedule_.spectrum = {schedule_.steps.size(), s};
-    schedule_.steps.push_back({"svd",
-                               {a.slot, u, s, vh, add_workspace(backend_.svd_workspace(shape))},
-                               [shape](Backend& backend, Buffers buffers) {
-                                 backend.svd(shape, buffers[0], buffers[1], buffers[2], buffers[3],
-                                             buffers[4]);
-                               }});
+    add_step("svd", &Backend::svd, shape, a.slot, u, s, vh,
+             add_workspace(backend_.svd_workspace(shape)));
 
     const auto write = [&](bool is_left, SlotId factor, const Strides& strides) {
       const Modes& modes = network_.outputs[is_left ? 0 : 1];

@@ -2,16 +2,18 @@
 // cannot drift apart.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <peakmark/tensor.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "backend.hpp"
+#include "checked.hpp"
+#include "network.hpp"
 
 namespace peakmark::tensor {
 
@@ -24,11 +26,12 @@ struct Slot {
   std::uint64_t bytes;
 };
 
+using BufferOf = std::function<Buffer(SlotId)>;
+
 struct Step {
   std::string name;
   std::vector<SlotId> slots;
-  /// Takes a buffer for each of `slots`.
-  std::function<void(Backend&, std::span<const Buffer>)> run;
+  std::function<void(Backend&, const BufferOf&)> run;
 };
 
 struct Schedule {
@@ -45,9 +48,45 @@ struct Schedule {
   std::optional<Spectrum> spectrum;  ///< Where an SVD leaves all its singular values.
   std::size_t pairing = 0;           ///< Which two of three tensors are contracted first.
 
-  [[nodiscard]] bool is_live(SlotId slot, std::size_t step) const;
+  [[nodiscard]] bool is_live(SlotId slot, std::size_t step) const {
+    if (slots[slot].part == &Parts::inputs) return true;
+    const auto uses = [slot](const Step& one) { return std::ranges::count(one.slots, slot) != 0; };
+    const std::span<const Step> all = steps;
+    return std::ranges::any_of(all.first(step + 1), uses) &&
+           (slots[slot].part == &Parts::outputs || std::ranges::any_of(all.subspan(step), uses));
+  }
+
   /// Throws std::overflow_error.
-  [[nodiscard]] Plan plan(const Backend& backend) const;
+  [[nodiscard]] Plan plan(const Backend& backend) const {
+    Plan plan{.outputs = output_shapes, .obstacle = obstacle};
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      Parts parts{.workspace = backend.resident_bytes()};
+      for (SlotId slot = 0; slot < slots.size(); ++slot) {
+        std::uint64_t& bytes = parts.*slots[slot].part;
+        if (is_live(slot, step)) bytes = sum({bytes, slots[slot].bytes});
+      }
+      plan.steps.push_back({steps[step].name, parts});
+      if (parts.total() <= plan.bytes) continue;
+      plan.bytes = parts.total();
+      plan.parts = parts;
+    }
+
+    const std::uint64_t largest = std::ranges::max(slots, {}, &Slot::bytes).bytes;
+    if (largest > backend.max_buffer_bytes()) {
+      plan.obstacle = "It needs a buffer of " + format_size(static_cast<std::int64_t>(largest)) +
+                      ", and the device allows " +
+                      format_size(static_cast<std::int64_t>(backend.max_buffer_bytes())) + ".";
+    }
+    return plan;
+  }
 };
+
+/// Of the three ways to pair three tensors, takes the one that needs least.
+[[nodiscard]] Schedule best_schedule(const Operation& operation, const Network& network,
+                                     const Backend& backend);
+
+/// For the same pairing, a shorter bond changes nothing but the sizes of the outputs.
+[[nodiscard]] Schedule make_schedule(const Operation& operation, const Network& network,
+                                     const Backend& backend, std::size_t pairing);
 
 }  // namespace peakmark::tensor

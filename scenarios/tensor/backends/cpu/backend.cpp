@@ -12,6 +12,7 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <tuple>
 
 #include "library/backend.hpp"
 #include "library/checked.hpp"
@@ -23,48 +24,23 @@ constexpr std::align_val_t kAlignment{64};
 constexpr std::uint64_t kBlock = 64;  // LAPACK's largest block size.
 
 template <typename T>
-struct Routines;
-template <>
-struct Routines<float> {
-  static constexpr auto gemm = cblas_sgemm;
-  static constexpr auto geqrf = LAPACKE_sgeqrf_work;
-  static constexpr auto ungqr = LAPACKE_sorgqr_work;
-  static constexpr auto gesdd = LAPACKE_sgesdd_work;
-};
-template <>
-struct Routines<double> {
-  static constexpr auto gemm = cblas_dgemm;
-  static constexpr auto geqrf = LAPACKE_dgeqrf_work;
-  static constexpr auto ungqr = LAPACKE_dorgqr_work;
-  static constexpr auto gesdd = LAPACKE_dgesdd_work;
-};
-template <>
-struct Routines<std::complex<float>> {
-  static constexpr auto gemm = cblas_cgemm;
-  static constexpr auto geqrf = LAPACKE_cgeqrf_work;
-  static constexpr auto ungqr = LAPACKE_cungqr_work;
-  static constexpr auto gesdd = LAPACKE_cgesdd_work;
-};
-template <>
-struct Routines<std::complex<double>> {
-  static constexpr auto gemm = cblas_zgemm;
-  static constexpr auto geqrf = LAPACKE_zgeqrf_work;
-  static constexpr auto ungqr = LAPACKE_zungqr_work;
-  static constexpr auto gesdd = LAPACKE_zgesdd_work;
-};
-
-template <typename T>
 using RealOf = decltype(std::real(T{}));
 
-template <typename Function>
-void with_type(DataType type, const Function& function) {
-  switch (type) {
-    case DataType::float32: return function(float{});
-    case DataType::float64: return function(double{});
-    case DataType::complex64: return function(std::complex<float>{});
-    case DataType::complex128: return function(std::complex<double>{});
+/// BLAS and LAPACK have a routine for each type.
+template <typename T>
+struct Routines {
+  static constexpr auto pick(auto s, auto d, auto c, auto z) {
+    constexpr bool kIsDouble = sizeof(RealOf<T>) == sizeof(double);
+    return std::get<(std::is_floating_point_v<T> ? 0 : 2) + kIsDouble>(std::tuple(s, d, c, z));
   }
-}
+  static constexpr auto gemm = pick(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+  static constexpr auto geqrf =
+      pick(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work);
+  static constexpr auto ungqr =
+      pick(LAPACKE_sorgqr_work, LAPACKE_dorgqr_work, LAPACKE_cungqr_work, LAPACKE_zungqr_work);
+  static constexpr auto gesdd =
+      pick(LAPACKE_sgesdd_work, LAPACKE_dgesdd_work, LAPACKE_cgesdd_work, LAPACKE_zgesdd_work);
+};
 
 /// A plan has an obstacle unless all of these fit.
 lapack_int narrow(std::uint64_t count) { return static_cast<lapack_int>(count); }
@@ -119,12 +95,11 @@ class CpuBackend final : public Backend {
     std::memcpy(target.data(), source, target.size());
   }
 
-  void gather(DataType type, const Gather& gather, Buffer source, Buffer scale,
-              Buffer target) override {
-    with_type(type, [&]<typename T>(T) {
+  void gather(const TypedGather& shape, Buffer source, Buffer scale, Buffer target) override {
+    with_type(shape.type, [&]<typename T>(T) {
       using Real = RealOf<T>;
-      for (std::uint64_t i = 0; i < gather.elements; ++i) {
-        gather_element(gather, is_complex(type) ? 2 : 1, static_cast<const Real*>(source),
+      for (std::uint64_t i = 0; i < shape.how.elements; ++i) {
+        gather_element(shape.how, is_complex(shape.type) ? 2 : 1, static_cast<const Real*>(source),
                        static_cast<const Real*>(scale), static_cast<Real*>(target), i);
       }
     });

@@ -164,10 +164,10 @@ class CudaBackend final : public Backend {
     check(cudaStreamSynchronize(nullptr), "A CUDA kernel");
   }
 
-  void gather(DataType type, const Gather& gather, Buffer source, Buffer scale,
-              Buffer target) override {
+  void gather(const TypedGather& shape, Buffer source, Buffer scale, Buffer target) override {
     const CurrentDevice current(device_);
-    check(launch_gather(gather, is_double(type), is_complex(type) ? 2 : 1, source, scale, target),
+    check(launch_gather(shape.how, is_double(shape.type), is_complex(shape.type) ? 2 : 1, source,
+                        scale, target),
           "The gather kernel");
   }
 

@@ -1,5 +1,6 @@
 // CLBlast for products, and kernels.cl for the rest.
 
+#define CL_TARGET_OPENCL_VERSION 120
 #include <clblast.h>
 
 #include <algorithm>
@@ -12,7 +13,6 @@
 
 #include "library/backend.hpp"
 #include "library/checked.hpp"
-#include "library/spectrum.hpp"
 #include "queue.hpp"
 
 namespace peakmark::tensor {
@@ -29,26 +29,23 @@ clblast::Transpose transpose(bool is_transposed) {
   return is_transposed ? clblast::Transpose::kYes : clblast::Transpose::kNo;
 }
 
-template <typename Function>
-void call_clblast(DataType type, const char* name, const Function& function) {
-  const auto status = [&] {
-    if (!is_complex(type)) return is_double(type) ? function(double{}) : function(float{});
-    return is_double(type) ? function(std::complex<double>{}) : function(std::complex<float>{});
-  }();
-  check_opencl(static_cast<cl_int>(status), name);
+void call_clblast(DataType type, const char* name, const auto& function) {
+  check_opencl(static_cast<cl_int>(with_type(type, function)), name);
 }
 
 class OpenclBackend final : public Backend {
  public:
   explicit OpenclBackend(std::size_t index) : queue_(index) {}
 
-  [[nodiscard]] std::string name() const override { return queue_.device_name(); }
+  [[nodiscard]] std::string name() const override {
+    return queue_.device().getInfo<CL_DEVICE_NAME>();
+  }
   void require(DataType type) const override {
-    if (!is_double(type) || queue_.has_doubles()) return;
+    if (!is_double(type) || queue_.device().getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0) return;
     throw Unavailable(name() + " has no double precision. Use float32 or complex64.");
   }
   [[nodiscard]] std::uint64_t max_buffer_bytes() const override {
-    return queue_.max_buffer_bytes();
+    return queue_.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   }
 
   Buffer allocate(std::uint64_t bytes) override {
@@ -84,11 +81,10 @@ class OpenclBackend final : public Backend {
   }
   void finish() override { check_opencl(clFinish(queue_.handle()), "clFinish"); }
 
-  void gather(DataType type, const Gather& gather, Buffer source, Buffer scale,
-              Buffer target) override {
-    const std::uint64_t groups = gather.elements / queue_.group_size() + 1;
-    queue_.launch(type, "gather", std::min(groups, kMaxGatherGroups), gather, source, scale,
-                  target);
+  void gather(const TypedGather& shape, Buffer source, Buffer scale, Buffer target) override {
+    const std::uint64_t groups = shape.how.elements / queue_.group_size() + 1;
+    queue_.launch(shape.type, "gather", std::min(groups, kMaxGatherGroups), shape.how, source,
+                  scale, target);
   }
 
   [[nodiscard]] Workspace multiply_workspace(const Product& shape) const override {

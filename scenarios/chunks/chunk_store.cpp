@@ -26,7 +26,7 @@ class ChunkFile {
  public:
   ChunkFile(const Array& array, std::uint64_t chunk) : array_(array) {
     if (!array.has_v2_keys) key_ = "c";
-    const Index position = array.grid.position_of(chunk);
+    const Index position = array.grid.chunks_over(array.grid.elements_of(chunk)).begin;
     const bool has_position = !array.is_scalar || array.has_v2_keys;
     for (std::size_t axis = 0; has_position && axis < array.grid.rank; ++axis) {
       if (!key_.empty()) key_ += array.key_separator;
@@ -53,12 +53,7 @@ class ChunkFile {
   }
 
   void read_all(Bytes bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t count = read(descriptor_, bytes.data(), bytes.size());
-      if (count == 0) fail("shrank while it was read");
-      if (count < 0 && errno != EINTR) fail_with_errno("cannot be read");
-      bytes = bytes.subspan(std::max<ssize_t>(count, 0));
-    }
+    if (!transfer_all(pread, descriptor_, bytes)) fail_with_errno("cannot be read");
   }
 
   void write_new(int folder, Bytes bytes) {
@@ -69,12 +64,9 @@ class ChunkFile {
       descriptor_ = openat(folder, key_.c_str(), kFlags, 0666);
     }
     if (descriptor_ < 0) fail_with_errno("cannot be made");
-    while (!bytes.empty()) {
-      const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR) fail_with_errno("cannot be written");
-      bytes = bytes.subspan(std::max<ssize_t>(count, 0));
+    if (!transfer_all(pwrite, descriptor_, bytes) || close(std::exchange(descriptor_, -1)) != 0) {
+      fail_with_errno("cannot be written");
     }
-    if (close(std::exchange(descriptor_, -1)) != 0) fail_with_errno("cannot be written");
   }
 
   [[noreturn]] void fail(const std::string& fault) const {

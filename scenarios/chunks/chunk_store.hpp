@@ -5,13 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 
+#include "common/file.hpp"
 #include "metadata.hpp"
 
 namespace peakmark::chunks {
-
-using Bytes = std::span<std::byte>;
 
 /// Not zeroed, so its pages become resident only as they are used.
 class Buffer {

@@ -1,6 +1,7 @@
 // The geometry of a chunked array in C order.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -25,23 +26,66 @@ struct Grid {
   Index chunk_shape{};
   std::uint64_t item_bytes = 1;
 
-  [[nodiscard]] std::uint64_t chunk_bytes() const;
-  [[nodiscard]] std::uint64_t chunk_count() const;
-  [[nodiscard]] Index position_of(std::uint64_t chunk) const;
-  [[nodiscard]] std::uint64_t chunk_at(const Index& position) const;
+  [[nodiscard]] std::uint64_t chunk_bytes() const {
+    std::uint64_t bytes = item_bytes;
+    for (std::size_t axis = 0; axis < rank; ++axis) bytes *= chunk_shape[axis];
+    return bytes;
+  }
+  [[nodiscard]] std::uint64_t chunks_along(std::size_t axis) const {
+    return (shape[axis] + chunk_shape[axis] - 1) / chunk_shape[axis];
+  }
+  [[nodiscard]] std::uint64_t chunk_count() const {
+    std::uint64_t count = 1;
+    for (std::size_t axis = 0; axis < rank; ++axis) count *= chunks_along(axis);
+    return count;
+  }
 
   /// The elements of a chunk that lie inside the array.
-  [[nodiscard]] Box elements_of(std::uint64_t chunk) const;
+  [[nodiscard]] Box elements_of(std::uint64_t chunk) const {
+    Box box;
+    for (std::size_t axis = rank; axis-- > 0; chunk /= chunks_along(axis)) {
+      box.begin[axis] = chunk % chunks_along(axis) * chunk_shape[axis];
+      box.end[axis] = std::min(box.begin[axis] + chunk_shape[axis], shape[axis]);
+    }
+    return box;
+  }
   /// The positions of the chunks that hold these elements.
-  [[nodiscard]] Box chunks_over(const Box& elements) const;
+  [[nodiscard]] Box chunks_over(const Box& elements) const {
+    Box box;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      box.begin[axis] = elements.begin[axis] / chunk_shape[axis];
+      box.end[axis] = (elements.end[axis] - 1) / chunk_shape[axis] + 1;
+    }
+    return box;
+  }
+  [[nodiscard]] std::uint64_t chunk_at(const Index& position) const {
+    std::uint64_t chunk = 0;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      chunk = chunk * chunks_along(axis) + position[axis];
+    }
+    return chunk;
+  }
   /// Where an element starts in the bytes of a block that has this first element and extent.
   [[nodiscard]] std::uint64_t byte_offset(const Index& element, const Index& origin,
-                                          const Index& extent) const;
+                                          const Index& extent) const {
+    std::uint64_t offset = 0;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      offset = offset * extent[axis] + (element[axis] - origin[axis]);
+    }
+    return offset * item_bytes;
+  }
 };
 
 /// The same array in chunks of at most `bytes` (but at least one element), which take the last
 /// dimensions whole as far as they can.
-[[nodiscard]] Grid with_chunk_bytes(Grid grid, std::uint64_t bytes);
+[[nodiscard]] inline Grid with_chunk_bytes(Grid grid, std::uint64_t bytes) {
+  std::uint64_t elements = bytes / grid.item_bytes;
+  for (std::size_t axis = grid.rank; axis-- > 0;) {
+    grid.chunk_shape[axis] = std::max<std::uint64_t>(std::min(elements, grid.shape[axis]), 1);
+    elements /= grid.chunk_shape[axis];
+  }
+  return grid;
+}
 
 /// Visits each index of the box's first `dimensions`, in C order. The rest stay at their start.
 template <typename Visit>

@@ -8,13 +8,11 @@
 #include <stdexcept>
 #include <vector>
 
+#include "common/file.hpp"
 #include "data_type.hpp"
 
 namespace peakmark::chunks {
 namespace {
-
-namespace fs = std::filesystem;
-using nlohmann::json;
 
 /// Far above any real array, and low enough that sums of a few sizes cannot overflow.
 constexpr std::uint64_t kMaxBytes = std::uint64_t{1} << 60;
@@ -155,12 +153,7 @@ void write_metadata(const Array& array) {
   if (array.is_zstd) {
     codecs.push_back(extension("zstd", {{"level", kZstdLevel}, {"checksum", false}}));
   }
-
-  const fs::path path = array.folder / "zarr.json";
-  std::ofstream file(path);
-  file << document.dump(2) << '\n';
-  file.close();
-  if (!file) refuse("Cannot write " + path.string() + ": " + std::strerror(errno) + ".");
+  write_file(array.folder / "zarr.json", document.dump(2) + "\n");
 }
 
 }  // namespace peakmark::chunks

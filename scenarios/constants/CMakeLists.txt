@@ -1,3 +1,1 @@
-peakmark_add_scenario(constants
-  SOURCES constant_file.cpp model.cpp residency.cpp scenario.cpp
-  LIBRARIES scenario_output)
+peakmark_add_scenario(constants SOURCES scenario.cpp)

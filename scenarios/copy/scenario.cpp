@@ -5,15 +5,12 @@
 #include <stdexcept>
 #include <string>
 
-#include "checksum.hpp"
+#include "contents.hpp"
 #include "copy_array.hpp"
-#include "destination.hpp"
-#include "generated_source.hpp"
+#include "output_folder.hpp"
 
 namespace peakmark::copy {
 namespace {
-
-namespace fs = std::filesystem;
 
 const SizeParameter size("size", "64MiB", "Bytes in the generated array.");
 const SizeParameter chunk("chunk", "1MiB", "Bytes in a chunk of the generated array.");
@@ -33,6 +30,8 @@ const ChoiceParameter page_cache("page_cache", "warm",
 const TextParameter source("source", "", "A Zarr v3 array to copy instead of a generated one.");
 const TextParameter dest("dest", "", "A new or empty folder in which to keep the copy.");
 
+constexpr const char* kChecksumFile = "peakmark-checksum";
+
 Driver chosen_driver() {
   if (*library == "zarr") return {"copy.with_zarr", {"zarr>=3.1.4"}};
   return {"copy.with_tensorstore", {"tensorstore>=0.1.60"}};
@@ -42,7 +41,7 @@ fs::path scratch_output() { return scratch_folder() / "copy-output.zarr"; }
 
 Array planned_source() {
   if (*chunk == 0) chunk.reject("a chunk needs at least one byte.");
-  return plan_source(*size, *chunk, *codec == "zstd");
+  return {.grid = with_chunk_bytes({.shape = {*size}}, *chunk), .is_zstd = *codec == "zstd"};
 }
 
 std::string fixture_name(const Array& array) {
@@ -71,15 +70,7 @@ Array prepare_copy(const Array& original) {
   array.is_zstd = *codec == "zstd";
   array.has_v2_keys = false;
   array.key_separator = '/';
-
-  if (folders_overlap(array.folder, original.folder)) {
-    dest.reject("it overlaps the source. Name a folder apart from it.");
-  }
-  try {
-    claim_destination(array.folder);
-  } catch (const std::invalid_argument& error) {
-    dest.reject(error.what());
-  }
+  claim_folder(dest, array.folder, original.folder);
   return array;
 }
 
@@ -90,7 +81,7 @@ void set_up() {
     Array array = planned_source();
     make_fixture(fixture_name(array), disk_bytes_of(array.grid), [&](const fs::path& folder) {
       array.folder = folder;
-      generate_source(array);
+      write_file(folder / kChecksumFile, generate_array(array));
     });
   }
   const Array original = open_source();
@@ -104,7 +95,7 @@ void set_up() {
 void check_copy(const ChunkStore& original, const fs::path& folder) {
   const Phase phase("check");
   const std::string expected =
-      source->empty() ? recorded_checksum(original.array()) : checksum_of(original);
+      source->empty() ? read_text(original.array().folder / kChecksumFile) : checksum_of(original);
   check(checksum_of(ChunkStore(read_metadata(folder))) == expected,
         "the elements of " + folder.string() + " are not those that the source should hold.");
 }
@@ -114,7 +105,6 @@ void run_library(benchmark::State& state) {
   const Array original = open_source();
   const Array copy = prepare_copy(original);
   write_metadata(copy);
-  const Seal seal = seal_of(copy.folder);
   run_driver(state, chosen_driver(),
              {{"source", fs::absolute(original.folder)},
               {"dest", fs::absolute(copy.folder)},
@@ -122,15 +112,14 @@ void run_library(benchmark::State& state) {
               {"limit", *limit},
               {"cache", *cache},
               {"threads", *threads},
-              {"marker", seal.file},
-              {"seal", seal.text}});
+              {"marker", copy.folder / kMarker},
+              {"seal", marker_text(copy.folder, true)}});
 }
 
 void run(benchmark::State& state) {
   if (*library != "native") return run_library(state);
   const ChunkStore original(open_source());
   const CopyOptions options{*limit, *cache, static_cast<std::uint64_t>(*threads)};
-  CopyCounts counts;
   fs::path folder;
   for ([[maybe_unused]] auto _ : state) {
     state.PauseTiming();
@@ -139,17 +128,11 @@ void run(benchmark::State& state) {
     state.ResumeTiming();
 
     const Phase phase("copy");
-    counts = copy_array(original, copy, options);
+    state.counters = copy_array(original, copy, options);
     write_metadata(copy.array());
   }
-  seal_destination(folder);
+  write_file(folder / kMarker, marker_text(folder, true));
   check_copy(original, folder);
-
-  state.counters["threads_used"] = static_cast<double>(counts.threads_used);
-  state.counters["cache_hits"] = static_cast<double>(counts.cache_hits);
-  state.counters["chunks_read"] = static_cast<double>(counts.chunks_read);
-  state.counters["chunks_written"] = static_cast<double>(counts.chunks_written);
-  state.counters["peak_in_flight_bytes"] = static_cast<double>(counts.peak_in_flight_bytes);
 }
 
 }  // namespace

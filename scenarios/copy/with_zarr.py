@@ -15,8 +15,7 @@ from zarr.storage import LocalStore, MemoryStore
 
 from peakmark.driver import Case, skip
 
-from .library_copy import Box, copy_and_check
-from .library_limit import bytes_of_chunk
+from .library_copy import Box, bytes_of_chunk, copy_and_check
 
 
 class Array:

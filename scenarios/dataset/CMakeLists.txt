@@ -1,22 +1,7 @@
-peakmark_add_scenario(dataset
-  SOURCES
-    hdf5_loader.cpp
-    images.cpp
-    native.cpp
-    plan.cpp
-    read_batches.cpp
-    scenario.cpp
-    storage_cache.cpp
-  LIBRARIES peakmark_chunks system::z Threads::Threads ${CMAKE_DL_LIBS}
+peakmark_add_scenario(dataset SOURCES scenario.cpp LIBRARIES scenario_chunks system::z
   DRIVERS
-    native_copy.py
-    opened_files.py
-    plan.py
-    with_deeplake.py
-    with_tensorstore.py
-    with_tfdata.py
-    with_tiledb.py
-    with_zarr.py)
+    native_copy.py opened_files.py samples.py
+    with_deeplake.py with_tensorstore.py with_tfdata.py with_tiledb.py with_zarr.py)
 
 option(PEAKMARK_HDF5 "Build library=hdf5 of the dataset scenario if HDF5 is found" ON)
 if(PEAKMARK_HDF5)

@@ -1,15 +1,16 @@
+// HDF5, through its C API. It is in a module that is loaded on demand, because it brings dozens of
+// shared libraries whose memory would otherwise be charged to the native reader too.
+
 #include <hdf5.h>
 
 #include <algorithm>
 #include <array>
 #include <stdexcept>
 
-#include "hdf5.hpp"
+#include "reader.hpp"
 
 namespace peakmark::dataset {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// HDF5 has already printed the cause of a failure.
 template <typename Result>
@@ -58,6 +59,7 @@ hid_t open_images(hid_t file, const Shape& shape, std::uint64_t cache_bytes) {
   return H5Dopen2(file, "images", access);
 }
 
+/// It suits one thread.
 class Hdf5Reader final : public Reader {
  public:
   Hdf5Reader(const fs::path& file, const Shape& shape, std::uint64_t cache_bytes)
@@ -94,7 +96,7 @@ std::string version() {
   return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(release);
 }
 
-void write_file(const fs::path& path, const Shape& shape, const Hdf5::Source& source) {
+void write_file(const fs::path& path, const Shape& shape, const ImageSource& source) {
   const Handle file(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
   const auto create = [&](const char* name, std::span<const hsize_t> extent, hid_t layout) {
     const Handle space(H5Screate_simple(static_cast<int>(extent.size()), extent.data(), nullptr));
@@ -119,12 +121,12 @@ void write_file(const fs::path& path, const Shape& shape, const Hdf5::Source& so
 }
 
 std::unique_ptr<Reader> open_file(const fs::path& file, const Shape& shape,
-                                  std::uint64_t cache_bytes) {
-  return std::make_unique<Hdf5Reader>(file, shape, cache_bytes);
+                                  const ReadOptions& options) {
+  return std::make_unique<Hdf5Reader>(file, shape, options.cache_bytes);
 }
 
 }  // namespace
-}  // namespace peakmark::dataset
 
-const peakmark::dataset::Hdf5 peakmark_dataset_hdf5 = {
-    peakmark::dataset::version, peakmark::dataset::write_file, peakmark::dataset::open_file};
+extern "C" const Format peakmark_dataset_hdf5 = {write_file, open_file, version};
+
+}  // namespace peakmark::dataset

@@ -6,7 +6,7 @@ import numpy as np
 
 from peakmark.driver import Case
 
-from .plan import IMAGE_SHAPE, Bytes
+from .samples import IMAGE_SHAPE, Bytes
 
 
 def labels(case: Case) -> Bytes:

@@ -1,19 +1,18 @@
 // The dataset scenario: what do chunks and caches cost, and save, when training reads images?
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <peakmark/driver.hpp>
 #include <peakmark/scenario.hpp>
 #include <string>
 
-#include "hdf5.hpp"
 #include "native.hpp"
-#include "read_batches.hpp"
+#include "samples.hpp"
 
 namespace peakmark::dataset {
 namespace {
-
-namespace fs = std::filesystem;
 
 const ChoiceParameter library("library", "native", "What reads the dataset.",
                               {"native", "hdf5", "zarr", "tensorstore", "tiledb", "tfdata",
@@ -80,27 +79,32 @@ const Library& chosen_library() {
   return *std::ranges::find(libraries, *library, &Library::name);
 }
 
-Images open_images() {
-  try {
-    return source->empty() ? Images(static_cast<std::uint64_t>(*seed)) : Images(fs::path(*source));
-  } catch (const SourceError& error) {
-    source.reject(error.what());
-  }
+/// Skips the case if peakmark was built without HDF5, or HDF5 has gone since.
+const Format& load_hdf5() {
+  const fs::path module =
+      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "libpeakmark-hdf5.so";
+  const std::string remedy =
+      "Run this, then build peakmark again: sudo apt-get install libhdf5-dev";
+  if (!exists(module)) skip("Not installed: peakmark was built without HDF5. " + remedy);
+  void* const handle = dlopen(module.c_str(), RTLD_NOW);
+  void* const table = handle == nullptr ? nullptr : dlsym(handle, "peakmark_dataset_hdf5");
+  if (table == nullptr) skip("HDF5 cannot be loaded: " + std::string(dlerror()) + ". " + remedy);
+  return *static_cast<const Format*>(table);
 }
 
 /// What set-up and the measured run both work out from the parameters.
 struct Job {
   const Library& reader = chosen_library();
-  Images images = open_images();
+  Images images{source, static_cast<std::uint64_t>(*seed)};
   Shape shape{images.count(), std::clamp<std::uint64_t>(*chunk / kImageBytes, 1, images.count())};
-  Schedule schedule{images.count(), static_cast<std::uint64_t>(*samples),
-                    static_cast<std::uint64_t>(*batch), *order == "shuffled",
-                    static_cast<std::uint64_t>(*seed)};
+  Sampler sampler{images.count(), static_cast<std::uint64_t>(*samples),
+                  static_cast<std::uint64_t>(*batch), *order == "shuffled",
+                  static_cast<std::uint64_t>(*seed)};
   /// For the storage cache, and whatever else a library writes.
   fs::path work_folder = scratch_folder() / "dataset-work";
 
-  [[nodiscard]] std::string plan_name() const {
-    return "dataset-" + images.identity() + "-" + schedule.identity() + ".plan";
+  [[nodiscard]] std::string list_name() const {
+    return "dataset-" + images.identity() + "-" + sampler.identity() + ".samples";
   }
   [[nodiscard]] std::string copy_name(std::string_view format) const {
     return "dataset-" + images.identity() + "-" + std::to_string(shape.chunk_images) + "." +
@@ -111,10 +115,10 @@ struct Job {
     return shape.chunk_count() * (shape.chunk_bytes() / 32 * 33 + 8192);
   }
   [[nodiscard]] DriverValues values(const fs::path& dataset) const {
-    return {{"dataset", dataset.string()},
-            {"native", fixture(copy_name("zarr")).string()},
-            {"plan", fixture(plan_name()).string()},
-            {"work", work_folder.string()},
+    return {{"dataset", dataset},
+            {"native", fixture(copy_name("zarr"))},
+            {"samples", fixture(list_name())},
+            {"work", work_folder},
             {"images", shape.images},
             {"chunk_images", shape.chunk_images},
             {"order", *order},
@@ -136,18 +140,17 @@ void require_knobs(const Library& reader) {
 }
 
 void make_inputs(const Job& job) {
-  make_fixture(job.plan_name(), (job.schedule.samples + 1) * sizeof(std::uint32_t),
-               [&](const fs::path& file) { Plan(job.schedule, job.images).write(file); });
+  make_fixture(job.list_name(), (job.sampler.samples + 1) * sizeof(std::uint32_t),
+               [&](const fs::path& file) { write_samples(file, job.sampler, job.images); });
   const auto make_copy = [&](std::string_view format, const auto& write) {
     make_fixture(job.copy_name(format), job.disk_bytes(), write);
   };
-  if (job.reader.name == "hdf5") {
-    return make_copy("hdf5", [&](const fs::path& file) {
-      load_hdf5().write(file, job.shape, std::bind_front(&Images::read, &job.images));
-    });
-  }
+  const auto write_with = [&](const Format& format, const fs::path& path) {
+    format.write(path, job.shape, std::bind_front(&Images::read, &job.images));
+  };
+  if (job.reader.name == "hdf5") return make_copy("hdf5", std::bind_front(write_with, load_hdf5()));
   // The drivers make their own formats from this one.
-  make_copy("zarr", [&](const fs::path& folder) { write_native(folder, job.shape, job.images); });
+  make_copy("zarr", std::bind_front(write_with, kNative));
   if (job.reader.format == "zarr") return;
   make_copy(job.reader.format, [&](const fs::path& folder) {
     run_driver_setup(job.reader.driver, job.values(folder));
@@ -162,11 +165,7 @@ void set_up() {
 
   fs::remove_all(job.work_folder);
   fs::create_directory(job.work_folder);
-  try {
-    make_inputs(job);
-  } catch (const SourceError& error) {
-    source.reject(error.what());
-  }
+  make_inputs(job);
   require_free_space(job.work_folder, std::min(*storage_cache, job.disk_bytes()));
   prepare_page_cache(fixture(job.copy_name(job.reader.format)), *page_cache == "cold");
 }
@@ -176,15 +175,14 @@ void run(benchmark::State& state) {
   const fs::path dataset = fixture(job.copy_name(job.reader.format));
   if (job.reader.is_python()) return run_driver(state, job.reader.driver, job.values(dataset));
 
-  const Hdf5* const hdf5 = job.reader.name == "hdf5" ? &load_hdf5() : nullptr;
-  const Plan plan(job.schedule, fixture(job.plan_name()));
-  const NativeOptions options{std::min<std::uint64_t>(*threads, job.schedule.batch_count()), *cache,
-                              *storage_cache, job.work_folder};
+  const Format& format = job.reader.name == "hdf5" ? load_hdf5() : kNative;
+  const SampleList list = read_samples(fixture(job.list_name()), job.sampler);
+  const ReadOptions options{std::min<std::uint64_t>(*threads, job.sampler.batch_count()), *cache,
+                            *storage_cache, job.work_folder};
   for ([[maybe_unused]] auto _ : state) {
     const Phase phase("read");
-    const std::unique_ptr<Reader> reader =
-        hdf5 != nullptr ? hdf5->open(dataset, job.shape, *cache) : open_native(dataset, options);
-    for (const auto& [name, value] : read_batches(*reader, plan, options.threads)) {
+    const std::unique_ptr<Reader> reader = format.open(dataset, job.shape, options);
+    for (const auto& [name, value] : read_batches(*reader, job.sampler, list, options.threads)) {
       state.counters[name] = value;
     }
   }

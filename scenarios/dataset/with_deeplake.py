@@ -13,7 +13,7 @@ from peakmark.driver import Case
 
 from . import native_copy
 from .opened_files import OpenedFiles
-from .plan import IMAGE_BYTES, Plan
+from .samples import IMAGE_BYTES, Sampler
 
 MEGABYTE = 1_000_000
 
@@ -48,7 +48,7 @@ def set_up(case: Case) -> None:
 
 
 def run(case: Case) -> None:
-    plan = Plan(case)
+    sampler = Sampler(case)
     deeplake = _import_deeplake(case.path("work"))
     with tempfile.TemporaryDirectory(dir=case.path("work")) as disk, peakmark.phase("read"):
         os.environ["LOCAL_CACHE_PREFIX"] = disk
@@ -66,9 +66,11 @@ def run(case: Case) -> None:
         from_disk = OpenedFiles(Path(disk))
         # Never a slice, which takes a path that goes around the cache on disk, and that divides by
         # the size of the one in memory.
-        plan.consume(labels, ((batch, images[batch.tolist()].numpy()) for batch in plan.batches()))
+        sampler.consume(
+            labels, ((batch, images[batch.tolist()].numpy()) for batch in sampler.batches())
+        )
 
     case.counters["chunks_read"] = from_dataset.count
     case.counters["storage_cache_hits"] = from_disk.count
     # It asks for a chunk once for each image, whatever the batch.
-    case.counters["cache_hits"] = plan.samples - from_dataset.count - from_disk.count
+    case.counters["cache_hits"] = sampler.samples - from_dataset.count - from_disk.count

@@ -7,7 +7,7 @@ import tensorstore as ts
 import peakmark
 from peakmark.driver import Case
 
-from .plan import Plan, as_selection
+from .samples import Sampler, as_selection
 
 
 def _file_reads() -> int:
@@ -16,7 +16,7 @@ def _file_reads() -> int:
 
 
 def run(case: Case) -> None:
-    plan = Plan(case)
+    sampler = Sampler(case)
     threads = {"limit": case.integer("threads")}
     settings = {
         "cache_pool": {"total_bytes_limit": case.integer("cache")},
@@ -38,11 +38,13 @@ def run(case: Case) -> None:
         images = open_array("images", context)
         labels = open_array("labels", context).read().result()
         reads_before = _file_reads()
-        plan.consume(labels, ((b, images[as_selection(b)].read().result()) for b in plan.batches()))
+        sampler.consume(
+            labels, ((b, images[as_selection(b)].read().result()) for b in sampler.batches())
+        )
         chunks_read = _file_reads() - reads_before
 
     # Its own hit_count also counts finding an entry that is there only because it is being read.
     chunk_images = case.integer("chunk_images")
-    wanted = sum(len(set((batch // chunk_images).tolist())) for batch in plan.batches())
+    wanted = sum(len(set((batch // chunk_images).tolist())) for batch in sampler.batches())
     case.counters["chunks_read"] = chunks_read
     case.counters["cache_hits"] = wanted - chunks_read

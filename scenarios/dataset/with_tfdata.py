@@ -14,7 +14,7 @@ import peakmark
 from peakmark.driver import Case
 
 from . import native_copy
-from .plan import IMAGE_SHAPE, Indices, Plan
+from .samples import IMAGE_SHAPE, Indices, Sampler
 
 
 def _import_tensorflow(case: Case) -> Any:
@@ -67,13 +67,17 @@ def _pipeline(tf: Any, case: Case, epoch: Indices) -> Any:
 
 
 def run(case: Case) -> None:
-    plan = Plan(case)
+    sampler = Sampler(case)
     tf = _import_tensorflow(case)
     # TensorFlow starts its runtime and loads its tracer on first use, which is part of importing.
     list(tf.data.Dataset.range(1).map(lambda number: number + 1).as_numpy_iterator())
     with peakmark.phase("read"):
         (record,) = tf.data.TFRecordDataset(_path(case, "labels")).as_numpy_iterator()
-        plan.consume(
+        sampler.consume(
             np.frombuffer(record, np.uint8).reshape(-1, 2),
-            (b for epoch in plan.epochs() for b in _pipeline(tf, case, epoch).as_numpy_iterator()),
+            (
+                b
+                for epoch in sampler.epochs()
+                for b in _pipeline(tf, case, epoch).as_numpy_iterator()
+            ),
         )

@@ -7,7 +7,7 @@ import peakmark
 from peakmark.driver import Case
 
 from . import native_copy
-from .plan import IMAGE_SHAPE, Bytes, Indices, Plan, as_selection
+from .samples import Bytes, Indices, Sampler, as_selection
 
 
 def _create(uri: str, shape: tuple[int, ...], tile_rows: int) -> None:
@@ -23,12 +23,11 @@ def _create(uri: str, shape: tuple[int, ...], tile_rows: int) -> None:
 def set_up(case: Case) -> None:
     folder = case.path("dataset")
     folder.mkdir()
-    count = case.integer("images")
     # One write each, since every write makes a fragment that every read must then consider.
     images = np.concatenate([images for _, images in native_copy.chunks(case)])
     for name, array, tile_rows in (
-        ("images", images.reshape(count, *IMAGE_SHAPE), case.integer("chunk_images")),
-        ("labels", native_copy.labels(case), count),
+        ("images", images, case.integer("chunk_images")),
+        ("labels", native_copy.labels(case), len(images)),
     ):
         _create(str(folder / name), array.shape, tile_rows)
         with tiledb.open(str(folder / name), "w") as stored:
@@ -43,7 +42,7 @@ def _read(images: tiledb.DenseArray, indices: Indices) -> Bytes:
 
 
 def run(case: Case) -> None:
-    plan = Plan(case)
+    sampler = Sampler(case)
     folder = case.path("dataset")
     threads = case.text("threads")
     settings = {"sm.compute_concurrency_level": threads, "sm.io_concurrency_level": threads}
@@ -52,4 +51,4 @@ def run(case: Case) -> None:
         with tiledb.open(str(folder / "labels"), ctx=context) as stored:
             labels = stored[:]["bytes"]
         with tiledb.open(str(folder / "images"), ctx=context) as images:
-            plan.consume(labels, ((batch, _read(images, batch)) for batch in plan.batches()))
+            sampler.consume(labels, ((batch, _read(images, batch)) for batch in sampler.batches()))

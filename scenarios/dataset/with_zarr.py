@@ -13,11 +13,11 @@ import peakmark
 from peakmark.driver import Case
 
 from .opened_files import OpenedFiles
-from .plan import Plan, as_selection
+from .samples import Sampler, as_selection
 
 
 def run(case: Case) -> None:
-    plan = Plan(case)
+    sampler = Sampler(case)
     folder = case.path("dataset")
     threads = case.integer("threads")
     zarr.config.set({"async.concurrency": threads, "threading.max_workers": threads})
@@ -32,8 +32,8 @@ def run(case: Case) -> None:
         labels = np.asarray(zarr.open_array(folder / "labels", mode="r")[:])
 
         opened = OpenedFiles(folder)
-        plan.consume(
-            labels, ((b, np.asarray(images.oindex[as_selection(b)])) for b in plan.batches())
+        sampler.consume(
+            labels, ((b, np.asarray(images.oindex[as_selection(b)])) for b in sampler.batches())
         )
 
     case.counters["chunks_read"] = opened.count

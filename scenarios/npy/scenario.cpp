@@ -3,8 +3,8 @@
 #include <peakmark/driver.hpp>
 #include <peakmark/scenario.hpp>
 
+#include "common/destination.hpp"
 #include "npy_file.hpp"
-#include "output/destination.hpp"
 
 namespace peakmark::npy {
 namespace {
@@ -27,17 +27,19 @@ std::uint64_t planes() {
 
 Array make_array() {
   const Phase phase("fill");
-  if (*layout == "fortran") return {planes(), Layout::kFortran};
-  return {planes(), *layout == "c" ? Layout::kC : Layout::kStrided};
+  Array array{planes(), *layout == "c" ? Layout::kC : Layout::kStrided};
+  if (*layout == "fortran") array.layout = Layout::kFortran;
+  array.fill();
+  return array;
 }
 
 void set_up() {
   if (*library == "numpy") require_driver(kNumpy);
-  output::claim_destination(dest, (planes() + 1) * kPlaneBytes);
+  claim_destination(dest, (planes() + 1) * kPlaneBytes);
 }
 
 void run(benchmark::State& state) {
-  const std::filesystem::path path = output::destination(dest);
+  const fs::path path = destination(dest);
   if (*library == "numpy") {
     return run_driver(
         state, kNumpy,
@@ -46,11 +48,11 @@ void run(benchmark::State& state) {
   const Array array = make_array();
   for ([[maybe_unused]] auto _ : state) {
     const Phase phase("save");
-    (*writer == "stream" ? save_streaming : save_buffered)(array, path);
+    save(array, path, *writer == "buffer");
   }
   const Phase phase("check");
   check_saved(array, path);
-  state.counters["array_bytes"] = static_cast<double>(array.memory().size_bytes());
+  state.counters["array_bytes"] = static_cast<double>(array.planes * kPlaneBytes);
 }
 
 }  // namespace

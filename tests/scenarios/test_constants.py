@@ -2,18 +2,12 @@
 
 import random
 import struct
-from functools import partial
 
 import pytest
-from measuring import KIB, MIB, figure, growth, measure
+from measuring import KIB, MIB, figure, growth
 from scenario_program import spoiling
 
 WRITERS = ["buffer", "stream", "mmap"]
-
-
-@pytest.fixture
-def sweep(peakmark, show_cases):
-    return partial(measure, peakmark, show_cases, "constants")
 
 
 def sizes_after_checking_offsets(data, alignment):
@@ -55,7 +49,7 @@ def test_mixed_has_every_size(constants, tmp_path):
 
 
 def test_mmap_looks_like_streaming_by_heap_and_like_buffering_by_rss(sweep):
-    cases = sweep(size="1MiB", count=60, writer=",".join(WRITERS))
+    cases = sweep("constants", size="1MiB", count=60, writer=",".join(WRITERS))
 
     def beyond_streaming(writer, value_of):
         return (value_of(cases[writer]) - value_of(cases["stream"])) / MIB
@@ -110,10 +104,19 @@ def test_what_cannot_work_is_refused_in_set_up(constants, params, exit_code, mes
     assert message in done.stdout
 
 
-def test_one_wrong_bit_in_the_file_is_caught(constants, build_dir):
-    constants.set_up(count=1)
+@pytest.mark.parametrize(
+    "params",
+    [
+        pytest.param({"count": 1}, id="in a constant"),
+        pytest.param({"count": 1, "size": 1, "alignment": 4096}, id="in the padding"),
+        pytest.param({"count": 100, "size": 1, "alignment": 1}, id="in a size"),
+        pytest.param({"count": 101, "size": 1, "alignment": 1}, id="in an offset"),
+    ],
+)
+def test_one_wrong_bit_in_the_file_is_caught(constants, build_dir, params):
+    constants.set_up(**params)
 
-    done = constants.measure(env=spoiling(build_dir, constants.scratch / "output"), count=1)
+    done = constants.measure(env=spoiling(build_dir, constants.scratch / "output"), **params)
 
     assert done.returncode == 1
     assert done.stdout.splitlines()[-1].startswith("The output is wrong")

@@ -168,9 +168,10 @@ def test_alone_it_iterates_and_cleans_up(copy):
     env = os.environ | {"TMPDIR": str(copy.scratch)}
 
     done = copy.call(
-        "--param=size=64KiB", "--benchmark_min_time=0.05", "--benchmark_out=out.json", env=env
+        "--param=size=64KiB", "--benchmark_min_time=0.2", "--benchmark_out=out.json", env=env
     )
 
     assert done.returncode == 0
+    assert copy.row()["iterations"] > 1
     assert copy.row()["chunks_written"] == 1
     assert not list(copy.scratch.iterdir())

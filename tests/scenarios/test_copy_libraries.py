@@ -1,11 +1,10 @@
 """The copy scenario through TensorStore and zarr."""
 
 import sys
-from functools import partial
 
 import numpy as np
 import pytest
-from measuring import MIB, figure, growth, measure
+from measuring import MIB, figure, growth
 from scenario_program import spoiling
 
 needs_zarr = pytest.mark.skipif(sys.version_info < (3, 11), reason="zarr 3 needs Python 3.11")
@@ -16,15 +15,10 @@ each_library = pytest.mark.parametrize(
 BOOKKEEPING = MIB // 2
 
 
-@pytest.fixture
-def sweep(peakmark, show_cases):
-    return partial(measure, peakmark, show_cases, "copy")
-
-
 @each_library
 def test_the_peak_grows_with_the_array_unless_there_is_a_limit(sweep, library):
     params = {"size": "32MiB,64MiB", "limit": "off,8MiB", "threads": 2}
-    cases = sweep(library=library, **params)
+    cases = sweep("copy", library=library, **params)
 
     for size in (32, 64):
         assert growth(cases[f"{size}MiB off"], "copy") >= 0.75 * size * MIB
@@ -33,7 +27,7 @@ def test_the_peak_grows_with_the_array_unless_there_is_a_limit(sweep, library):
 
 
 def test_tensorstores_own_knobs_do_not_bound_its_memory(sweep):
-    cases = sweep(library="tensorstore", size="64MiB", threads="1,16", cache="8MiB,1GiB")
+    cases = sweep("copy", library="tensorstore", size="64MiB", threads="1,16", cache="8MiB,1GiB")
 
     for threads in (1, 16):
         assert growth(cases[f"{threads} 8MiB"], "copy") >= 48 * MIB
@@ -44,7 +38,7 @@ def test_tensorstores_own_knobs_do_not_bound_its_memory(sweep):
 @each_library
 def test_the_limit_holds_when_rechunking_and_compressing(sweep, library):
     params = {"size": "32MiB", "codec": "zstd", "limit": "20MiB", "threads": 2}
-    cases = sweep(library=library, dest_chunk="700KB,3MB", **params)
+    cases = sweep("copy", library=library, dest_chunk="700KB,3MB", **params)
 
     for case in cases.values():
         assert case["counters"]["peak_in_flight_bytes"] <= 20 * MIB
@@ -53,7 +47,9 @@ def test_the_limit_holds_when_rechunking_and_compressing(sweep, library):
 
 @each_library
 def test_a_limit_of_a_few_large_chunks_holds_and_leaves_room_for_one_thread(sweep, library):
-    (case,) = sweep(library=library, size="48MiB", chunk="4MiB", limit="16MiB", threads=8).values()
+    (case,) = sweep(
+        "copy", library=library, size="48MiB", chunk="4MiB", limit="16MiB", threads=8
+    ).values()
 
     assert growth(case, "copy") <= 16 * MIB + BOOKKEEPING
     assert case["counters"] == {"threads_used": 1, "peak_in_flight_bytes": 16 * MIB}
@@ -62,7 +58,7 @@ def test_a_limit_of_a_few_large_chunks_holds_and_leaves_room_for_one_thread(swee
 @each_library
 def test_the_cache_saves_bytes_read(sweep, library):
     params = {"size": "8MiB", "dest_chunk": "256KiB", "limit": "3.25MiB"}
-    cases = sweep(library=library, cache="0,4MiB", **params)
+    cases = sweep("copy", library=library, cache="0,4MiB", **params)
 
     assert figure(cases["0"], "read_bytes", "copy") == pytest.approx(32 * MIB, abs=MIB)
     assert figure(cases["4MiB"], "read_bytes", "copy") == pytest.approx(8 * MIB, abs=MIB)

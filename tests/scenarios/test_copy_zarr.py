@@ -133,6 +133,25 @@ def test_a_fill_value_may_be_given_as_bits(copy, tmp_path):
     assert np.fromfile(tmp_path / "out/c/0", "<f4")[-1] == np.float32(math.pi)
 
 
+FIELDS = [{"name": "id", "data_type": "int16"}, {"name": "grade", "data_type": "uint8"}]
+
+
+@pytest.mark.parametrize(
+    ("data_type", "fill_value"),
+    [
+        ("r24", [1, 0, 255]),
+        ({"name": "struct", "configuration": {"fields": FIELDS}}, {"id": 1, "grade": 255}),
+    ],
+)
+def test_types_that_zarr_python_does_not_write_are_copied(copy, tmp_path, data_type, fill_value):
+    create(tmp_path / "in", dtype="V3", compressors=None)[:4] = np.full(4, b"abc", "V3")
+    edit_metadata(tmp_path / "in", data_type=data_type, fill_value=fill_value)
+
+    copy.run(source="in", dest="out", dest_chunk="1KiB")
+
+    assert (tmp_path / "out/c/0").read_bytes() == 4 * b"abc" + 6 * b"\x01\x00\xff"
+
+
 @pytest.mark.parametrize("keys", ["default", "v2"])
 @pytest.mark.parametrize(("shape", "chunks"), [((), ()), ((0, 5), (2, 2))])
 def test_scalar_and_empty_arrays_are_copied(copy, tmp_path, shape, chunks, keys):
@@ -140,8 +159,9 @@ def test_scalar_and_empty_arrays_are_copied(copy, tmp_path, shape, chunks, keys)
     original = create(tmp_path / "in", shape=shape, chunks=chunks, chunk_key_encoding=encoding)
     original[...] = 42
 
-    copy.run(source="in", dest="out", dest_chunk="1KiB")
+    row = copy.run(source="in", dest="out", dest_chunk="1KiB")
 
+    assert row["chunks_written"] == math.prod(shape)
     assert_same(tmp_path / "out", original)
 
 
@@ -183,6 +203,8 @@ def test_what_is_not_supported_is_named(copy, tmp_path, options, message):
         ({"chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [0]}}}, "[0] is not"),
         ({"chunk_grid": {"name": "rectilinear"}}, "regular"),
         ({"data_type": "int4"}, "'int4' is not supported"),
+        ({"data_type": "float8"}, "'float8' is not supported"),
+        ({"data_type": "r12"}, "'r12' is not supported"),
         ({"fill_value": "soon"}, "fill value"),
         ({"codecs": 3}, "zarr.json is not valid"),
         ({"novelty": {"must_understand": True}}, "'novelty' is not supported"),

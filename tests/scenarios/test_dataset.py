@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import zarr
 from measuring import KIB, MIB
-from scenario_program import ScenarioProgram
 
 IMAGE = 3072
 COUNT = 1030  # Leaves the last chunk short.
@@ -33,22 +32,12 @@ def records(tmp_path):
 
 
 @pytest.fixture
-def program(build_dir, tmp_path):
-    return ScenarioProgram(build_dir / "libexec/peakmark/scenarios/dataset", tmp_path)
-
-
-@pytest.fixture
-def measure(peakmark, show_cases, records):
+def measure(measure, records):
     """The cases of a run, by default on cifar.bin."""
 
     def run(env=None, **params):
         params = {"source": "cifar.bin", "chunk": CHUNK} | params
-        flags = [f"-p{name}={value}" for name, value in params.items() if value is not None]
-        done = peakmark(
-            "run", "dataset", "--repeats=1", "--single-pass", "-or.json", *flags, env=env
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        cases = show_cases("r.json")
+        cases = measure("dataset", env=env, **params)
         if params.get("library") in ("tfdata", "deeplake") and cases[0]["status"] == "skipped":
             assert "Not installed" in cases[0]["reason"]
             pytest.skip(cases[0]["reason"])
@@ -80,8 +69,8 @@ def checksum_of(records, indices):
     return sum((2 * i + 1) * crc for i, crc in zip(indices, crcs, strict=True)) % 2**32
 
 
-def take_plan(program):
-    (path,) = program.scratch.glob("*.plan")
+def take_samples(dataset):
+    (path,) = dataset.scratch.glob("*.samples")
     indices = np.fromfile(path, np.uint32)[1:].tolist()
     path.unlink()
     return indices
@@ -118,7 +107,7 @@ def test_every_library_gives_the_checksum_of_the_users_file(measure, records, li
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_native_counters_and_checksum_match_a_model(program, records, seed):
+def test_native_counters_and_checksum_match_a_model(dataset, records, seed):
     pick = random.Random(seed)
     images = pick.choice([1, 7, 100, COUNT - 1, COUNT, 5000])
     chunk = min(images, COUNT) * IMAGE
@@ -135,14 +124,14 @@ def test_native_counters_and_checksum_match_a_model(program, records, seed):
         "batch": batch,
         "seed": seed,
     }
-    row = program.run(**params)
-    crowd = program.run(**params, threads=5)
-    plan = take_plan(program)
+    row = dataset.run(**params)
+    crowd = dataset.run(**params, threads=5)
+    order = take_samples(dataset)
 
-    epochs = [plan[first : first + COUNT] for first in range(0, samples, COUNT)]
-    assert len(plan) == samples
+    epochs = [order[first : first + COUNT] for first in range(0, samples, COUNT)]
+    assert len(order) == samples
     assert all(len(set(epoch)) == len(epoch) for epoch in epochs)
-    assert row["checksum"] == crowd["checksum"] == checksum_of(records, plan)
+    assert row["checksum"] == crowd["checksum"] == checksum_of(records, order)
     requests = [
         number
         for epoch in epochs
@@ -256,16 +245,16 @@ def test_heavy_libraries_call_nobody_and_leave_the_home_folder_alone(measure, tm
         ("deeplake", "threads"),
     ],
 )
-def test_a_knob_that_a_library_lacks_is_not_applicable(program, library, knob):
-    done = program.attempt(library=library, **{knob: 2})
+def test_a_knob_that_a_library_lacks_is_not_applicable(dataset, library, knob):
+    done = dataset.attempt(library=library, **{knob: 2})
     assert done.returncode == 77
     assert done.stdout.startswith(f"Not applicable: {knob}=2. ")
 
 
-def test_a_build_without_hdf5_skips_it_and_says_how_to_get_it(program, tmp_path):
+def test_a_build_without_hdf5_skips_it_and_says_how_to_get_it(dataset, tmp_path):
     (tmp_path / "scenarios").mkdir()
-    program.binary = shutil.copy(program.binary, tmp_path / "scenarios")
-    done = program.attempt(library="hdf5")
+    dataset.binary = shutil.copy(dataset.binary, tmp_path / "scenarios")
+    done = dataset.attempt(library="hdf5")
     assert done.returncode == 77
     assert done.stdout.endswith("sudo apt-get install libhdf5-dev\n")
 
@@ -277,49 +266,49 @@ def test_a_build_without_hdf5_skips_it_and_says_how_to_get_it(program, tmp_path)
         ("tfdata", "tensorflow-2.3.0", "pip install 'tensorflow-cpu>=2.16'"),
     ],
 )
-def test_a_version_that_will_not_do_is_skipped(program, tmp_path, library, installed, advice):
+def test_a_version_that_will_not_do_is_skipped(dataset, tmp_path, library, installed, advice):
     name, version = installed.split("-")
     for package in {name, name.replace("tensorflow", "tensorflow_cpu")}:
         folder = tmp_path / f"{package}-{version}.dist-info"
         folder.mkdir()
         (folder / "METADATA").write_text(f"Name: {package}\nVersion: {version}\n")
-    done = program.call(f"--param=library={library}", env=os.environ | {"PYTHONPATH": tmp_path})
+    done = dataset.call(f"--param=library={library}", env=os.environ | {"PYTHONPATH": tmp_path})
     assert done.returncode == 77
     assert done.stdout.endswith(advice + "\n")
 
 
-def test_the_users_planes_become_images_and_a_changed_file_is_read_again(program, records):
-    before = program.run(source="cifar.bin", samples=COUNT)["checksum"]
-    (folder,) = program.scratch.glob("*.zarr")
+def test_the_users_planes_become_images_and_a_changed_file_is_read_again(dataset, records):
+    before = dataset.run(source="cifar.bin", samples=COUNT)["checksum"]
+    (folder,) = dataset.scratch.glob("*.zarr")
     np.testing.assert_array_equal(zarr.open_array(folder / "images")[:], pixels_of(records))
     np.testing.assert_array_equal(zarr.open_array(folder / "labels")[:], records[:, :2])
 
     records[500, 9] ^= 1
-    records.tofile(program.folder / "cifar.bin")
-    after = program.run(source="cifar.bin", samples=COUNT)["checksum"]
+    records.tofile(dataset.folder / "cifar.bin")
+    after = dataset.run(source="cifar.bin", samples=COUNT)["checksum"]
     assert before != after == checksum_of(records, range(COUNT))
 
 
-def test_the_seed_decides_the_shuffle_and_each_epoch_has_its_own(program, records):
-    plans = []
+def test_the_seed_decides_the_shuffle_and_each_epoch_has_its_own(dataset, records):
+    orders = []
     for seed in 1, 1, 2:
-        assert program.set_up(source="cifar.bin", samples=2 * COUNT, seed=seed).returncode == 0
-        plans.append(take_plan(program))
-    assert plans[0] == plans[1] != plans[2]
-    assert plans[0][:COUNT] != plans[0][COUNT:]
-    assert abs(np.corrcoef(plans[0][:COUNT], range(COUNT))[0, 1]) < 0.15
+        assert dataset.set_up(source="cifar.bin", samples=2 * COUNT, seed=seed).returncode == 0
+        orders.append(take_samples(dataset))
+    assert orders[0] == orders[1] != orders[2]
+    assert orders[0][:COUNT] != orders[0][COUNT:]
+    assert abs(np.corrcoef(orders[0][:COUNT], range(COUNT))[0, 1]) < 0.15
 
 
 @pytest.mark.parametrize("library", ["native", "tensorstore"])
 @pytest.mark.parametrize("damaged", ["images/c.3.0.0.0", "labels/c.0.0"])
-def test_one_wrong_bit_fails_the_case(program, records, library, damaged):
+def test_one_wrong_bit_fails_the_case(dataset, records, library, damaged):
     params = {"source": "cifar.bin", "library": library, "samples": COUNT, "batch": COUNT}
-    assert program.set_up(**params).returncode == 0
-    (path,) = program.scratch.glob(f"*.zarr/{damaged}")
+    assert dataset.set_up(**params).returncode == 0
+    (path,) = dataset.scratch.glob(f"*.zarr/{damaged}")
     contents = bytearray(path.read_bytes())
     contents[77] ^= 1
     path.write_bytes(contents)
-    done = program.measure(**params)
+    done = dataset.measure(**params)
     assert done.returncode == 1
     assert "are not the dataset's" in done.stdout
 
@@ -334,10 +323,10 @@ def test_one_wrong_bit_fails_the_case(program, records, library, damaged):
     ],
 )
 @pytest.mark.parametrize("library", ["native", "hdf5"])
-def test_a_file_of_another_kind_is_refused(program, tmp_path, library, contents, fault):
+def test_a_file_of_another_kind_is_refused(dataset, tmp_path, library, contents, fault):
     if contents is not None:
         (tmp_path / "other.bin").write_bytes(contents)
-    done = program.attempt(source="other.bin", library=library, order="sequential", samples=1)
+    done = dataset.attempt(source="other.bin", library=library, order="sequential", samples=1)
     assert done.returncode == 2
     assert fault in done.stdout
     assert "train.bin" in done.stdout

@@ -1,6 +1,5 @@
 """What every driver of a Python library can rely on, and peakmark.phase in a user's script."""
 
-import json
 import os
 import platform
 import resource
@@ -9,12 +8,10 @@ import subprocess
 import sys
 import tempfile
 import venv
-from functools import partial
 
 import numpy as np
 import pytest
-from measuring import MIB, figure, growth, measure
-from scenario_program import ScenarioProgram
+from measuring import MIB, figure, growth
 
 SCRIPT = """
 import sys
@@ -35,11 +32,6 @@ except KeyError:
     after = bytearray(32 << 20)
 print(sorted({"matplotlib", "jinja2", "numpy"} & set(sys.modules)))
 """
-
-
-@pytest.fixture
-def sweep(peakmark, show_cases):
-    return partial(measure, peakmark, show_cases, "npy", size="1MiB")
 
 
 @pytest.fixture
@@ -68,7 +60,8 @@ def test_the_driver_is_the_measured_process_and_its_versions_are_kept(sweep, pea
     # A file of the user's must not pass for the library.
     (tmp_path / "numpy.py").write_text("raise SystemExit(3)")
 
-    cases = sweep(library="numpy,native", env=os.environ | {"PEAKMARK_PYTHON": sys.executable})
+    env = os.environ | {"PEAKMARK_PYTHON": sys.executable}
+    cases = sweep("npy", env, size="1MiB", library="numpy,native")
 
     (process,) = cases["numpy"]["processes"]
     assert process["command"][0] == sys.executable
@@ -82,7 +75,8 @@ def test_a_missing_library_is_skipped_with_the_command_that_installs_it(sweep, t
     venv.create(tmp_path / "bare env", symlinks=True)
     python = str(tmp_path / "bare env/bin/python")
 
-    cases = sweep(library="numpy,native", env=os.environ | {"PEAKMARK_PYTHON": python})
+    env = os.environ | {"PEAKMARK_PYTHON": python}
+    cases = sweep("npy", env, size="1MiB", library="numpy,native")
 
     assert [case["status"] for case in cases.values()] == ["skipped", "ok"]
     command = cases["numpy"]["reason"].split("run: ")[1]
@@ -94,9 +88,11 @@ def test_a_library_that_is_too_old_is_skipped(sweep, tmp_path):
     (tmp_path / "old/numpy-1.9.3.dist-info").mkdir(parents=True)
     (tmp_path / "old/numpy-1.9.3.dist-info/METADATA").write_text("Name: numpy\nVersion: 1.9.3\n")
 
-    cases = sweep(library="numpy", env=os.environ | {"PYTHONPATH": str(tmp_path / "old")})
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "old")}
+    cases = sweep("npy", env, size="1MiB", library="numpy")
 
     assert cases[""]["status"] == "skipped"
+    assert "numpy>=1.20" in cases[""]["reason"]
 
 
 def test_a_chosen_python_that_does_not_run_is_an_error(peakmark):
@@ -115,21 +111,17 @@ def test_the_version_is_kept_when_the_case_goes_over_budget(peakmark, show_cases
     assert (case["status"], "numpy" in case["libraries"]) == ("over_budget", True)
 
 
-def test_a_scenario_that_runs_alone_reports_its_driver_and_cleans_up(build_dir, tmp_path):
-    npy = ScenarioProgram(build_dir / "libexec/peakmark/scenarios/npy", tmp_path)
+def test_a_scenario_that_runs_alone_reports_its_driver_and_cleans_up(npy):
     flags = ["--param=library=numpy", "--param=size=16KiB", "--benchmark_min_time=0.001"]
 
     done = npy.call(*flags, "--benchmark_out=out.json", env=os.environ | {"TMPDIR": "scratch"})
 
     assert done.returncode == 0, done.stdout
-    (row,) = json.loads((tmp_path / "out.json").read_text())["benchmarks"]
-    assert row["array_bytes"] == 16384
+    assert npy.row()["array_bytes"] == 16384
     assert list(npy.scratch.iterdir()) == []
 
 
-def test_a_cold_page_cache_makes_the_copy_read_the_disk(build_dir, tmp_path):
-    copy = ScenarioProgram(build_dir / "libexec/peakmark/scenarios/copy", tmp_path)
-
+def test_a_cold_page_cache_makes_the_copy_read_the_disk(copy):
     def bytes_from_disk(page_cache):
         done = copy.set_up(size="16MiB", page_cache=page_cache)
         if done.returncode == 77:
@@ -143,10 +135,10 @@ def test_a_cold_page_cache_makes_the_copy_read_the_disk(build_dir, tmp_path):
     assert bytes_from_disk("warm") < 4 * MIB
 
 
-def test_a_page_cache_that_cannot_be_cold_is_skipped(peakmark, show_cases):
+def test_a_page_cache_that_cannot_be_cold_is_skipped(sweep):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
         env = os.environ | {"TMPDIR": in_memory}
-        cases = measure(peakmark, show_cases, "copy", env, size="1MiB", page_cache="warm,cold")
+        cases = sweep("copy", env, size="1MiB", page_cache="warm,cold")
 
     assert [case["status"] for case in cases.values()] == ["ok", "skipped"]
     assert "cannot be made cold" in cases["cold"]["reason"]

@@ -1,19 +1,13 @@
 """The npy scenario: what it writes, and what each writer costs."""
 
 import io
-from functools import partial
 
 import numpy as np
 import pytest
-from measuring import MIB, figure, growth, measure
+from measuring import MIB, figure, growth
 from scenario_program import spoiling
 
 LAYOUTS = ["c", "fortran", "strided"]
-
-
-@pytest.fixture
-def sweep(peakmark, show_cases):
-    return partial(measure, peakmark, show_cases, "npy")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -34,7 +28,9 @@ def test_numpy_reads_the_file_back_equal(npy, tmp_path, library, writer, layout)
 
 @pytest.mark.parametrize("library", ["native", "numpy"])
 def test_streaming_needs_two_mebibytes_and_buffering_a_second_copy(sweep, library):
-    cases = sweep(size="24MiB", library=library, writer="stream,buffer", layout=",".join(LAYOUTS))
+    cases = sweep(
+        "npy", size="24MiB", library=library, writer="stream,buffer", layout=",".join(LAYOUTS)
+    )
 
     for layout in LAYOUTS:
         streamed, buffered = cases[f"stream {layout}"], cases[f"buffer {layout}"]
@@ -52,7 +48,7 @@ def test_streaming_needs_two_mebibytes_and_buffering_a_second_copy(sweep, librar
     ("library", "layout"), [("native", "strided"), ("native", "fortran"), ("numpy", "c")]
 )
 def test_streaming_above_four_gibibytes(sweep, tmp_path, library, layout):
-    (case,) = sweep(size="4.125GiB", library=library, layout=layout, dest="big.npy").values()
+    (case,) = sweep("npy", size="4.125GiB", library=library, layout=layout, dest="big.npy").values()
 
     assert growth(case, "fill") >= 4224 * MIB
     assert growth(case, "save") <= 2 * MIB

@@ -4,21 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from measuring import KIB, MIB
 
-KIB = 1 << 10
-MIB = 1 << 20
 SLACK = 2 * MIB
-
-
-@pytest.fixture
-def measure(peakmark, show_cases):
-    def run(*target, **params):
-        flags = [word for name, value in params.items() for word in ("-p", f"{name}={value}")]
-        done = peakmark("run", "--repeats=1", "--single-pass", "-o", "r.json", *flags, *target)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return show_cases("r.json")
-
-    return run
 
 
 def heap(case_or_phase):

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace peakmark::chunks {
+namespace peakmark {
 
 /// The output step of SplitMix64.
 [[nodiscard]] constexpr std::uint64_t scramble(std::uint64_t value) {
@@ -13,4 +13,4 @@ namespace peakmark::chunks {
   return value ^ (value >> 31);
 }
 
-}  // namespace peakmark::chunks
+}  // namespace peakmark

@@ -1,4 +1,4 @@
-"""The batches that a case reads, and the measured loop over them. See plan.hpp."""
+"""The batches that a case reads, and the measured loop over them. See samples.hpp."""
 
 import time
 import zlib
@@ -25,10 +25,10 @@ def _bytes_read_so_far() -> int | None:
         return None
 
 
-class Plan:
+class Sampler:
     def __init__(self, case: Case) -> None:
         self._case = case
-        numbers = np.fromfile(case.path("plan"), np.uint32)
+        numbers = np.fromfile(case.path("samples"), np.uint32)
         self._checksum = int(numbers[0])
         self._indices = numbers[1:].astype(np.intp)
         self.samples = len(self._indices)

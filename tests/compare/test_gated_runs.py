@@ -299,7 +299,9 @@ def test_a_sweep_warns_of_a_parameter_that_the_program_ignores(peakmark, show_ca
     done = peakmark("run", *sweep, "--", job, "{kib}", "0", "0", "{cache}")
 
     assert done.returncode == 0
-    for one in show_cases("peakmark-job.json"):
+    cases = show_cases("peakmark-job.json")
+    assert len(cases) == 4
+    for one in cases:
         (warning,) = [text for text in one["warnings"] if "ignored" in text]
         assert "'cache'" in warning
 

@@ -115,7 +115,7 @@ def test_opencl_without_the_layer_is_not_measured(profile, scenes, scene):
 
     assert case["metrics"]["peak_device_bytes"] is None
     assert case["metrics"]["peak_heap_bytes"] > 0
-    assert all(point["device_bytes"] is None for point in case["timeline"])
+    assert {point["device_bytes"] for point in case["timeline"]} == {None}
     assert any("without peakmark's layer" in warning for warning in case["warnings"])
     assert any("device limit does not hold" in warning for warning in case["warnings"])
 

@@ -164,8 +164,8 @@ def test_an_interrupted_night_resumes_without_repeating_cases(nights, tracks, en
 
     assert (resumed.returncode, nights.take_runs()) == (0, "cd")
     assert "2 of 4 cases done" in resumed.stderr
-    for series in tracks("history", "--metric", "heap")[0]["series"]:
-        assert series["values"] == [series["values"][0]] * 2
+    heaps = [series["values"] for series in tracks("history", "--metric", "heap")[0]["series"]]
+    assert [before == after > 0 for before, after in heaps] == [True] * 4
     nights.run()
     assert nights.take_runs() == "abcd"
 
@@ -199,7 +199,12 @@ def test_a_night_does_not_resume_after_a_change(nights, tmp_path, change):
 
 
 LIBRARY = "int kibibytes(void) { return N; }"
-CALLER = "#include <stdlib.h>\nint kibibytes(void); int main() { return !malloc(%s << 10); }"
+# It touches its block, since a static program is measured only by its RSS.
+CALLER = """#include <stdlib.h>
+#include <string.h>
+int kibibytes(void);
+int main() { int size = %s << 10; return !memset(malloc(size), 1, size); }
+"""
 LOADER = """#include <dlfcn.h>
 #include <stdlib.h>
 int main() { return !malloc(((int (*)())dlsym(dlopen("./plugin", 2), "kibibytes"))() << 10); }
@@ -256,8 +261,8 @@ def test_a_case_is_measured_again_if_what_it_used_has_changed(
 
     assert (resumed.returncode, nights.take_runs()) == (0, "ab")
     assert "Measuring 1 case again" in resumed.stderr
-    for series in tracks(nights.history, "--metric", "heap")[0]["series"]:
-        assert series["values"][0] >= 50000 << 10
+    [track] = tracks(nights.history, "--metric", "rss" if kind == "static" else "heap")
+    assert [series["values"][0] >= 50000 << 10 for series in track["series"]] == [True] * 2
 
 
 def test_a_second_run_of_the_same_night_is_refused(nights):

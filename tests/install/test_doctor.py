@@ -136,7 +136,8 @@ def test_it_foretells_what_a_programs_profile_has(
     peakmark("profile", "-o", "r", "--", "./job")
     [case] = show_cases("r")
     assert (case["metrics"]["peak_heap_bytes"] is None) == ("heap" in missing)
-    for site in case["peak_sites"][:1]:
+    if "heap" not in missing:
+        site = case["peak_sites"][0]
         assert (site["blame"]["function"] == "") == ("function names" in missing)
         assert (site["blame"]["line"] == 0) == ("source lines" in missing)
 

@@ -318,6 +318,7 @@ command = ["touch", "ran"]
 
 def test_absurd_figures_in_a_file_give_an_ordered_interval_or_an_error(peakmark, hidden, tmp_path):
     chance = random.Random(1)
+    points = []
     for _ in range(60):
         results = json.loads((tmp_path / hidden).read_text())
         for case in chance.sample(results["cases"], chance.choice([1, 3, 9])):
@@ -335,6 +336,8 @@ def test_absurd_figures_in_a_file_give_an_ordered_interval_or_an_error(peakmark,
 
         assert done.returncode in (0, 1, 2, 3), done.stderr
         for answer in json.loads(done.stdout)["predictions"] if done.returncode != 2 else []:
-            for metric in answer["metrics"].values():
-                for _, estimate, low, high in metric["curve"]:
-                    assert 0 <= low <= estimate <= high
+            points += [point for metric in answer["metrics"].values() for point in metric["curve"]]
+
+    assert len(points) > 1000
+    for _, estimate, low, high in points:
+        assert 0 <= low <= estimate <= high

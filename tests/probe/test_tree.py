@@ -56,7 +56,7 @@ def test_a_shell_does_not_pass_for_the_static_program_in_it(script, program, pro
 
     assert case["metrics"]["peak_heap_bytes"] is None
     assert case["metrics"]["peak_rss_bytes"] == pytest.approx(51 * MIB, abs=2 * MIB)
-    assert all(point["heap_bytes"] is None for point in case["timeline"])
+    assert {point["heap_bytes"] for point in case["timeline"]} == {None}
     assert "statically linked" in case["warnings"][0]
 
 

@@ -40,8 +40,8 @@ def test_a_prediction_has_its_verdict_band_budget_and_sites(peakmark, open_repor
     assert {"measured", "low to high", "576.1 MiB", "budget, 256.0 MiB"} <= set(band)
     assert {"distances (shapes.cpp:34)", "largest run", "100%"} <= set(sites)
     assert "grows as 4 n^2 and takes over at n = 2,048" in text_of(prediction)
-    for line in prediction.locator(".assumptions li").all_inner_texts():
-        assert line in predicted.stdout
+    assumptions = prediction.locator(".assumptions li").all_inner_texts()
+    assert {line in predicted.stdout for line in assumptions} == {True}
     assert len(rows_in(page.locator(".cases"))) == 5
     assert_suits_every_screen(visit)
 

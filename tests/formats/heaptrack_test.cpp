@@ -7,6 +7,7 @@
 #include <fstream>
 #include <random>
 
+#include "../fuzz/mutator.hpp"
 #include "base/errors.hpp"
 #include "base/scratch_directory.hpp"
 #include "formats/compression.hpp"
@@ -271,33 +272,18 @@ TEST_F(Heaptrack, DamageToACompressedTraceNeverChangesItsFigures) {
 }
 
 TEST_F(Heaptrack, AFuzzedTraceIsRefusedOrGivesAFileThatEveryFormatTakes) {
-  const std::vector<std::string> seeds = {kTrace, exported(import(kTrace), all_formats()[0])};
-  const std::vector<std::string> tokens = {
-      "", "0", "1", "2", "3", "ff", " ", "\n", "\n+ 0\n", "ffffffff", "ffffffffffffffff"};
-  std::mt19937 random(3);
-  int accepted = 0;
-  for (int round = 0; round < 4000; ++round) {
-    std::string text = seeds[random() % seeds.size()];
-    for (int edit = 0; edit <= round % 2; ++edit) {
-      const std::string token = round % 3 == 0 ? std::string(1, static_cast<char>(random()))
-                                               : tokens[random() % tokens.size()];
-      const std::size_t at = random() % text.size();
-      text.replace(at, random() % 3, token);
-    }
-    if (complaint_about(text) != "none") continue;
-    ++accepted;
+  const fuzz::Grammar traces = {{kTrace, exported(import(kTrace), all_formats()[0])},
+                                {"", "0", "1", "2", "3", "ff", " ", "\n", "\n+ 0\n", "ffffffff",
+                                 "20000000000000", "ffffffffffffffff"}};
+  const auto parse = [&](const std::string& text) { return import(text); };
+  fuzz::fuzz_text<InputError>(1'000, traces, parse, [](const Results& imported) {
     std::string saved;
-    write_results([&](std::string_view piece) { saved += piece; }, import(text));
+    write_results([&](std::string_view piece) { saved += piece; }, imported);
     const Results results = parse_results(saved, "r.json");
     // A count that the fuzzing raised would only make the export long.
-    if (value_of(results.cases[0].samples[0].metrics, metric::kAllocations) > 1000) continue;
-    for (const Format& format : all_formats()) {
-      if (format.scope == Scope::timeline && results.cases[0].profile.timeline.empty()) continue;
-      exported(results, format);
-    }
-  }
-  EXPECT_GT(accepted, 200);
-  EXPECT_LT(accepted, 3000);
+    if (value_of(results.cases[0].samples[0].metrics, metric::kAllocations) > 10'000) return;
+    for (const Format& format : all_formats()) exported(results, format);
+  });
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ class Mutator {
       case 0: text.replace(at, length, 1, static_cast<char>(random_())); break;
       case 1: text.erase(at, below(text.size() + 1) >> below(8)); break;
       case 2: text.insert(at, text.substr(below(text.size() + 1), 8 * length)); break;
-      case 3: text.insert(at, repeated(one_of(words), std::size_t{1} << below(13))); break;
+      case 3: text.insert(at, repeated(one_of(words))); break;
       case 4: text.replace(at, length, one_of(words)); break;
       default: replace_number(text, at, one_of(words));
     }
@@ -75,9 +75,10 @@ class Mutator {
     text.replace(start, text.find_first_not_of(kDigits, start) - start, word);
   }
 
-  static std::string repeated(const std::string& word, std::size_t count) {
-    std::string text;
-    while (count-- > 0) text += word;
+  /// Up to 4,096 times, but seldom: long texts would take nearly all of the time.
+  std::string repeated(const std::string& word) {
+    std::string text = word;
+    for (std::size_t n = below(below(16) == 0 ? 13 : 7); n > 0; --n) text += text;
     return text;
   }
 

@@ -1,10 +1,15 @@
 include(GoogleTest)
+add_custom_target(unit_tests)
 
 # peakmark_add_test(<name> SOURCES <file>... LIBRARIES <target>...)
 function(peakmark_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE GTest::gtest_main ${arg_LIBRARIES})
+  # GoogleTest's headers and macros take far longer to compile than the tests take to run.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(unit_tests ${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
 

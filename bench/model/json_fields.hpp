@@ -10,7 +10,7 @@
 #include "model/json_writer.hpp"
 #include "profile/enum_names.hpp"
 
-// A saved struct has one list of its fields, which both writes and reads it:
+// A saved struct has one list of its fields, which writes, reads and describes it:
 //
 //   void fields(auto& field, Is<GitState> auto& git) {
 //     field("commit", git.commit);
@@ -58,8 +58,9 @@ class FieldWriter {
     unless(is_empty(value), key, value, how...);
   }
   /// Older files lack it.
-  void added(std::string_view key, const auto& value, const auto&... how) {
-    unless(is_row_ && is_empty(value), key, value, how...);
+  template <typename T>
+  void added(std::string_view key, const T& value, const auto&... how) {
+    unless(is_row_ && kIsA<T, std::optional> && is_empty(value), key, value, how...);
   }
   /// Reading stops with this complaint about the field, or with no key about the whole struct.
   void require(bool /*holds*/, std::string_view /*key*/, std::string_view /*complaint*/) {}

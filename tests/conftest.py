@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 SOURCE_DIR = Path(__file__).resolve().parent.parent
@@ -24,6 +25,14 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def build_dir():
     return Path(os.environ.get("PEAKMARK_BUILD_DIR", SOURCE_DIR / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def check_schema(build_dir):
+    """Raise `jsonschema.ValidationError` unless saved results fit the installed schema."""
+    schema = json.loads((build_dir / "share/peakmark/results.schema.json").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema).validate
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@
 #include "model/json_fields.hpp"
 #include "profile/profile.hpp"
 
-// How a profile is saved: docs/results-format.md. A test holds the schema to these lists.
+// How a profile is saved: docs/results-format.md. The schema is made from these lists.
 
 namespace peakmark {
 

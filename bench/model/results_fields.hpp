@@ -4,7 +4,7 @@
 #include "model/profile_fields.hpp"
 #include "model/results.hpp"
 
-// How results are saved: docs/results-format.md. A test holds the schema to these lists.
+// How results are saved: docs/results-format.md. The schema is made from these lists.
 
 namespace peakmark {
 

@@ -2,7 +2,6 @@
 
 import json
 
-import jsonschema
 import pytest
 
 MIB = 1 << 20
@@ -53,7 +52,7 @@ def test_a_refusal_says_how_much_was_needed(peakmark, build_dir):
     assert "It needs at least 16.0 MiB." in ran.stderr
 
 
-def test_a_real_profile_fits_the_schema(peakmark, build_dir, tmp_path):
+def test_a_real_profile_fits_the_schema(peakmark, build_dir, tmp_path, check_schema):
     script = f'"$0" {MIB}; "$0" {8 * MIB} 2'
     holder = build_dir / "tests/cli/cli_holder"
     peakmark("profile", "--limit-heap", "12MiB", "--", "sh", "-c", script, holder)
@@ -62,5 +61,4 @@ def test_a_real_profile_fits_the_schema(peakmark, build_dir, tmp_path):
 
     assert last["sites"]
     assert last["failed_allocations"]
-    schema = json.loads((build_dir / "share/peakmark/results.schema.json").read_text())
-    jsonschema.validate(results, schema)
+    check_schema(results)

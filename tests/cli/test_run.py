@@ -8,7 +8,6 @@ import signal
 import subprocess
 from pathlib import Path
 
-import jsonschema
 import pytest
 from waiting import is_running, wait_until
 
@@ -16,7 +15,7 @@ MIB = 1 << 20
 ONCE = ("--repeats", "1", "--single-pass")
 
 
-def test_every_combination_is_measured(run, holder, tmp_path, build_dir):
+def test_every_combination_is_measured(run, holder, tmp_path, check_schema):
     sweep = ("-p", "size=1MiB,8 mib", "-p", "copies=1,3", "--allocator", "glibc,mimalloc")
     cases, ran = run(*sweep, "--repeats", "2", "--", holder, "{size:bytes}", "{copies}")
 
@@ -36,8 +35,7 @@ def test_every_combination_is_measured(run, holder, tmp_path, build_dir):
     assert "24.0 MiB" in ran.stdout
     assert "[8/8]" in ran.stderr
     assert "\x1b" not in ran.stdout + ran.stderr
-    schema = json.loads((build_dir / "share/peakmark/results.schema.json").read_text())
-    jsonschema.validate(json.loads((tmp_path / "out.json").read_text()), schema)
+    check_schema(json.loads((tmp_path / "out.json").read_text()))
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,13 @@ import pytest
 SAMPLE = Path(__file__).parent.parent / "model/results-v1.json"
 
 
-def test_the_sample_of_version_one_fits_the_schema(build_dir):
-    schema = json.loads((build_dir / "share/peakmark/results.schema.json").read_text())
+def test_the_sample_of_version_one_fits_the_schema(check_schema):
     sample = json.loads(SAMPLE.read_bytes())
-    jsonschema.validate(sample, schema)
+    check_schema(sample)
 
     sample["cases"][0]["samples"][0]["metrics"]["peak_heap_bytes"] = 1.5
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(sample, schema)
+        check_schema(sample)
 
 
 def test_json_has_medians_and_whole_stacks(show_cases):

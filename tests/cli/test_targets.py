@@ -5,7 +5,6 @@ import os
 import shutil
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 MIB = 1 << 20
@@ -76,7 +75,7 @@ def test_a_failed_scenario_says_why_once_and_nothing_else(peakmark, show_cases):
     assert case["output_tail"] == case["reason"] + "\n"
 
 
-def test_a_suite_mixes_all_three_kinds(peakmark, show_cases, suite, build_dir, tmp_path):
+def test_a_suite_mixes_all_three_kinds(peakmark, show_cases, suite, tmp_path, check_schema):
     ran = peakmark("run", suite)
     cases = show_cases("peakmark-sample.json")
 
@@ -87,8 +86,7 @@ def test_a_suite_mixes_all_three_kinds(peakmark, show_cases, suite, build_dir, t
         *[("gbench", 1)] * 2,
     ]
     assert cases[5]["command"] == ["head", "-c", "1000000", "/dev/zero"]
-    schema = json.loads((build_dir / "share/peakmark/results.schema.json").read_text())
-    jsonschema.validate(json.loads((tmp_path / "peakmark-sample.json").read_text()), schema)
+    check_schema(json.loads((tmp_path / "peakmark-sample.json").read_text()))
 
 
 def test_flags_win_over_a_suite(peakmark, suite):

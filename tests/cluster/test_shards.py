@@ -3,7 +3,6 @@ import os
 import random
 import subprocess
 
-import jsonschema
 import pytest
 
 QUICKLY = ["--repeats", "1", "--single-pass"]
@@ -152,7 +151,7 @@ def test_merge_fails_as_the_whole_run_would(peakmark, shard):
     assert "test n=4 exited with 1" in merged.stdout
 
 
-def test_each_case_keeps_its_machine(peakmark, shard, show_cases, build_dir, tmp_path):
+def test_each_case_keeps_its_machine(peakmark, shard, show_cases, tmp_path, check_schema):
     first, second = shard("1/2"), shard("2/2")
     edit(first, lambda results: results["machine"].update(hostname="one"))
     edit(second, lambda results: results["machine"].update(hostname="two", libc="glibc 9.9"))
@@ -163,9 +162,8 @@ def test_each_case_keeps_its_machine(peakmark, shard, show_cases, build_dir, tmp
     assert hosts == ["one", "two", "one", "two", "one"]
     assert "unlike machines" in merged.stdout
     assert "The cases ran on one, two." in peakmark("show", "all.json").stdout
-    schema = json.loads((build_dir / "share/peakmark/results.schema.json").read_text())
     for path in (first, tmp_path / "all.json"):
-        jsonschema.validate(json.loads(path.read_text()), schema)
+        check_schema(json.loads(path.read_text()))
 
 
 def test_compare_goes_by_the_machine_of_each_case(peakmark, shard):

@@ -3,7 +3,6 @@ import os
 import subprocess
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 PROGRAMS_DIR = Path(__file__).parent / "programs"
@@ -41,9 +40,8 @@ def cuda_scenes(compile_program, driver):
 
 
 @pytest.fixture
-def profile(peakmark, tmp_path):
+def profile(peakmark, tmp_path, check_schema):
     """Profile a command. Gives the case, with the finished peakmark process as `ran`."""
-    schema = json.loads((Path(__file__).parents[2] / "bench/model/results.schema.json").read_text())
 
     def run(command, *flags, **options):
         ran = peakmark("profile", *flags, "-o", "out.json", "--", *command, **options)
@@ -52,7 +50,7 @@ def profile(peakmark, tmp_path):
         saved["cases"][0]["profile"] |= {"frames": [], "stacks": [], "strings": []}
         for process in saved["cases"][0]["profile"]["processes"]:
             process["sites"] = [site for site in process["sites"] if site[0] != "heap"][:50]
-        jsonschema.validate(saved, schema)
+        check_schema(saved)
         [case] = json.loads(peakmark("show", "out.json", "--json", "--top", "200").stdout)["cases"]
         return case | {"ran": ran}
 

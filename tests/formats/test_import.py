@@ -8,10 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
-import jsonschema
 import pytest
 
-SCHEMA = Path(__file__).parents[2] / "bench/model/results.schema.json"
 MIB = 1 << 20
 
 CPP_PROGRAM = """#include <vector>
@@ -120,7 +118,7 @@ def test_any_packing_under_any_name_or_from_a_pipe_gives_the_same(record, import
 
 
 def test_what_a_trace_lacks_is_not_measured_and_the_file_is_an_ordinary_one(
-    record, imported, peakmark, tmp_path
+    record, imported, peakmark, tmp_path, check_schema
 ):
     case = imported(record(*COMMANDS["sqlite3"]), "--name", "old")
 
@@ -129,7 +127,7 @@ def test_what_a_trace_lacks_is_not_measured_and_the_file_is_an_ordinary_one(
         assert case["metrics"][metric] is None
     assert "not measured" in case["warnings"][0]
     saved = json.loads((tmp_path / "imported.json").read_text())
-    jsonschema.validate(saved, json.loads(SCHEMA.read_text()))
+    check_schema(saved)
     shown = peakmark("show", "imported.json").stdout
     assert shown.startswith("old peaked at")
     assert "Measured at" not in shown

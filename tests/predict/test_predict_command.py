@@ -4,14 +4,11 @@ import json
 import os
 import random
 import re
-from pathlib import Path
 
-import jsonschema
 import pytest
 
 LADDER = ("-p", "n=48,96,192,384,768")
 ONCE = ("--repeats=1", "--single-pass")
-SCHEMA = Path(__file__).parents[2] / "bench/model/results.schema.json"
 MIB = 1 << 20
 
 
@@ -55,11 +52,11 @@ def test_a_budget_gives_a_verdict_and_the_largest_size(budget, verdict, code, pr
 
 
 def test_the_saved_file_holds_the_runs_and_all_that_a_page_draws(
-    predict, hidden, show_cases, tmp_path
+    predict, hidden, show_cases, tmp_path, check_schema
 ):
     saved = json.loads((tmp_path / hidden).read_text())
 
-    jsonschema.validate(saved, json.loads(SCHEMA.read_text()))
+    check_schema(saved)
     assert predict(hidden, "--at", "n=12288") == saved["forecast"]["predictions"]
     heap = heap_of(saved["forecast"]["predictions"][0])
     sizes = [size for size, _, _ in heap["points"]]

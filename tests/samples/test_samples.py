@@ -10,11 +10,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 V1 = Path(__file__).parent / "v1"
-SCHEMA = json.loads((Path(__file__).parents[2] / "bench/model/results.schema.json").read_text())
 RESULTS = ["sweep", "profile", "gpu", "forecast"]
 SECRET = re.compile("made-up-[a-z]+")
 
@@ -41,9 +39,9 @@ def printed(peakmark, *args, **options):
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_results_open_with_every_figure(peakmark, name):
+def test_results_open_with_every_figure(peakmark, name, check_schema):
     file = V1 / f"{name}.json"
-    jsonschema.validate(json.loads(file.read_text()), SCHEMA)
+    check_schema(json.loads(file.read_text()))
 
     shown = json.loads(printed(peakmark, "show", file, "--json", "--top", "0"))
 

@@ -8,11 +8,9 @@
 #include "formats/format_table.hpp"
 #include "history/history_files.hpp"
 #include "history/readings.hpp"
-#include "model/names.hpp"
 #include "model/results_file.hpp"
+#include "present/terminal/export_summary.hpp"
 #include "present/terminal/history_table.hpp"
-#include "present/terminal/profile_summary.hpp"
-#include "present/wording/wording.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {
@@ -103,35 +101,6 @@ std::vector<Results> read_runs(const ExportOptions& options, const Format& forma
   return runs;
 }
 
-void print_caveats(const Terminal& out, const Format& format, const Selection& selection) {
-  for (const std::string& text : format.caveats ? format.caveats(selection) : selection.warnings) {
-    out.write("Warning: ", Style::warning);
-    out.line(text);
-  }
-  if (format.scope == Scope::stacks || format.scope == Scope::timeline) {
-    print_warnings(out, selection.only_case());
-  }
-}
-
-void print_what_was_chosen(const Terminal& out, const Selection& selection, const Choice& choice) {
-  if (selection.cases_passed_over > 0) {
-    out.line(fmt::format("Of {}, {} has the largest peak. Choose another with --case.",
-                         counted(selection.cases_passed_over + 1, "case"),
-                         case_label(selection.only_case())));
-  }
-  if (selection.process == nullptr) return;
-  const std::size_t processes = selection.only_case().profile.processes.size();
-  if (processes > 1 && !choice.pid) {
-    out.line(fmt::format("Of {}, pid {} has the largest peak. Choose another with --pid.",
-                         counted(processes, "process"), selection.process->pid));
-  }
-  const auto is_shown = [&](const Site* site) { return figure_of(*site, choice.measure) > 0; };
-  if (!selection.stand_in && std::ranges::none_of(selection.sites, is_shown)) {
-    out.line(fmt::format("The measure '{}' is 0 at every {} site, so there is nothing to draw.",
-                         name_of(choice.measure), name_of(choice.memory)));
-  }
-}
-
 int export_results(const ExportOptions& options) {
   const Format& format = all_formats()[index_of_name("format", options.format, format_names())];
   const Choice choice = read_choice(options, format);
@@ -158,8 +127,7 @@ int export_results(const ExportOptions& options) {
   }
 
   const Terminal out(stderr);
-  print_what_was_chosen(out, selection, choice);
-  print_caveats(out, format, selection);
+  print_export_summary(out, format, selection, choice);
   if (!is_to_stdout) out.line(fmt::format("Saved {}. {}", options.output, format.advice));
   return kExitFine;
 }

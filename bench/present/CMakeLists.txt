@@ -20,14 +20,18 @@ add_library(peakmark_present STATIC
   page/sources.cpp
   page/trade_offs.cpp
   terminal/bisect_summary.cpp
+  terminal/catalogue.cpp
   terminal/comparison_table.cpp
   terminal/doctor_summary.cpp
+  terminal/export_summary.cpp
   terminal/history_table.cpp
   terminal/nightly_summary.cpp
+  terminal/plan_table.cpp
   terminal/predict_summary.cpp
   terminal/profile_summary.cpp
   terminal/progress.cpp
   terminal/results_table.cpp
+  terminal/saved_run.cpp
   terminal/site_table.cpp
   terminal/table.cpp
   terminal/terminal.cpp

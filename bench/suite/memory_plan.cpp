@@ -9,11 +9,13 @@
 namespace peakmark {
 namespace {
 
-ScenarioPlan parse_plan(const JsonValue& answer) {
-  if (const auto reason = answer.find("skipped")) return {.skipped = reason->text()};
+ScenarioPlan parse_plan(const Case& spec, const JsonValue& answer) {
+  if (const auto reason = answer.find("skipped")) return {spec.name, spec.params, reason->text()};
   if (const auto error = answer.find("error")) throw InputError(error->text());
 
-  ScenarioPlan plan{.device = answer["device"].text(),
+  ScenarioPlan plan{.name = spec.name,
+                    .params = spec.params,
+                    .device = answer["device"].text(),
                     .parts = answer["parts"].texts(),
                     .budget_bytes = answer["budget_bytes"].integer(),
                     .obstacle = answer["obstacle"].text()};
@@ -41,7 +43,7 @@ ScenarioPlan ask_for_plan(const Case& spec) {
   Query query{spec.launch.command, spec.launch.directory, spec.launch.environment};
   query.command.emplace_back("--peakmark_plan");
   try {
-    return parse_plan(JsonDocument(ask(query)).root());
+    return parse_plan(spec, JsonDocument(ask(query)).root());
   } catch (const JsonError& error) {
     throw InputError(fmt::format("Cannot read the plan of {}: {}.", spec.name, error.what()));
   }

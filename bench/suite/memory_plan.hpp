@@ -18,6 +18,8 @@ struct ScenarioPlan {
     std::int64_t total = 0;
   };
 
+  std::string name;
+  Parameters params;
   std::optional<std::string> skipped;  ///< If so, the rest is empty.
   std::string device;
   std::vector<std::string> parts;

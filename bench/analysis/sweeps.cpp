@@ -11,6 +11,7 @@
 #include "model/names.hpp"
 #include "model/summary.hpp"
 #include "suite/assertion.hpp"
+#include "suite/matrix.hpp"
 
 namespace peakmark {
 namespace {
@@ -79,9 +80,7 @@ bool may_have_effect(const CaseGroup& group) {
 
 /// The user expects it to be flat, or has already been told that the command lacks it.
 bool is_accounted_for(const std::string& parameter, const CaseResult& result) {
-  const std::string start = fmt::format("The parameter '{}' ", parameter);
-  return std::ranges::any_of(result.warnings,
-                             [&](const std::string& text) { return text.starts_with(start); }) ||
+  return std::ranges::count(result.warnings, describe_unused(parameter)) != 0 ||
          std::ranges::any_of(result.expectations.assertions, [&](const std::string& text) {
            return parse_assertion(text).flat_in == parameter;
          });
@@ -120,12 +119,12 @@ void warn_of_ignored_parameters(Results& results) {
   }
   for (const auto& [names, cases] : sweeps) {
     if (!is_ignored(names.second, {cases.begin(), cases.end()})) continue;
-    for (CaseResult* result : cases) {
-      result->warnings.push_back(
-          fmt::format("The parameter '{}' changes neither memory, bytes read nor time, so the "
-                      "setting is probably ignored.",
-                      names.second));
-    }
+    const std::string warning = fmt::format(
+        "The parameter '{}' changes neither memory, bytes read nor time, so the setting is "
+        "probably "
+        "ignored.",
+        names.second);
+    for (CaseResult* result : cases) result->warn(warning);
   }
 }
 

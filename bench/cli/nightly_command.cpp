@@ -19,7 +19,6 @@
 #include "present/terminal/results_table.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
-#include "suite/selectors.hpp"
 
 namespace peakmark {
 namespace {
@@ -30,7 +29,6 @@ struct NightlyOptions {
   std::string history;
   std::string suite;    ///< Empty for the target's name.
   std::string machine;  ///< Empty for the host's name.
-  std::vector<std::string> tolerances;
   std::string report = "peakmark-nightly.html";
   bool skips_report = false;
   bool skips_source = false;
@@ -71,15 +69,14 @@ void write_report(const Terminal& out, const std::string& page_file, const Repor
 }
 
 int run_night(const NightlyOptions& options) {
-  const Rules rules = parse_rules(options.tolerances);
-  const Plan whole =
-      make_plan(options.request, SelectorCheck{.more_tolerances = options.tolerances});
+  const Rules rules = parse_rules(options.request.unsaved_tolerances);
+  const Plan whole = make_plan(options.request);
   const Plan plan = options.placement.shard ? take_shard(whole, *options.placement.shard) : whole;
   if (options.history.empty()) throw InputError("--history needs a folder's name.");
   if (!options.skips_report && options.report.empty()) throw InputError("-o needs a file's name.");
   if (!options.skips_report) check_page_output(options.report, inputs_of(whole));
   std::string git_fault;
-  Results results = start_results(git_fault);
+  Results results = start_results(&git_fault);
   const TrackName track{options.suite.empty() ? plan.name : options.suite,
                         options.machine.empty() ? results.machine.hostname : options.machine};
 
@@ -138,7 +135,7 @@ Command nightly_command() {
        {.is_required = true}},
       {"--machine NAME", &options.machine, "Keep these nights in a series of this name"},
       {"--suite NAME", &options.suite, "What they are nights of [the target's name]"},
-      tolerance_flag(options.tolerances),
+      tolerance_flag(options.request.unsaved_tolerances),
       {"-o,--output FILE", &options.report, "The report [peakmark-nightly.html]"},
       {"--no-report", &options.skips_report, "Draw no report", {.excludes = {"--output"}}},
       {"--no-source", &options.skips_source, "Quote no source code in the report"},

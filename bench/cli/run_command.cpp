@@ -37,7 +37,7 @@ int run_cases(const RunOptions& options) {
                              ? baseline->output_for(options.output, plan)
                              : ResultsOutput(options.output, default_output(plan), inputs_of(plan));
   std::string git_fault;
-  Results results = start_results(git_fault);
+  Results results = start_results(&git_fault);
   if (!git_fault.empty())
     Terminal(stderr).lines("", "The results will name no commit. " + git_fault, Style::warning);
 

@@ -13,7 +13,6 @@
 #include "model/names.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
-#include "suite/selectors.hpp"
 
 namespace peakmark {
 namespace {
@@ -194,7 +193,9 @@ class Bisection {
     Plan plan;
     try {
       // An old commit may lack a case that a rule names.
-      plan = make_plan(request_.target, SelectorCheck{.is_on = false});
+      Request target = request_.target;
+      target.allows_idle_rules = true;
+      plan = make_plan(target);
     } catch (const InputError& error) {
       throw Unmeasurable{error.what()};
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -88,6 +89,10 @@ struct CaseResult {
   Libraries libraries;
   /// The job did its work in the first pass and idled in the rest, so only that one speaks for it.
   bool has_idle_passes = false;
+
+  void warn(const std::string& warning) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  }
 };
 
 struct GitState {

@@ -21,9 +21,7 @@ void add_repeats(Case spec, int count, const RunContext& context, CaseResult& re
   const double later_peak = peak_of(more);
 
   more.samples.insert(more.samples.begin(), result.samples.begin(), result.samples.end());
-  for (const std::string& warning : result.warnings) {
-    if (std::ranges::count(more.warnings, warning) == 0) more.warnings.push_back(warning);
-  }
+  for (const std::string& warning : result.warnings) more.warn(warning);
   // Each batch kept only its own median's profile.
   const bool is_earlier_nearer =
       std::abs(earlier_peak - peak_of(more)) < std::abs(later_peak - peak_of(more));

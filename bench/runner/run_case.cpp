@@ -134,12 +134,6 @@ Repeat& representative(std::vector<Repeat>& repeats) {
   return repeats[peaks[(peaks.size() - 1) / 2].second];
 }
 
-void add_warnings(const std::vector<std::string>& warnings, CaseResult& result) {
-  for (const std::string& warning : warnings) {
-    if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
-  }
-}
-
 /// A client's figures must not pass for the job's.
 void keep_only_wall_time(Metrics& metrics) {
   for (auto& [name, value] : metrics) {
@@ -181,8 +175,8 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
       sample.metrics.try_emplace(name);
     }
     result.samples.push_back(std::move(sample));
-    add_warnings(measured.warnings, result);
-    add_warnings(killed_children_of(measured.profile), result);
+    for (const std::string& warning : measured.warnings) result.warn(warning);
+    for (const std::string& warning : killed_children_of(measured.profile)) result.warn(warning);
   }
   if (has_idled) note_idle_passes(result);
 

@@ -1,11 +1,11 @@
 #include "runner/run_facts.hpp"
 
+#include <fmt/chrono.h>
 #include <gnu/libc-version.h>
 #include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -73,7 +73,7 @@ bool may_be_in_repository() {
   }
 }
 
-std::optional<GitState> describe_git(std::string& fault) {
+std::optional<GitState> describe_git(std::string* fault) {
   if (!may_be_in_repository()) return std::nullopt;
   constexpr double kLargeCheckoutSeconds = 120;
   std::istringstream status;
@@ -84,7 +84,7 @@ std::optional<GitState> describe_git(std::string& fault) {
                                 "--no-renames", "--untracked-files=no"},
                     .timeout_seconds = kLargeCheckoutSeconds}));
   } catch (const InputError& error) {
-    fault = error.what();
+    if (fault != nullptr) *fault = error.what();
     return std::nullopt;
   }
   constexpr std::string_view kCommitLine = "# branch.oid ";
@@ -97,24 +97,11 @@ std::optional<GitState> describe_git(std::string& fault) {
   return git;
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-  return text.data();
-}
-
 }  // namespace
 
-Results start_results() {
-  std::string ignored;
-  return start_results(ignored);
-}
-
-Results start_results(std::string& git_fault) {
+Results start_results(std::string* git_fault) {
   return {.peakmark_version = PEAKMARK_VERSION,
-          .started_at = utc_now(),
+          .started_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
           .machine = describe_machine(),
           .git = describe_git(git_fault)};
 }

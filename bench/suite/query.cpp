@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/program_search.hpp"
 
@@ -23,30 +24,24 @@ constexpr std::size_t kMaxAnswerBytes = 64 << 20;
 constexpr std::size_t kShownErrorBytes = 1000;
 
 struct Pipe {
-  std::array<int, 2> ends{-1, -1};
+  Descriptor reader;
+  Descriptor writer;
   std::string received;
 
   Pipe() {
+    std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) {
       throw InputError(fmt::format("Cannot make a pipe: {}.", std::strerror(errno)));
     }
-  }
-  ~Pipe() {
-    for (int& end : ends) close_end(end);
-  }
-  Pipe(const Pipe&) = delete;
-  Pipe& operator=(const Pipe&) = delete;
-
-  static void close_end(int& end) {
-    if (end >= 0) close(end);
-    end = -1;
+    reader = Descriptor(ends[0]);
+    writer = Descriptor(ends[1]);
   }
 
   void receive() {
     std::array<char, 1 << 14> piece;
-    const ssize_t count = read(ends[0], piece.data(), piece.size());
+    const ssize_t count = read(reader.get(), piece.data(), piece.size());
     if (count > 0) received.append(piece.data(), static_cast<std::size_t>(count));
-    if (count == 0 || (count < 0 && errno != EINTR)) close_end(ends[0]);
+    if (count == 0 || (count < 0 && errno != EINTR)) reader = Descriptor();
   }
 };
 
@@ -81,8 +76,8 @@ pid_t start(const Query& query, Pipe& output, Pipe& errors) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.ends[1], STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.writer.get(), STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (!query.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, query.directory.c_str());
@@ -96,8 +91,8 @@ pid_t start(const Query& query, Pipe& output, Pipe& errors) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw cannot_run(arguments[0], error);
-  Pipe::close_end(output.ends[1]);
-  Pipe::close_end(errors.ends[1]);
+  output.writer = Descriptor();
+  errors.writer = Descriptor();
   return pid;
 }
 
@@ -110,8 +105,9 @@ std::string wait_for_answer(pid_t pid, Pipe& output, Pipe& errors, double timeou
   while (true) {
     // Its children may keep the pipes open, so its own end is what counts.
     has_ended = has_ended || waitpid(pid, &status, WNOHANG) != 0;
-    std::array<pollfd, 2> watched = {{{output.ends[0], POLLIN, 0}, {errors.ends[0], POLLIN, 0}}};
-    const bool is_closed = output.ends[0] < 0 && errors.ends[0] < 0;
+    std::array<pollfd, 2> watched = {
+        {{output.reader.get(), POLLIN, 0}, {errors.reader.get(), POLLIN, 0}}};
+    const bool is_closed = !output.reader.is_open() && !errors.reader.is_open();
     const timespec pause{0, has_ended ? 0 : is_closed ? 100'000 : 20'000'000};
     if (ppoll(watched.data(), watched.size(), &pause, nullptr) == 0 && has_ended) break;
     if (watched[0].revents != 0) output.receive();

@@ -141,9 +141,7 @@ std::vector<Benchmark> from_program(const Request& request, Plan& plan) {
 
 }  // namespace
 
-Plan make_plan(const Request& request) { return make_plan(request, SelectorCheck()); }
-
-Plan make_plan(const Request& request, const SelectorCheck& check) {
+Plan make_plan(const Request& request) {
   Plan plan;
   std::set<std::string> replaced;
   std::vector<Benchmark> benchmarks =
@@ -155,9 +153,9 @@ Plan make_plan(const Request& request, const SelectorCheck& check) {
   }
   plan.cases = expand(benchmarks);
   find_secrets(plan.cases);
-  if (check.is_on) {
+  if (!request.allows_idle_rules) {
     Expectations flags = request.expectations;
-    for (const std::string& text : check.more_tolerances) flags.tolerances.push_back(text);
+    for (const std::string& text : request.unsaved_tolerances) flags.tolerances.push_back(text);
     check_selectors(plan.cases, flags, replaced);
   }
   apply_expectations(request, plan.cases);

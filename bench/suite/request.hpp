@@ -21,6 +21,8 @@ struct Request {
   TypedSettings settings;
   std::string case_words;  ///< Only the cases that match; empty for all.
   Expectations expectations;
+  std::vector<std::string> unsaved_tolerances;  ///< They judge this run, but no case keeps them.
+  bool allows_idle_rules = false;  ///< Rules that match no case are then taken for no typo.
 
   [[nodiscard]] bool names_program() const { return !gbench.empty() || !command.empty(); }
 };

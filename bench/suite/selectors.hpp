@@ -4,19 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "suite/request.hpp"
+#include "suite/benchmark.hpp"
 
 // A rule whose `for` or `unless` words choose no case is a typo, which would silently disable it.
 
 namespace peakmark {
-
-struct SelectorCheck {
-  bool is_on = true;
-  std::vector<std::string> more_tolerances;  ///< Flags that are not saved with the cases.
-};
-
-/// As make_plan(request), which checks the selectors of the request's own rules.
-[[nodiscard]] Plan make_plan(const Request& request, const SelectorCheck& check);
 
 /// Throws InputError for a selector that matches none of the cases that its rule was given to.
 /// `replaced` holds the words of a suite's cases that -p and --allocator have set aside.

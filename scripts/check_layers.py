@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # What runs inside the measured program. It may not allocate or need libstdc++, so it sees nothing
-# of the rest but the record.
+# of the rest but the record and the parsers that allocate nothing.
 INSIDE = """
-    profilers/record
+    profilers/parsers profilers/record
     profilers/probe/base profilers/probe/linking profilers/probe/stacks profilers/probe/ledger
     profilers/probe/process profilers/probe/hooks profilers/probe
     profilers/device profilers/device/cuda profilers/device/opencl
 """
 OUTSIDE = """
-    profilers/record profilers/spawn profilers/base profilers/profile profilers/symbols
+    profilers/parsers profilers/record profilers/base profilers/spawn profilers/profile
+    profilers/symbols
     profilers/capture/records profilers/capture/watch profilers/capture/launch
     profilers/capture/assemble profilers/capture
     bench/sdk/include/peakmark bench/python bench/model bench/formats bench/suite bench/analysis

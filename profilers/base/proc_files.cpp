@@ -1,15 +1,13 @@
 #include "base/proc_files.hpp"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <sstream>
 
-#include "base/descriptor.hpp"
+#include "base/text.hpp"
+#include "parsers/proc_text.hpp"
 
 namespace peakmark {
 namespace {
@@ -19,11 +17,8 @@ std::vector<int> numbers_in(const std::string& folder) {
   DIR* const listing = opendir(folder.c_str());
   if (listing == nullptr) return numbers;
   while (const dirent* const entry = readdir(listing)) {
-    const std::string_view name = entry->d_name;
-    int number = 0;
-    if (std::from_chars(name.begin(), name.end(), number).ec == std::errc()) {
-      numbers.push_back(number);
-    }
+    if (const auto number = number_after("", entry->d_name))
+      numbers.push_back(static_cast<int>(*number));
   }
   closedir(listing);
   std::ranges::sort(numbers);
@@ -42,34 +37,20 @@ std::optional<ResidentMemory> parse_status(std::string_view text) {
                         .virtual_bytes = bytes("\nVmSize:")};
 }
 
-std::string read_whole(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 16 << 10> buffer;
-  for (ssize_t length = 0; (length = read(file.get(), buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), length);
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string read_proc_file(int pid, std::string_view name) {
-  return read_whole(fmt::format("/proc/{}/{}", pid, name));
+  return bytes_of_file(fmt::format("/proc/{}/{}", pid, name));
 }
 
 std::string newest_pid() {
-  const std::string load = read_whole("/proc/loadavg");
+  const std::string load = bytes_of_file("/proc/loadavg");
   return load.substr(load.rfind(' ') + 1);
 }
 
 std::optional<std::int64_t> bytes_after(std::string_view label, std::string_view text) {
-  const std::size_t at = text.find(label);
-  if (at == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(std::min(text.find_first_not_of(" \t", at + label.size()), text.size()));
-  std::int64_t kibibytes = 0;
-  if (std::from_chars(text.begin(), text.end(), kibibytes).ec != std::errc()) return std::nullopt;
-  return kibibytes * 1024;
+  const std::optional<std::int64_t> kibibytes = number_after(label, text);
+  return kibibytes ? std::optional(*kibibytes * 1024) : std::nullopt;
 }
 
 std::vector<int> all_pids() { return numbers_in("/proc"); }
@@ -100,12 +81,7 @@ std::optional<ResidentMemory> resident_memory_of(int pid) {
 }
 
 int own_pid_of(int pid) {
-  const std::string status = read_proc_file(pid, "status");
-  const std::size_t line = status.find("\nNSpid:");
-  if (line == std::string::npos) return pid;
-  const std::size_t last = status.rfind('\t', status.find('\n', line + 1)) + 1;
-  std::from_chars(status.data() + last, status.data() + status.size(), pid);
-  return pid;
+  return static_cast<int>(innermost_pid(read_proc_file(pid, "status")).value_or(pid));
 }
 
 std::optional<ProportionalMemory> proportional_memory_of(int pid) {
@@ -119,13 +95,8 @@ std::optional<ProportionalMemory> proportional_memory_of(int pid) {
 }
 
 std::vector<std::string> split_command(std::string_view text) {
-  std::vector<std::string> words;
   text = text.substr(0, text.find_last_not_of('\0') + 1);
-  while (!text.empty()) {
-    words.emplace_back(text.substr(0, text.find('\0')));
-    text.remove_prefix(std::min(words.back().size() + 1, text.size()));
-  }
-  return words;
+  return text.empty() ? std::vector<std::string>() : split_at({"\0", 1}, text);
 }
 
 }  // namespace peakmark

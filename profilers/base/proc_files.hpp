@@ -15,13 +15,10 @@ struct Lineage {
 };
 
 struct ResidentMemory {
-  std::int64_t anon_bytes =
-      0;  ///< With reserved huge pages, which the kernel keeps out of its RSS.
+  std::int64_t anon_bytes = 0;  ///< With reserved huge pages, which the kernel's RSS leaves out.
   std::int64_t file_bytes = 0;  ///< With shared memory.
   std::int64_t mark_bytes = 0;  ///< The high-water mark of this image.
   std::int64_t virtual_bytes = 0;
-
-  [[nodiscard]] std::int64_t total_bytes() const { return anon_bytes + file_bytes; }
 };
 
 struct ProportionalMemory {

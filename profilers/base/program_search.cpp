@@ -4,7 +4,8 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <sstream>
+
+#include "base/text.hpp"
 
 namespace peakmark {
 
@@ -20,9 +21,7 @@ std::optional<fs::path> program_file(const std::string& name, const fs::path& di
                                      const char* search_path) {
   if (name.find('/') != std::string::npos) return directory / name;
   const char* const path = search_path != nullptr ? search_path : std::getenv("PATH");
-  // An empty entry is the current folder, and getline would drop one at the end.
-  std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ':');
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (const std::string& folder : split_at(":", path != nullptr ? path : "/bin:/usr/bin")) {
     fs::path file = directory / folder / name;
     if (execution_error(file) == 0) return file;
   }

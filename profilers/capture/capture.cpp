@@ -10,7 +10,6 @@
 #include "base/interrupts.hpp"
 #include "base/scratch_directory.hpp"
 #include "capture/assemble/assemble.hpp"
-#include "capture/assemble/killed_children.hpp"
 #include "capture/launch/environment.hpp"
 #include "capture/launch/held_signals.hpp"
 #include "capture/launch/launcher.hpp"
@@ -107,7 +106,7 @@ class Run {
         pause(*caught);
         continue;
       }
-      own_doing_.passed_on.insert(*caught);
+      passed_on_.insert(*caught);
       if (launcher_.end()) return true;
       launcher_.pass_on(*caught);
     }
@@ -147,7 +146,7 @@ class Run {
 
   /// They get a moment to remove their sockets and lock files.
   void end_daemons() {
-    own_doing_.ending_ns = now_ns();
+    ending_ns_ = now_ns();
     tree_.signal_all(launcher_.pid(), SIGTERM);
     const std::int64_t until_ns = now_ns() + kGraceNs;
     while (!launcher_.has_tree_ended() && now_ns() < until_ns) launcher_.wait(until_ns);
@@ -155,7 +154,7 @@ class Run {
   }
 
   void end_tree() {
-    own_doing_.ending_ns = std::min(own_doing_.ending_ns, now_ns());
+    ending_ns_ = std::min(ending_ns_, now_ns());
     const std::int64_t give_up_ns = now_ns() + kDyingNs;
     while (!launcher_.has_tree_ended() && now_ns() < give_up_ns) {
       tree_.signal_all(launcher_.pid(), SIGKILL);
@@ -183,12 +182,13 @@ class Run {
     const spawn::Report& end = launcher_.end().value();
     if (terminal_ && WIFSIGNALED(end.status)) terminal_->restore();
     Measurement measurement{.output_tail = launcher_.output_tail()};
-    const Evidence evidence{options_, launcher_.start().value(), launcher_.ended(), records_,
-                            sampler_.samples};
-    add_kernel_figures(evidence, measurement);
+    const Evidence evidence{options_,  launcher_.start().value(), launcher_.ended(),
+                            records_,  sampler_.samples,          passed_on_,
+                            ending_ns_};
+    add_kernel_metrics(evidence, measurement);
     measurement.metrics[metric::kWall] = seconds_at(std::max(end.time_ns - paused_ns_, start_ns()));
-    if (options_.probe != ProbeMode::off) add_probe_figures(evidence, measurement);
-    note_killed_children(evidence, own_doing_, measurement.profile);
+    if (options_.probe != ProbeMode::off) add_probe_metrics(evidence, measurement);
+    note_killed_children(evidence, measurement.profile);
     measurement.outcome = outcome(measurement.metrics);
     if (is_lingering) {
       measurement.warnings.push_back(fmt::format(
@@ -221,7 +221,8 @@ class Run {
   std::int64_t next_sample_ns_ = 0;
   std::int64_t next_progress_ns_ = 0;
   std::int64_t paused_ns_ = 0;
-  OwnDoing own_doing_;
+  std::set<int> passed_on_;
+  std::int64_t ending_ns_ = INT64_MAX;
   std::optional<Status> forced_status_;
 };
 

@@ -3,15 +3,12 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include <array>
 #include <cstddef>
-#include <map>
-#include <new>
 #include <optional>
 #include <utility>
 
 #include "probe/base/lock.hpp"
-#include "probe/base/spare_nodes.hpp"
+#include "probe/base/node_map.hpp"
 #include "record/device_calls.hpp"
 
 namespace peakmark::device {
@@ -36,7 +33,7 @@ class Table {
   /// Gives the value that it replaced.
   std::optional<Value> put(const Key& key, const Value& value) {
     const probe::Locked locked(lock_);
-    if (!prepare()) return std::nullopt;
+    if (!map_.reserve(1, map_own)) return std::nullopt;
     const auto [entry, is_new] = map_->try_emplace(key, value);
     return is_new ? std::nullopt : std::optional(std::exchange(entry->second, value));
   }
@@ -53,7 +50,6 @@ class Table {
   template <class Edit>
   std::optional<Value> change(const Key& key, Edit edit) {
     const probe::Locked locked(lock_);
-    if (map_ == nullptr) return std::nullopt;
     const auto entry = map_->find(key);
     if (entry == map_->end()) return std::nullopt;
     const bool is_kept = edit(entry->second);
@@ -62,58 +58,25 @@ class Table {
     return value;
   }
 
-  /// The first entry whose key is not below this one.
-  [[nodiscard]] std::optional<Entry> first_from(const Key& key) {
-    const probe::Locked locked(lock_);
-    if (map_ == nullptr) return std::nullopt;
-    const auto entry = map_->lower_bound(key);
-    return entry == map_->end() ? std::nullopt : std::optional<Entry>(*entry);
-  }
-
   /// The last entry whose key is not above this one.
   [[nodiscard]] std::optional<Entry> last_up_to(const Key& key) {
     const probe::Locked locked(lock_);
-    if (map_ == nullptr) return std::nullopt;
     const auto after = map_->upper_bound(key);
     return after == map_->begin() ? std::nullopt : std::optional<Entry>(*std::prev(after));
   }
 
+  /// The same as `change`, for every entry.
   template <class Edit>
   void change_all(Edit edit) {
     const probe::Locked locked(lock_);
-    if (map_ == nullptr) return;
-    for (auto& entry : *map_) edit(entry.second);
-  }
-
-  template <class Test>
-  void erase_if(Test test) {
-    const probe::Locked locked(lock_);
-    if (map_ != nullptr)
-      std::erase_if(*map_, [&](const auto& entry) { return test(entry.second); });
+    for (auto entry = map_->begin(); entry != map_->end();) {
+      entry = edit(entry->second) ? std::next(entry) : map_->erase(entry);
+    }
   }
 
  private:
-  static constexpr std::size_t kLinkBytes = 4 * sizeof(void*);
-  static constexpr std::size_t kChunkBytes = 16 << 10;
-  using Spare = probe::SpareNodes<probe::round_up(kLinkBytes + sizeof(Entry), 16)>;
-  using Allocator = probe::NodeAllocator<std::pair<const Key, Value>, Spare>;
-  using Map = std::map<Key, Value, std::less<>, Allocator>;
-
-  bool prepare() {
-    if (map_ == nullptr) map_ = new (storage_.data()) Map(Allocator(&spare_));
-    if (spare_.count != 0) return true;
-    auto* const chunk = static_cast<std::byte*>(map_own(kChunkBytes));
-    if (chunk == nullptr) return false;
-    for (std::size_t i = 0; i < kChunkBytes / Spare::kNodeBytes; ++i) {
-      spare_.put(chunk + i * Spare::kNodeBytes);
-    }
-    return true;
-  }
-
   probe::Lock lock_;
-  Spare spare_;
-  Map* map_ = nullptr;
-  alignas(Map) std::array<std::byte, sizeof(Map)> storage_{};
+  probe::NodeMap<Key, Value> map_;
 };
 
 /// A forked child starts with nothing, as its ledger does: what it inherits stays its parent's.

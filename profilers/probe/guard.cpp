@@ -15,17 +15,9 @@ namespace {
 }  // namespace
 
 void link_hooks() {
-  bool is_past_own = false;
-  for_each_module([&](const LoadedModule& module) {
-    for (Hook& hook : hooks()) {
-      if (!is_past_own || hook.next != nullptr) continue;
-      if (const ElfSymbol* const symbol = module.find(hook.name)) {
-        hook.next = module.address_of(*symbol);
-      }
-    }
-    if (!module.range().contains(hooks().data())) return;
-    is_past_own = true;
-    linkage.probe_path = module.path();
+  for (Hook& hook : hooks()) hook.next = next_definition(hook.name);
+  for_each_module([](const LoadedModule& module) {
+    if (module.is_own()) linkage.probe_path = module.path();
   });
   linkage.is_done = true;
 }

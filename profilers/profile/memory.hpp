@@ -5,10 +5,9 @@
 
 #include "profile/enum_names.hpp"
 #include "profile/metrics.hpp"
+#include "record/memory.hpp"
 
 namespace peakmark {
-
-enum class Memory { heap, mapped, device, pinned, managed };
 
 struct MemoryKind {
   Memory memory;
@@ -18,7 +17,6 @@ struct MemoryKind {
   bool is_from_device_hooks = false;
 };
 
-/// In the enumerators' order.
 inline constexpr auto kMemoryKinds = std::to_array<MemoryKind>({
     {Memory::heap, "heap", metric::kPeakHeap},
     {Memory::mapped, "mapped", metric::kPeakMapped},
@@ -26,16 +24,13 @@ inline constexpr auto kMemoryKinds = std::to_array<MemoryKind>({
     {Memory::pinned, "pinned", metric::kPeakPinned, true},
     {Memory::managed, "managed", metric::kPeakManaged, true},
 });
+static_assert(std::ranges::equal(kMemoryKinds, kMemories, {}, &MemoryKind::memory));
 
-template <typename T>
-constexpr auto column_of(T MemoryKind::*member) {
-  std::array<T, kMemoryKinds.size()> column{};
-  std::ranges::transform(kMemoryKinds, column.begin(), member);
-  return column;
+constexpr auto names_of(Memory) {
+  std::array<const char*, kMemoryKinds.size()> names{};
+  std::ranges::transform(kMemoryKinds, names.begin(), &MemoryKind::name);
+  return names;
 }
-
-inline constexpr auto kMemories = column_of(&MemoryKind::memory);
-constexpr auto names_of(Memory) { return column_of(&MemoryKind::name); }
 
 [[nodiscard]] constexpr const MemoryKind& kind_of(Memory memory) {
   return kMemoryKinds.at(static_cast<std::size_t>(memory));

@@ -23,7 +23,7 @@ struct DeviceRequest {
   std::uint64_t bytes = 0;
   DeviceIdentity device{};  ///< Only device memory is listed by device.
   bool is_estimate = false;
-  std::uint64_t promised_bytes = 0;  ///< Set aside under the limit, until the request is settled.
+  std::uint64_t admitted_bytes = 0;  ///< Set aside under the limit, until the request is settled.
 };
 
 /// What the ledger needs to be told when a block is freed.

@@ -4,29 +4,23 @@
 // the reader can tell when the image has ended, whatever its process id means.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
-namespace peakmark::record {
+#include "record/memory.hpp"
 
-/// `<mode>:<heap limit>:<device limit>:<folder for the records>`. A limit is in bytes, or 0.
-inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
-/// The libraries that peakmark added to LD_PRELOAD, so that the probe can put them back.
-inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
-inline constexpr char kGuardMode = 'g';  ///< There is no probe: the guard reads the settings.
-inline constexpr char kCountsMode = 'c';
-inline constexpr char kStacksMode = 's';
-inline constexpr char kLifetimesMode = 'l';  ///< Stacks, and a Lifetime for each site.
+namespace peakmark::record {
 
 inline constexpr std::uint64_t kMagic = 0x31'63'65'72'6b'61'65'70;  // "peakrec1"
 
 enum Flag : std::uint32_t {
   kForked = 1U << 0,        ///< A copy of its parent, not a new program.
   kOwnAllocator = 1U << 1,  ///< The executable defines malloc, so the probe does not see it.
-  kStacksLost = 1U << 2,    ///< Out of room: some bytes have no site.
-  kCountsLost = 1U << 3,    ///< Out of room: some threads have no counters. Peaks still hold.
+  kStacksLost = 1U << 2,    ///< Full: some bytes have no site.
+  kCountsLost = 1U << 3,    ///< Full: some threads have no counters. Peaks still hold.
   kMappingsLost = 1U << 4,
-  kNotesLost = 1U << 5,        ///< Out of room for a phase, a failure or a launch.
+  kNotesLost = 1U << 5,        ///< Full: a phase, a failure or a launch is not listed.
   kRefused = 1U << 6,          ///< A limit refused a request.
   kThreadsLost = 1U << 7,      ///< Out of memory: some threads went unrecorded.
   kExited = 1U << 8,           ///< It called exit or _exit.
@@ -35,9 +29,6 @@ enum Flag : std::uint32_t {
   kMemoryDenied = 1U << 11,    ///< It was a seccomp filter that kept the probe from more memory.
   kOtherNamespace = 1U << 12,  ///< It called dlmopen, whose libraries no hook reaches.
 };
-
-enum class Memory : std::uint32_t { heap, mapped, device, pinned, managed };
-inline constexpr std::uint32_t kMemoryKinds = 5;
 
 /// One kind of memory in the process. Invariant: held <= phase_peak <= peak.
 struct alignas(64) Level {
@@ -70,19 +61,11 @@ struct Header {
   std::int64_t probe_read_bytes;  ///< The probe's own share of `rchar`.
   std::int64_t bytecode_bytes;    ///< The largest .pyc file that it wrote.
   Residency residency;
-  Level heap;
-  Level mapped;
-  Level device;
-  Level pinned;
-  Level managed;
+  PerMemory<Level> levels;
   std::int64_t device_allocations;
   std::uint32_t loaded_runtimes;    ///< GpuRuntime bits.
   std::uint32_t attached_runtimes;  ///< Those whose calls come to the probe.
 };
-
-/// In the order of Memory.
-inline constexpr std::array<Level Header::*, kMemoryKinds> kLevels = {
-    &Header::heap, &Header::mapped, &Header::device, &Header::pinned, &Header::managed};
 
 /// Entries refer to each other by their position among those of the same kind, counted from 1.
 enum class Kind : std::uint32_t {
@@ -127,7 +110,7 @@ struct alignas(64) Thread {
 struct Module {
   static constexpr Kind kKind = Kind::module;
   std::uint64_t build_id_bytes;
-  std::array<std::uint8_t, 32> build_id;
+  std::array<char, 32> build_id;
 };
 
 /// With no module, this offset stands for the outer frames of a stack that was too deep.
@@ -228,8 +211,10 @@ struct Failure {
   std::array<Holder, 16> holders;
 };
 
-/// Figures that only grow. A negative one could not be read.
-struct Progress {
+inline constexpr std::int64_t kUnknown = -1;
+
+/// Totals that only grow. A negative one could not be read.
+struct Counters {
   std::int64_t wall_ns;
   std::int64_t cpu_ns;
   std::int64_t read_bytes;
@@ -239,20 +224,38 @@ struct Progress {
   std::int64_t device_allocations;
 };
 
-/// Followed by its name. While it is open, the peaks since the last mark are not yet in it.
+inline constexpr std::array kCounterFields = {
+    &Counters::wall_ns,           &Counters::cpu_ns,      &Counters::read_bytes,
+    &Counters::written_bytes,     &Counters::allocations, &Counters::allocated_bytes,
+    &Counters::device_allocations};
+
+/// Followed by its name. While it is open, the peaks since the last mark are not yet in it. The
+/// reader ends one that the program died in, in the same way as the probe.
 struct Phase {
   static constexpr Kind kKind = Kind::phase;
   std::int64_t open_count;
   std::int64_t heap_at_start_bytes;
-  Progress at_start;
-  Progress total;
-  std::int64_t peak_heap_bytes;
+  Counters at_start;
+  Counters total;
+  PerMemory<std::int64_t> peak_bytes;
   std::int64_t heap_growth_bytes;
-  std::int64_t peak_mapped_bytes;
   std::int64_t peak_rss_bytes;
-  std::int64_t peak_device_bytes;
-  std::int64_t peak_pinned_bytes;
-  std::int64_t peak_managed_bytes;
+
+  void raise_peaks(const PerMemory<Level>& levels, std::int64_t rss_bytes) {
+    for (const Memory memory : kMemories) {
+      peak_bytes[memory] = std::max(peak_bytes[memory], levels[memory].phase_peak_bytes);
+    }
+    heap_growth_bytes =
+        std::max(heap_growth_bytes, levels[Memory::heap].phase_peak_bytes - heap_at_start_bytes);
+    peak_rss_bytes = std::max(peak_rss_bytes, rss_bytes);
+  }
+
+  void add_span(const Counters& at_end) {
+    for (const auto field : kCounterFields) {
+      const bool is_known = total.*field >= 0 && at_start.*field >= 0 && at_end.*field >= 0;
+      total.*field = is_known ? total.*field + at_end.*field - at_start.*field : kUnknown;
+    }
+  }
 };
 
 inline constexpr std::uint32_t kMaxDevices = 1000;
@@ -280,7 +283,7 @@ struct Mark {
 
 inline constexpr int kMaxSpans = 1000;
 
-/// One stay in a phase. Only the first kMaxSpans are listed.
+/// One pass through a phase. Only the first kMaxSpans are listed.
 struct Span {
   static constexpr Kind kKind = Kind::span;
   std::uint64_t phase;
@@ -292,7 +295,7 @@ struct Span {
 /// record, the probe did not get into it.
 struct Launch {
   static constexpr Kind kKind = Kind::launch;
-  std::int64_t pid;  ///< 0 if the launch failed.
+  std::int32_t pid;  ///< 0 if the launch failed.
   std::int64_t time_ns;
 };
 
@@ -307,17 +310,17 @@ struct Signal {
 
 /// A forked child that could not make a record: it was in a chroot, had become another user, had no
 /// descriptor or disk space left, or was under a seccomp filter.
-struct Absentee {
+struct UnrecordedFork {
   std::int64_t time_ns;
   std::int32_t parent_pid;
   std::int32_t pid;  ///< 0 for an unused slot; negative if the child could not learn it.
 };
 
 /// A file in the records' folder. Each program maps it at its start, and its children inherit that.
-inline constexpr const char* kAbsenteesFile = "absentees";
-struct Absentees {
+inline constexpr const char* kUnrecordedForksFile = "unrecorded-forks";
+struct UnrecordedForks {
   std::uint64_t count;  ///< Only the first are listed.
-  std::array<Absentee, 255> of;
+  std::array<UnrecordedFork, 255> of;
 };
 
 }  // namespace peakmark::record

@@ -1,7 +1,6 @@
 # Linked by the C driver: the command starts as a copy of this process, so it has to be small.
 add_executable(peakmark_launcher main.cpp)
-target_include_directories(peakmark_launcher PRIVATE ..)
-target_compile_options(peakmark_launcher PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_libraries(peakmark_launcher PRIVATE peakmark_inside)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 set_target_properties(peakmark_launcher PROPERTIES
   OUTPUT_NAME launcher

@@ -16,8 +16,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 
+#include "base/clock.hpp"
+#include "parsers/proc_text.hpp"
 #include "spawn/protocol.hpp"
 
 namespace peakmark::spawn {
@@ -38,12 +39,6 @@ struct Job {
 
   [[nodiscard]] bool is_attached() const { return output_writer < 0; }
 };
-
-std::int64_t now_ns() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
 
 void send_report(const Job& job, Report report) {
   if (report.time_ns == 0) report.time_ns = now_ns();
@@ -83,15 +78,11 @@ Traffic own_traffic() {
   const int file = open("/proc/self/io", O_RDONLY);
   const ssize_t length = read(file, text.data(), text.size() - 1);
   close(file);
-  const char* const read_label = std::strstr(text.data(), "rchar: ");
-  const char* const written_label = std::strstr(text.data(), "wchar: ");
-  if (read_label == nullptr || written_label == nullptr) return {};
-  constexpr std::size_t kLabelBytes = sizeof "rchar: " - 1;
-  return {std::strtoll(read_label + kLabelBytes, nullptr, 10),
-          std::strtoll(written_label + kLabelBytes, nullptr, 10), length};
+  return {number_after("rchar:", text.data()).value_or(-1),
+          number_after("wchar:", text.data()).value_or(-1), length};
 }
 
-std::int64_t nanoseconds(timeval time) { return time.tv_sec * 1'000'000'000 + time.tv_usec * 1000; }
+std::int64_t nanoseconds(timeval time) { return time.tv_sec * kSecondNs + time.tv_usec * 1000; }
 
 /// Returns false when the tree is empty.
 bool reap(Job& job) {

@@ -10,4 +10,4 @@ add_library(peakmark_symbols STATIC
   runtime_frames.cpp
   symbolizer.cpp)
 target_link_libraries(peakmark_symbols PUBLIC peakmark_profile PRIVATE
-  peakmark_record system::dw system::elf system::iberty system::z)
+  system::dw system::elf system::iberty system::z)

@@ -5,14 +5,12 @@
 #include <gnu/libc-version.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
-#include <fstream>
 #include <map>
-#include <sstream>
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace peakmark {
 namespace {
@@ -42,8 +40,7 @@ fs::path own_libc() {
 }
 
 void add_folders(const char* list, std::vector<fs::path>& folders) {
-  std::istringstream text(list == nullptr ? "" : list);
-  for (std::string folder; std::getline(text, folder, ':');) {
+  for (const std::string& folder : split_at(":", list == nullptr ? "" : list)) {
     if (!folder.empty()) folders.push_back(fs::absolute(folder));
   }
 }
@@ -57,28 +54,18 @@ std::vector<fs::path> search_folders() {
   return folders;
 }
 
-bool is_version_letter(char letter) {
-  return std::isdigit(static_cast<unsigned char>(letter)) != 0 || letter == '.';
-}
-
 /// Loading an allocator to ask for its version would fail for want of static TLS, so it is read
 /// from the text in the file: "5.3.0-0-g54eaed1" or "gperftools 2.10".
 std::string version_in_text(std::string_view name, const fs::path& library) {
-  std::ostringstream contents;
-  contents << std::ifstream(library, std::ios::binary).rdbuf();
-  const std::string text = std::move(contents).str();
-  const std::string_view marker = name == "jemalloc" ? "-0-g" : "gperftools ";
-  for (std::size_t at = text.find(marker); at != std::string::npos;
-       at = text.find(marker, at + 1)) {
-    auto first = text.begin() + static_cast<std::ptrdiff_t>(at);
-    auto last = first;
-    if (name == "jemalloc") {
-      first = std::find_if_not(std::reverse_iterator(last), text.rend(), is_version_letter).base();
-    } else {
-      first += std::ssize(marker);
-      last = std::find_if_not(first, text.end(), is_version_letter);
-    }
-    if (std::count(first, last, '.') != 0) return {first, last};
+  constexpr std::string_view kLetters = "0123456789.";
+  const std::string text = bytes_of_file(library);
+  const bool is_before_marker = name == "jemalloc";
+  const std::string_view marker = is_before_marker ? "-0-g" : "gperftools ";
+  for (std::size_t at = 0; (at = text.find(marker, at + 1)) != std::string::npos;) {
+    const std::size_t start =
+        is_before_marker ? text.find_last_not_of(kLetters, at - 1) + 1 : at + marker.size();
+    std::string version = text.substr(start, text.find_first_not_of(kLetters, start) - start);
+    if (version.find('.') != std::string::npos) return version;
   }
   return "";
 }

@@ -1,12 +1,13 @@
 #include "symbols/debug_files.hpp"
 
 #include <elfutils/libdwelf.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <string>
-#include <vector>
+
+#include "base/text.hpp"
 
 namespace peakmark {
 namespace {
@@ -14,14 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSystemFolder = "/usr/lib/debug";
-
-std::string to_hex(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    for (const int digit : {byte / 16, byte % 16}) text += "0123456789abcdef"[digit];
-  }
-  return text;
-}
 
 /// Links are relative to where the file really is, not to a symbolic link to it.
 fs::path real_folder_of(const ElfFile& file) {
@@ -46,10 +39,8 @@ std::uint32_t checksum_of(const ElfFile& file) {
 std::vector<fs::path> debug_folders() {
   std::vector<fs::path> folders;
   const char* const variable = std::getenv("PEAKMARK_DEBUG_DIRS");
-  for (std::string_view rest = variable ? variable : ""; !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
+  for (const std::string& folder : split_at(":", variable ? variable : "")) {
     if (!folder.empty()) folders.emplace_back(folder);
-    rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
   }
   folders.emplace_back(kSystemFolder);
   return folders;
@@ -57,7 +48,8 @@ std::vector<fs::path> debug_folders() {
 
 std::unique_ptr<ElfFile> find_by_build_id(std::string_view build_id) {
   if (build_id.size() < 2) return nullptr;
-  const std::string name = to_hex(build_id).insert(2, "/") + ".debug";
+  const std::vector<unsigned char> bytes(build_id.begin(), build_id.end());
+  const std::string name = fmt::format("{:02x}.debug", fmt::join(bytes, "")).insert(2, "/");
   for (const fs::path& folder : debug_folders()) {
     if (auto file = open_with_build_id(folder / ".build-id" / name, build_id)) return file;
   }

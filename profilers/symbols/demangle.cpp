@@ -18,14 +18,13 @@ constexpr std::array<std::string_view, 10> kCloneMarks{
 
 /// Dots alone do not tell: Go's and legacy Rust's symbols are full of them.
 std::string_view without_clone_suffix(std::string_view symbol) {
-  constexpr auto kNone = std::string_view::npos;
   std::size_t end = symbol.size();
-  for (std::string_view rest = symbol; rest.rfind('.') != kNone;) {
+  for (std::string_view rest = symbol; rest.rfind('.') != std::string_view::npos;) {
     const std::string_view piece = rest.substr(rest.rfind('.') + 1);
     rest.remove_suffix(piece.size() + 1);
     if (std::ranges::find(kCloneMarks, piece) != kCloneMarks.end()) {
       end = rest.size();
-    } else if (piece.find_first_not_of("0123456789") != kNone) {
+    } else if (piece.find_first_not_of("0123456789") != std::string_view::npos) {
       break;
     }
   }

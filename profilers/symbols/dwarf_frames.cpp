@@ -136,20 +136,20 @@ LineTable line_table_of(Dwarf_Die unit, const LineSections& sections) {
 Frame frame_at(const Function& function, SourceLine place, LineTable& table, bool is_inlined) {
   Frame frame{.function = function.name, .is_inlined = is_inlined};
   if (place.has_file) frame.file = table.path_of(place.file);
-  frame.is_runtime = function.owner.is_runtime(frame.file, is_inlined);
+  frame.is_runtime = function.is_runtime(frame.file, is_inlined);
   if (!frame.file.empty()) frame.line = place.line;
   if (frame.line == 0) {
     // Line 0 marks code merged from several lines, and its file is only left from an earlier row.
     frame.file.clear();
-    frame.is_runtime |= function.owner.is_runtime("", is_inlined);
+    frame.is_runtime |= function.is_runtime("", is_inlined);
   }
   return frame;
 }
 
-std::vector<Frame> frames_of(const std::vector<Dwarf_Die>& chain, const Function* symbol,
+std::vector<Frame> frames_of(const std::vector<Dwarf_Die>& chain, const Function& symbol,
                              SourceLine place, LineTable& table, DwarfNames& names,
                              bool is_scoped) {
-  if (chain.empty()) return {frame_at(symbol ? *symbol : Function{}, place, table, false)};
+  if (chain.empty()) return {frame_at(symbol, place, table, false)};
   std::vector<Frame> frames;
   frames.reserve(chain.size());
   for (std::size_t depth = chain.size() - 1; depth > 0; --depth) {
@@ -161,16 +161,16 @@ std::vector<Frame> frames_of(const std::vector<Dwarf_Die>& chain, const Function
              .has_file = dwarf_hasattr(&call, DW_AT_call_file) != 0};
   }
   const DwarfNames::Entry& outermost = names.name_of(chain[0], is_scoped);
-  const bool symbol_says_more =
-      symbol && !outermost.is_from_symbol && (is_scoped || outermost.function.name.empty());
-  frames.push_back(frame_at(symbol_says_more ? *symbol : outermost.function, place, table, false));
+  const bool symbol_says_more = !symbol.name.empty() && !outermost.is_from_symbol &&
+                                (is_scoped || outermost.function.name.empty());
+  frames.push_back(frame_at(symbol_says_more ? symbol : outermost.function, place, table, false));
   return frames;
 }
 
 }  // namespace
 
-void read_dwarf_frames(const ElfFile& file, Offsets offsets,
-                       std::span<const Function* const> symbols, NamedAddresses& named) {
+void read_dwarf_frames(const ElfFile& file, Offsets offsets, std::span<const Function> symbols,
+                       NamedAddresses& named) {
   const auto warn = [&](std::string_view problem) {
     named.warnings.push_back("The debug information in " + file.path().string() + " " +
                              std::string(problem) + ", so some frames have no file and line.");

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "symbols/symbolizer.hpp"
+
 namespace peakmark {
 namespace {
 
@@ -38,12 +40,9 @@ const DwarfNames::Entry& DwarfNames::name_of(Dwarf_Die function, bool has_scopes
 
   // In C, a linkage name is only an assembler's alias, such as __GI_fopen.
   if (const char* const symbol = has_scopes ? symbol_of(origin) : nullptr) {
-    entry = {Function::from_symbol(symbol), true};
+    entry = {Function(demangle(symbol), symbol), true};
   } else if (const char* const name = dwarf_diename(&origin)) {
-    std::string qualified =
-        has_scopes ? scope_of(follow(origin, DW_AT_specification)) + name : name;
-    const FunctionOwner owner(qualified, "");
-    entry.function = {std::move(qualified), owner};
+    entry.function = {has_scopes ? scope_of(follow(origin, DW_AT_specification)) + name : name, ""};
   }
   return entry;
 }

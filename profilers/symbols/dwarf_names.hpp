@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "symbols/function.hpp"
+#include "symbols/runtime_frames.hpp"
 
 namespace peakmark {
 

@@ -1,9 +1,7 @@
 #include "symbols/elf_file.hpp"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
@@ -19,19 +17,13 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path& path) {
   std::unique_ptr<ElfFile> file(new ElfFile);
   file->path_ = path;
   file->mode_ = status.st_mode;
-  file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file->descriptor_ < 0) return nullptr;
+  file->descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   elf_version(EV_CURRENT);
-  file->elf_ = elf_begin(file->descriptor_, ELF_C_READ_MMAP, nullptr);
+  file->elf_ = elf_begin(file->descriptor_.get(), ELF_C_READ_MMAP, nullptr);
   if (elf_kind(file->elf_) != ELF_K_ELF || !gelf_getehdr(file->elf_, &file->header_)) {
     return nullptr;
   }
   return file;
-}
-
-ElfFile::~ElfFile() {
-  elf_end(elf_);
-  if (descriptor_ >= 0) ::close(descriptor_);
 }
 
 template <class Predicate>

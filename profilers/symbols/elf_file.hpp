@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.hpp"
+
 namespace peakmark {
 
 struct FunctionSymbol {
@@ -23,9 +25,7 @@ class ElfFile {
  public:
   /// Null if the path is not a readable, regular ELF file.
   static std::unique_ptr<ElfFile> open(const std::filesystem::path& path);
-  ElfFile(const ElfFile&) = delete;
-  ElfFile& operator=(const ElfFile&) = delete;
-  ~ElfFile();
+  ~ElfFile() { elf_end(elf_); }
 
   [[nodiscard]] Elf* handle() const { return elf_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -56,7 +56,7 @@ class ElfFile {
   Elf_Scn* find_section(Predicate matches) const;
 
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
   mode_t mode_ = 0;
   Elf* elf_ = nullptr;
   GElf_Ehdr header_{};

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "symbols/byte_reader.hpp"
-#include "symbols/offset_range.hpp"
+#include "parsers/byte_reader.hpp"
+#include "symbols/symbolizer.hpp"
 
 namespace peakmark {
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <utility>
 
-#include "record/preloadable.hpp"
+#include "parsers/loader_check.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace peakmark {
@@ -44,7 +44,7 @@ bool is_static(const ElfFile& file) {
   return !file.has_segment(PT_INTERP) && !file.has_dynamic_entry(DT_SONAME);
 }
 
-record::Loader loader_of(const std::filesystem::path& program) {
+Loader loader_of(const std::filesystem::path& program) {
   const auto read_file = [](const char* path, std::span<char> buffer, std::uint64_t offset) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) return std::size_t{0};
@@ -53,13 +53,13 @@ record::Loader loader_of(const std::filesystem::path& program) {
     file.read(buffer.data(), static_cast<std::streamsize>(buffer.size()));
     return static_cast<std::size_t>(file.gcount());
   };
-  return record::LoaderCheck(read_file).loader_of(program.c_str());
+  return LoaderCheck(read_file).loader_of(program.c_str());
 }
 
 }  // namespace
 
 bool accepts_preload(const std::filesystem::path& path) {
-  return loader_of(path) == record::Loader::suitable;
+  return loader_of(path) == Loader::suitable;
 }
 
 bool has_sanitizer_defaults(const std::filesystem::path& path) {
@@ -71,14 +71,14 @@ bool has_sanitizer_defaults(const std::filesystem::path& path) {
 std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path) {
   const std::unique_ptr<ElfFile> file = ElfFile::open(path);
   if (!file) return std::nullopt;
-  const record::Loader loader = loader_of(path);
+  const Loader loader = loader_of(path);
   // Without the group's execute bit, the setgid bit means mandatory locking.
   constexpr mode_t kSetGroup = S_ISGID | S_IXGRP;
   return ProgramTraits{
       .is_static = is_static(*file),
       .is_set_id = (file->mode() & S_ISUID) != 0 || (file->mode() & kSetGroup) == kSetGroup,
-      .is_foreign = loader == record::Loader::other_machine,
-      .has_other_libc = loader == record::Loader::other_libc,
+      .is_foreign = loader == Loader::other_machine,
+      .has_other_libc = loader == Loader::other_libc,
       .own_allocator = std::string(own_allocator_of(*file)),
   };
 }

@@ -198,24 +198,26 @@ bool is_runtime_module(std::string_view path) {
                     "libtcmalloc", "libpeakmark-probe", "libOpenCL", "libcuda.", "libcudart"});
 }
 
-FunctionOwner::FunctionOwner(std::string_view function, std::string_view symbol) {
-  const auto [name, last_part] = qualified_name_of(function);
+Function::Function(std::string readable, std::string_view symbol) : name(std::move(readable)) {
+  const auto [qualified, last_part] = qualified_name_of(name);
   const bool is_rust_allocator =
-      name.starts_with('<') && trait_of(name).starts_with("core::alloc::global::GlobalAlloc");
-  if (last_part.starts_with("operator new") || is_rust_allocator || is_allocator_or_libc(name)) {
+      qualified.starts_with('<') &&
+      trait_of(qualified).starts_with("core::alloc::global::GlobalAlloc");
+  if (last_part.starts_with("operator new") || is_rust_allocator ||
+      is_allocator_or_libc(qualified)) {
     kind_ = Kind::allocator_or_libc;
-  } else if (last_part.empty() && is_rust_library_name(name, symbol)) {
+  } else if (last_part.empty() && is_rust_library_name(qualified, symbol)) {
     kind_ = Kind::rust_library;
-  } else if (is_customisation(name)) {
+  } else if (is_customisation(qualified)) {
     kind_ = Kind::cpp_customisation;
-  } else if (starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__pstl::"})) {
+  } else if (starts_with_any(qualified, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__pstl::"})) {
     kind_ = Kind::cpp_library;
-  } else if (!symbol.empty() && symbol != function) {
+  } else if (!symbol.empty() && symbol != name) {
     kind_ = Kind::mangled_outside_library;
   }
 }
 
-bool FunctionOwner::is_runtime(std::string_view file, bool is_inlined) const {
+bool Function::is_runtime(std::string_view file, bool is_inlined) const {
   if (kind_ == Kind::allocator_or_libc || kind_ == Kind::cpp_library) return true;
   if (file.empty()) return kind_ == Kind::rust_library;
   if (file.ends_with(".rs")) {
@@ -229,7 +231,7 @@ bool FunctionOwner::is_runtime(std::string_view file, bool is_inlined) const {
 
 bool is_runtime_frame(const Frame& frame) {
   return is_runtime_module(frame.module) ||
-         FunctionOwner(frame.function, "").is_runtime(frame.file, frame.is_inlined);
+         Function(frame.function, "").is_runtime(frame.file, frame.is_inlined);
 }
 
 }  // namespace peakmark

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace peakmark {
@@ -7,16 +8,17 @@ namespace peakmark {
 /// Whether all the code of a library is the allocator's, libc's or a standard library's.
 bool is_runtime_module(std::string_view path);
 
-/// What a function's name says about whose code it is.
-/// Worked out once for each function, since a frame's file changes with each address.
-class FunctionOwner {
+/// What all the frames of one function share: its name, and what that says about whose code it is.
+class Function {
  public:
-  FunctionOwner() = default;
-  /// `symbol` is the mangled form of `function`, or empty.
-  FunctionOwner(std::string_view function, std::string_view symbol);
+  Function() = default;
+  /// `symbol` is the mangled form of the name, or empty.
+  Function(std::string readable, std::string_view symbol);
 
   /// For a frame of this function at a line of `file`, which may be empty.
   [[nodiscard]] bool is_runtime(std::string_view file, bool is_inlined) const;
+
+  std::string name;
 
  private:
   enum class Kind {

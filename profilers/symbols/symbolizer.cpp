@@ -2,13 +2,10 @@
 
 #include <cstring>
 #include <tuple>
-#include <unordered_map>
 
 #include "symbols/debug_files.hpp"
 #include "symbols/dwarf_frames.hpp"
 #include "symbols/elf_file.hpp"
-#include "symbols/function.hpp"
-#include "symbols/offset_range.hpp"
 #include "symbols/runtime_frames.hpp"
 
 namespace peakmark {
@@ -20,33 +17,26 @@ auto rank_of(const FunctionSymbol& symbol) {
                     std::strlen(symbol.name));
 }
 
-/// The function at each offset, by a symbol table.
-class SymbolNames {
- public:
-  SymbolNames(const ElfFile* file, Offsets offsets) : functions_(offsets.size()) {
-    if (!file) return;
-    const std::vector<FunctionSymbol> symbols = file->function_symbols();
-    std::vector<const FunctionSymbol*> best(offsets.size());
-    for (const FunctionSymbol& symbol : symbols) {
-      for_each_offset_in(offsets, symbol.address, symbol.address + symbol.size, [&](auto index) {
-        if (!best[index] || rank_of(symbol) < rank_of(*best[index])) best[index] = &symbol;
-      });
-    }
-    for (std::size_t index = 0; index < offsets.size(); ++index) {
-      if (!best[index]) continue;
-      const auto [place, is_new] = by_name_.try_emplace(best[index]->name);
-      if (is_new) place->second = Function::from_symbol(best[index]->name);
-      functions_[index] = &place->second;
-    }
+/// The function at each offset, by a symbol table. It has no name where no symbol covers one.
+std::vector<Function> functions_at(Offsets offsets, const ElfFile* file) {
+  std::vector<Function> functions(offsets.size());
+  if (!file) return functions;
+  const std::vector<FunctionSymbol> symbols = file->function_symbols();
+  std::vector<const FunctionSymbol*> best(offsets.size());
+  for (const FunctionSymbol& symbol : symbols) {
+    for_each_offset_in(offsets, symbol.address, symbol.address + symbol.size, [&](auto index) {
+      if (!best[index] || rank_of(symbol) < rank_of(*best[index])) best[index] = &symbol;
+    });
   }
-
-  /// Null where no symbol covers the offset.
-  [[nodiscard]] std::span<const Function* const> functions() const { return functions_; }
-
- private:
-  std::unordered_map<const char*, Function> by_name_;
-  std::vector<const Function*> functions_;
-};
+  for (std::size_t index = 0; index < offsets.size(); ++index) {
+    if (!best[index]) continue;
+    // Demangling is slow, and the offsets in one function are neighbours.
+    const bool is_repeat = index > 0 && best[index] == best[index - 1];
+    functions[index] =
+        is_repeat ? functions[index - 1] : Function(demangle(best[index]->name), best[index]->name);
+  }
+  return functions;
+}
 
 /// Why the file on disk cannot name the module's addresses; empty if it can.
 std::string_view problem_with(const ElfFile* file, const ModuleFile& module) {
@@ -81,19 +71,19 @@ NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
   }
 
   const bool separate_has_symbols = separate && separate->section(".symtab");
-  const SymbolNames symbols(separate_has_symbols ? separate.get() : file.get(), offsets);
+  const std::vector<Function> symbols =
+      functions_at(offsets, separate_has_symbols ? separate.get() : file.get());
   // Runtime frames are never blamed, and libc's compressed DWARF takes longer than a short run.
   const ElfFile* const debug_file = separate ? separate.get() : file.get();
   if (!is_runtime && debug_file && debug_file->debug_section("info")) {
-    read_dwarf_frames(*debug_file, offsets, symbols.functions(), named);
+    read_dwarf_frames(*debug_file, offsets, symbols, named);
   }
 
   for (std::size_t index = 0; index < offsets.size(); ++index) {
     std::vector<Frame>& frames = named.frames[index];
     if (frames.empty()) {
-      const Function* const symbol = symbols.functions()[index];
-      frames.push_back({.function = symbol ? symbol->name : "",
-                        .is_runtime = symbol && symbol->owner.is_runtime("", false)});
+      const Function& symbol = symbols[index];
+      frames.push_back({.function = symbol.name, .is_runtime = symbol.is_runtime("", false)});
     }
     for (Frame& frame : frames) {
       frame.module = module.path;

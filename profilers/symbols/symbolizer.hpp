@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -24,9 +25,21 @@ struct NamedAddresses {
   std::vector<std::string> warnings;
 };
 
-/// `offsets` are sorted and distinct. Each is an address inside a call instruction, less the
+/// Sorted and distinct addresses in one module. Each is inside a call instruction, less the
 /// module's load bias: an ELF virtual address, as addr2line takes it.
-NamedAddresses name_addresses(const ModuleFile& module, std::span<const std::uint64_t> offsets);
+using Offsets = std::span<const std::uint64_t>;
+
+/// Calls `visit` with the index of each offset from `start` up to, but not including, `end`.
+/// Tables are searched this way round because the offsets are sorted already, and tables are not.
+template <class Visit>
+void for_each_offset_in(Offsets offsets, std::uint64_t start, std::uint64_t end, Visit visit) {
+  auto found = std::lower_bound(offsets.begin(), offsets.end(), start);
+  for (; found != offsets.end() && *found < end; ++found) {
+    visit(static_cast<std::size_t>(found - offsets.begin()));
+  }
+}
+
+NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets);
 
 /// Whether a frame is the allocator's, libc's or a standard library's, going by its function,
 /// file and module. For frames from elsewhere: name_addresses sets `is_runtime` itself.

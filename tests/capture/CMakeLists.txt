@@ -1,4 +1,2 @@
-peakmark_add_test(capture_test
-  SOURCES capture_test.cpp
-  LIBRARIES peakmark_capture)
-target_compile_definitions(capture_test PRIVATE _GLIBCXX_ASSERTIONS)
+peakmark_add_test(capture_test SOURCES capture_test.cpp record_fuzz.cpp LIBRARIES peakmark_capture)
+set_target_properties(capture_test PROPERTIES UNITY_BUILD ON)

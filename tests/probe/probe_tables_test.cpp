@@ -14,6 +14,12 @@
 #include "probe/base/record_file.hpp"
 
 namespace peakmark::probe {
+
+constinit RecordFile own_record;
+constinit Arena own_arena;
+constinit RecordFile& record_file = own_record;
+constinit Arena& arena = own_arena;
+
 namespace {
 
 class ProbeTables : public testing::Test {
@@ -77,7 +83,7 @@ TEST_F(ProbeTables, AReaderNeverFindsAWrongValueWhileTheIndexGrows) {
     }
   });
 
-  for (std::uint32_t value = 1; value <= kCount && index.make_room(); ++value) {
+  for (std::uint32_t value = 1; value <= kCount && index.reserve(); ++value) {
     index.insert(hash_of(value), value);
     std::fill_n(static_cast<unsigned char*>(arena.take(64)), 64, 0xa5);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "capture/records/record_folder.hpp"
@@ -17,13 +18,19 @@ struct Evidence {
   const std::vector<spawn::Report>& ended;
   const RecordFolder& records;
   const Samples& samples;
+  const std::set<int>& passed_on;  ///< The signals that the user sent.
+  std::int64_t ending_ns;          ///< When peakmark itself began to end the tree, if ever.
 };
 
-/// The figures that need no probe, but for the wall time.
-void add_kernel_figures(const Evidence& evidence, Measurement& measurement);
+/// The metrics that need no probe, but for the wall time.
+void add_kernel_metrics(const Evidence& evidence, Measurement& measurement);
 
 /// The heap, the processes and their sites. It also takes the probe's share off the kernel's
-/// figures.
-void add_probe_figures(const Evidence& evidence, Measurement& measurement);
+/// metrics.
+void add_probe_metrics(const Evidence& evidence, Measurement& measurement);
+
+/// Sets `killed_by` for each child that a signal ended. That is routine, and left out, for SIGPIPE
+/// and for a request to end that came from the job itself or from its user.
+void note_killed_children(const Evidence& evidence, Profile& profile);
 
 }  // namespace peakmark

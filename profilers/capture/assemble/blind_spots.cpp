@@ -1,10 +1,12 @@
-#include "capture/assemble/blind_spots.hpp"
-
+// What the probe could not see, in words for the user.
 #include <fmt/core.h>
 
 #include <array>
+#include <map>
 
 #include "base/program_search.hpp"
+#include "capture/assemble/steps.hpp"
+#include "symbols/program_traits.hpp"
 
 namespace peakmark {
 namespace {
@@ -23,17 +25,19 @@ const char* why_not_loaded(const ProgramTraits& traits) {
   return nullptr;
 }
 
-}  // namespace
+/// By program: a build runs the same few many times.
+using KnownTraits = std::map<std::string, ProgramTraits>;
 
-const ProgramTraits& BlindSpots::traits_of(const std::string& program) {
-  if (!traits_.contains(program)) {
-    const std::filesystem::path file = program_file(program).value_or(program);
-    traits_.emplace(program, inspect_program(file).value_or(ProgramTraits()));
+const ProgramTraits& traits_of(const std::string& program, KnownTraits& known) {
+  const auto [entry, is_new] = known.try_emplace(program);
+  if (is_new) {
+    entry->second =
+        inspect_program(program_file(program).value_or(program)).value_or(ProgramTraits());
   }
-  return traits_.at(program);
+  return entry->second;
 }
 
-std::string BlindSpots::reason_in(const Image& image) {
+std::string reason_in(const Image& image, KnownTraits& known) {
   if (image.is_damaged) return "it wrote over the probe's record";
   if (image.has(record::kOwnAllocator)) {
     return "it has its own malloc linked in, which bypasses the probe";
@@ -52,28 +56,48 @@ std::string BlindSpots::reason_in(const Image& image) {
            "Use dlopen to measure it";
   }
   // An allocator under other names leaves malloc to libc, and shows only as mappings.
-  if (image.header.mapped.peak_bytes <= image.header.heap.peak_bytes) return "";
-  const std::string& own = traits_of(image.program).own_allocator;
+  if (image.peak_of(Memory::mapped) <= image.peak_of(Memory::heap)) return "";
+  const std::string& own = traits_of(image.program, known).own_allocator;
   return own.empty() ? "" : fmt::format("it has {} linked in, which bypasses the probe", own);
 }
 
-std::string BlindSpots::unmeasured_reason(const Life& life) {
-  if (life.unrecorded_program) {
-    const char* reason = why_not_loaded(traits_of(*life.unrecorded_program));
-    if (reason == nullptr && life.was_identified()) {
-      reason = why_not_loaded(traits_of(life.sampled->program));
+std::string unmeasured_reason(const ProcessTrace& trace, KnownTraits& known) {
+  if (trace.unrecorded_program) {
+    const char* reason = why_not_loaded(traits_of(*trace.unrecorded_program, known));
+    if (reason == nullptr && trace.was_identified()) {
+      reason = why_not_loaded(traits_of(trace.sampled->program, known));
     }
     return reason != nullptr ? reason : kNoRecord;
   }
-  for (const Image* image : life.images) {
+  for (const Image* image : trace.images) {
     // Between fork and exec a child is still its parent's program, and allocates next to nothing.
-    if (image->has(record::kForked) && image != life.images.back()) continue;
-    if (std::string reason = reason_in(*image); !reason.empty()) return reason;
+    if (image->has(record::kForked) && image != trace.images.back()) continue;
+    if (std::string reason = reason_in(*image, known); !reason.empty()) return reason;
   }
   return "";
 }
 
-std::vector<std::string> truncation_warnings(const std::vector<Image>& images) {
+}  // namespace
+
+void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string>& warnings) {
+  constexpr std::size_t kMostNamed = 5;
+  KnownTraits known;
+  std::map<std::string, std::string> reasons;
+  for (ProcessTrace& trace : traces) {
+    trace.unmeasured_reason = unmeasured_reason(trace, known);
+    if (!trace.unmeasured_reason.empty()) reasons.emplace(trace.name(), trace.unmeasured_reason);
+  }
+  for (std::size_t named = 0; const auto& [program, reason] : reasons) {
+    if (named++ == kMostNamed) {
+      warnings.push_back(fmt::format("Nor was the heap of {} more programs measured.",
+                                     reasons.size() - kMostNamed));
+      return;
+    }
+    warnings.push_back(fmt::format("The heap of {} was not measured: {}.", program, reason));
+  }
+}
+
+void warn_of_truncation(const std::vector<Image>& images, std::vector<std::string>& warnings) {
   constexpr std::array<std::pair<record::Flag, const char*>, 4> kLosses = {{
       {record::kStacksLost, "some bytes have no stack"},
       {record::kCountsLost, "allocations and leaks were not counted"},
@@ -88,12 +112,10 @@ std::vector<std::string> truncation_warnings(const std::vector<Image>& images) {
           ? "A seccomp filter kept the probe from growing; allow mmap, mremap and madvise."
           : "The probe ran out of room; if the temporary folder was full, set TMPDIR to a larger "
             "one.";
-  std::vector<std::string> warnings;
   for (const auto& [flag, loss] : kLosses) {
     if ((flags & flag) == 0) continue;
     warnings.push_back(fmt::format("The profile is truncated: {}. {}", loss, cause));
   }
-  return warnings;
 }
 
 }  // namespace peakmark

@@ -1,5 +1,3 @@
-#include "capture/assemble/killed_children.hpp"
-
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <vector>
 
 #include "base/interrupts.hpp"
+#include "capture/assemble/assemble.hpp"
 
 namespace peakmark {
 namespace {
@@ -30,10 +29,10 @@ Process* process_of(const Death& death, std::int64_t start_ns, Profile& profile)
 
 }  // namespace
 
-void note_killed_children(const Evidence& evidence, const OwnDoing& own, Profile& profile) {
+void note_killed_children(const Evidence& evidence, Profile& profile) {
   constexpr int kAnyProcess = 0;
   std::set<std::pair<int, int>> requests;
-  for (const int number : own.passed_on) requests.emplace(kAnyProcess, number);
+  for (const int number : evidence.passed_on) requests.emplace(kAnyProcess, number);
   std::vector<Death> deaths;
   for (const Image& image : evidence.records.images) {
     for (const record::Signal& signal : image.signals) {
@@ -52,7 +51,7 @@ void note_killed_children(const Evidence& evidence, const OwnDoing& own, Profile
 
   for (const Death& death : deaths) {
     const int number = death.signal.number;
-    if (number == SIGPIPE || death.signal.time_ns >= own.ending_ns) continue;
+    if (number == SIGPIPE || death.signal.time_ns >= evidence.ending_ns) continue;
     Process* const process = process_of(death, evidence.start.time_ns, profile);
     if (process == nullptr) continue;
     const bool was_requested =

@@ -1,71 +1,58 @@
-#include "capture/assemble/peak_rss.hpp"
-
+// High-water marks under the probe, without its share.
 #include <algorithm>
+
+#include "capture/assemble/steps.hpp"
 
 namespace peakmark {
 namespace {
 
-std::optional<std::int64_t> observed_peak(const Life& life) {
-  std::optional<std::int64_t> peak;
-  if (life.sampled != nullptr) peak = life.sampled->peak_rss_bytes;
-  for (const Image* image : life.images) {
-    const std::int64_t bytes = image->header.residency.program_peak_bytes;
-    if (bytes > peak.value_or(0)) peak = bytes;
-  }
-  return peak;
+std::int64_t last_share(const ProcessTrace& trace) {
+  return trace.unrecorded_program ? 0 : trace.images.back()->header.residency.probe_bytes;
 }
 
-std::int64_t last_share(const Life& life) {
-  if (life.unrecorded_program || life.images.empty()) return 0;
-  return life.images.back()->header.residency.probe_bytes;
-}
-
-/// A mark up to this one was seen by a probe, which has taken its share off already.
-std::int64_t highest_seen_mark(const std::vector<Life>& lives) {
-  std::int64_t mark = 0;
-  for (const Life& life : lives) {
-    for (const Image* image : life.images) {
-      const record::Residency& residency = image->header.residency;
-      mark = std::max({mark, residency.last_mark, residency.inherited_mark});
-    }
-  }
-  return mark;
+std::int64_t seen_bytes(const ProcessTrace& trace) {
+  return trace.peak_rss_bytes.value_or(0) + last_share(trace);
 }
 
 }  // namespace
 
-PeakRss work_out_peak_rss(const std::vector<Life>& lives, const std::vector<spawn::Report>& ended) {
-  PeakRss peaks;
-  std::vector<std::size_t> unseen_ends;
-  for (const Life& life : lives) {
-    if (!life.was_seen_to_exit()) unseen_ends.push_back(peaks.of_life.size());
-    peaks.largest = std::max(peaks.largest, peaks.of_life.emplace_back(observed_peak(life)));
+std::optional<std::int64_t> work_out_peak_rss(std::vector<ProcessTrace>& traces,
+                                              const std::vector<spawn::Report>& ended) {
+  std::optional<std::int64_t> largest;
+  std::int64_t seen_mark = 0;  // A probe has seen this, and taken its share off already.
+  std::vector<ProcessTrace*> unseen_ends;
+  for (ProcessTrace& trace : traces) {
+    if (trace.sampled != nullptr) trace.peak_rss_bytes = trace.sampled->peak_rss_bytes;
+    for (const Image* image : trace.images) {
+      const record::Residency& residency = image->header.residency;
+      seen_mark = std::max({seen_mark, residency.last_mark, residency.inherited_mark});
+      if (residency.program_peak_bytes > trace.peak_rss_bytes.value_or(0)) {
+        trace.peak_rss_bytes = residency.program_peak_bytes;
+      }
+    }
+    largest = std::max(largest, trace.peak_rss_bytes);
+    if (!trace.was_seen_to_exit()) unseen_ends.push_back(&trace);
   }
-  if (ended.empty()) return peaks;
 
   // The kernel gives one mark for a process and all that it waited for. One that no probe saw is
   // that of a process which was killed or had no probe, or else it rose in the last destructors.
-  const spawn::Report& highest =
-      *std::ranges::max_element(ended, {}, &spawn::Report::peak_rss_bytes);
-  if (highest.peak_rss_bytes <= highest_seen_mark(lives) && peaks.largest) return peaks;
-  const auto seen_bytes = [&](std::size_t index) {
-    return peaks.of_life[index].value_or(0) + last_share(lives[index]);
-  };
-  std::size_t owner = 0;
-  for (std::size_t index = 1; index < lives.size(); ++index) {
-    if (seen_bytes(index) > seen_bytes(owner)) owner = index;
-  }
+  const std::int64_t mark =
+      std::ranges::max(ended, {}, &spawn::Report::peak_rss_bytes).peak_rss_bytes;
+  if (mark <= seen_mark && largest) return largest;
+  ProcessTrace* owner = &*std::ranges::max_element(traces, {}, seen_bytes);
   constexpr std::int64_t kLastDestructorsBytes = 1 << 20;
-  const bool is_near_seen = highest.peak_rss_bytes - seen_bytes(owner) < kLastDestructorsBytes;
-  if (!is_near_seen && !unseen_ends.empty()) owner = std::ranges::max(unseen_ends, {}, seen_bytes);
-
-  const std::optional<std::int64_t> bytes = highest.peak_rss_bytes - last_share(lives[owner]);
-  if (bytes <= 0) return peaks;
-  peaks.largest = std::max(peaks.largest, bytes);
-  if (is_near_seen || unseen_ends.size() <= 1) {
-    peaks.of_life[owner] = std::max(peaks.of_life[owner], bytes);
+  const bool is_near_seen = mark - seen_bytes(*owner) < kLastDestructorsBytes;
+  if (!is_near_seen && !unseen_ends.empty()) {
+    owner = std::ranges::max(unseen_ends, {},
+                             [](const ProcessTrace* trace) { return seen_bytes(*trace); });
   }
-  return peaks;
+
+  const std::optional<std::int64_t> bytes = mark - last_share(*owner);
+  if (bytes <= 0) return largest;
+  if (is_near_seen || unseen_ends.size() <= 1) {
+    owner->peak_rss_bytes = std::max(owner->peak_rss_bytes, bytes);
+  }
+  return std::max(largest, bytes);
 }
 
 }  // namespace peakmark

@@ -1,20 +1,11 @@
-#include "capture/assemble/sites.hpp"
-
 #include <algorithm>
 #include <span>
 #include <tuple>
 
+#include "capture/assemble/steps.hpp"
+
 namespace peakmark {
 namespace {
-
-// The record lists the kinds in the same order.
-static_assert(kMemories.size() == record::kMemoryKinds);
-
-std::int64_t peak_of(const Image& image, Memory memory) {
-  return image.peak_of(static_cast<record::Memory>(memory));
-}
-
-Memory memory_of(record::Memory memory) { return static_cast<Memory>(memory); }
 
 auto identity(const Site& site) { return std::tuple(site.stack, site.memory); }
 
@@ -33,15 +24,15 @@ std::int64_t add_lifetimes(const Image& image, std::int64_t start_tick, std::spa
   if (image.has(record::kStacksLost) || image.lifetimes.empty()) return start_tick;
   const std::int64_t image_end =
       std::ranges::max(image.lifetimes, {}, &record::Lifetime::last_tick).last_tick + 1;
-  for (const record::Lifetime& life : image.lifetimes) {
-    const std::int64_t end = life.live_bytes > 0 ? image_end : life.last_tick;
-    const std::int64_t fall = life.fall_tick == 0 ? end : life.fall_tick;
+  for (const record::Lifetime& entry : image.lifetimes) {
+    const std::int64_t end = entry.live_bytes > 0 ? image_end : entry.last_tick;
+    const std::int64_t fall = entry.fall_tick == 0 ? end : entry.fall_tick;
     // A kill may have come between two stores.
-    if (life.first_tick > life.peak_tick || life.peak_tick >= fall || fall > end) continue;
-    Site& site = sites[life.site - 1];
-    site.lifetime = {start_tick + life.first_tick, start_tick + life.peak_tick, start_tick + fall,
+    if (entry.first_tick > entry.peak_tick || entry.peak_tick >= fall || fall > end) continue;
+    Site& site = sites[entry.site - 1];
+    site.lifetime = {start_tick + entry.first_tick, start_tick + entry.peak_tick, start_tick + fall,
                      start_tick + end,
-                     std::clamp<std::int64_t>(life.total_bytes, 0, peak_of(image, site.memory))};
+                     std::clamp<std::int64_t>(entry.total_bytes, 0, image.peak_of(site.memory))};
   }
   return start_tick + image_end;
 }
@@ -84,34 +75,28 @@ void settle_remainder(std::vector<Site>& sites, Memory memory, std::int64_t peak
 
 }  // namespace
 
-std::vector<Site> sites_of(const Life& life, const std::vector<StackId>& stack_of_node,
+std::vector<Site> sites_of(const ProcessTrace& trace, const std::vector<StackId>& stack_of_node,
                            const std::optional<ExplainedRss>& explained) {
-  if (life.images.empty()) return {};
-  std::map<Memory, const Image*> largest;
+  if (trace.images.empty()) return {};
+  PerMemory<const Image*> largest{};
   for (const Memory memory : kMemories) {
     largest[memory] = std::ranges::max(
-        life.images, {}, [memory](const Image* image) { return peak_of(*image, memory); });
+        trace.images, {}, [memory](const Image* image) { return image->peak_of(memory); });
   }
 
   std::vector<Site> sites;
   std::int64_t tick = 0;
-  for (const Image* image : life.images) {
+  for (const Image* image : trace.images) {
     const std::size_t first = sites.size();
-    sites.reserve(first + image->sites.size() + 1);
     // The first site mixes all kinds of memory, so it is left to the remainder.
-    for (const Image::Site& site : std::span(image->sites).subspan(1)) {
-      const Memory memory = memory_of(site.memory);
-      const bool has_peak = image == largest[memory];
-      sites.push_back({.memory = memory,
-                       .stack = stack_of_node[site.node],
-                       .bytes_at_peak = has_peak ? site.bytes_at_peak : 0,
-                       .highest_bytes = site.highest_bytes,
-                       .allocations = site.allocations,
-                       .allocated_bytes = site.allocated_bytes,
-                       .leaked_bytes = image == life.images.back() ? site.live_bytes : 0});
+    sites.insert(sites.end(), image->sites.begin() + 1, image->sites.end());
+    for (Site& site : std::span(sites).subspan(first)) {
+      site.stack = stack_of_node[site.stack];
+      if (image != largest[site.memory]) site.bytes_at_peak = 0;
+      if (image != trace.images.back()) site.leaked_bytes = 0;
     }
     tick = add_lifetimes(*image, tick, std::span(sites).subspan(first));
-    if (!explained || explained->breakdown.pid != life.pid ||
+    if (!explained || explained->breakdown.pid != trace.pid ||
         explained->image_start_ns != image->header.start_ns) {
       continue;
     }
@@ -120,18 +105,17 @@ std::vector<Site> sites_of(const Life& life, const std::vector<StackId>& stack_o
     }
   }
   std::erase_if(sites, [](const Site& site) { return site.allocations == 0; });
-  for (const auto& [memory, image] : largest) {
-    if (const std::int64_t peak = peak_of(*image, memory)) settle_remainder(sites, memory, peak);
-  }
+  for (const Memory memory : kMemories)
+    settle_remainder(sites, memory, largest[memory]->peak_of(memory));
   merge_same_stacks(sites);
   return sites;
 }
 
-std::vector<FailedAllocation> failures_of(const Life& life,
+std::vector<FailedAllocation> failures_of(const ProcessTrace& trace,
                                           const std::vector<StackId>& stack_of_node) {
   std::vector<FailedAllocation> failures;
-  for (const Image* image : life.images) {
-    const auto stack_of = [&](std::size_t site) { return stack_of_node[image->sites[site].node]; };
+  for (const Image* image : trace.images) {
+    const auto stack_of = [&](std::size_t site) { return stack_of_node[image->sites[site].stack]; };
     std::vector<record::Failure> in_order = image->failures;
     std::ranges::stable_sort(in_order, {}, &record::Failure::last_ns);
     for (const record::Failure& recorded : in_order) {
@@ -141,7 +125,7 @@ std::vector<FailedAllocation> failures_of(const Life& life,
                                .was_refused = recorded.was_refused != 0,
                                .live_bytes = recorded.live_bytes,
                                .needed_bytes = recorded.needed_bytes,
-                               .memory = memory_of(recorded.memory)};
+                               .memory = recorded.memory};
       for (const record::Holder& holder : recorded.holders) {
         if (holder.bytes != 0) failure.holders.push_back({stack_of(holder.site), holder.bytes});
       }

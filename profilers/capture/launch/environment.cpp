@@ -5,26 +5,21 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "base/errors.hpp"
 #include "base/installation.hpp"
 #include "base/program_search.hpp"
 #include "base/scratch_directory.hpp"
-#include "capture/launch/cuda_driver.hpp"
+#include "base/text.hpp"
 #include "capture/launch/inherited_filters.hpp"
 #include "record/filters.hpp"
-#include "record/gpu_runtimes.hpp"
-#include "record/own_libraries.hpp"
-#include "record/record.hpp"
+#include "record/settings.hpp"
 #include "symbols/program_traits.hpp"
 
 namespace peakmark {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kLoaderVariable = "LD_PRELOAD";
 
 /// The loader splits its list at spaces and colons, and expands a dollar sign.
 std::string preloadable(const fs::path& library, const fs::path& record_folder) {
@@ -55,16 +50,31 @@ std::string given_value(const CaptureOptions& options, const char* variable) {
   return inherited == nullptr ? "" : inherited;
 }
 
-/// What the user preloads, without the probe of a peakmark that runs this one.
-std::string given_preload(const CaptureOptions& options) {
-  std::string given = given_value(options, kLoaderVariable);
-  std::ranges::replace(given, ':', ' ');
-  std::istringstream libraries(given);
+/// The libraries that the user lists in a variable, without those of a peakmark that runs this one.
+std::string given_libraries(const CaptureOptions& options, const char* variable,
+                            std::string_view separators) {
   std::string kept;
-  for (std::string library; libraries >> library;) {
+  for (const std::string& library : split_at(separators, given_value(options, variable))) {
     if (!record::is_own_library(library)) append_library(kept, library);
   }
   return kept;
+}
+
+std::string given_preload(const CaptureOptions& options) {
+  return given_libraries(options, record::kLoaderVariable, ": ");
+}
+
+/// It only looks at files: loading the driver here would cost time and memory.
+bool has_cuda_driver(const CaptureOptions& options) {
+  constexpr const char* kDriver = "libcuda.so.1";
+  const auto exists = [](const fs::path& path) { return access(path.c_str(), F_OK) == 0; };
+  // The second is WSL's.
+  static const bool is_installed =
+      exists("/dev/nvidiactl") || exists("/dev/dxg") ||
+      bytes_of_file("/etc/ld.so.cache").find(kDriver) != std::string::npos;
+  return is_installed ||
+         std::ranges::any_of(split_at(":", given_value(options, "LD_LIBRARY_PATH")),
+                             [&](const fs::path& folder) { return exists(folder / kDriver); });
 }
 
 /// Only an OpenCL loader reads the variable, so other programs pay nothing for it.
@@ -73,12 +83,8 @@ void add_opencl_layer(const CaptureOptions& options, const fs::path& record_fold
   const fs::path layer =
       installed_part(record::kProbeFileName).replace_filename(record::kOpenClLayerFile);
   if (!fs::exists(layer)) return;
-  std::string layers = preloadable(layer, record_folder);
-  std::istringstream given(given_value(options, record::kLayersVariable));
-  for (std::string library; std::getline(given, library, ':');) {
-    if (!record::is_own_library(library)) append_library(layers, library);
-  }
-  variables[record::kLayersVariable] = layers;
+  append_library(variables[record::kLayersVariable] = preloadable(layer, record_folder),
+                 given_libraries(options, record::kLayersVariable, ":"));
 }
 
 /// AddressSanitizer refuses to start behind a preloaded library. The probe tells it not to, by a
@@ -98,7 +104,6 @@ fs::path command_file(const CaptureOptions& options) {
 }
 
 char mode_of(const CaptureOptions& options) {
-  if (options.probe == ProbeMode::off) return record::kGuardMode;
   if (options.probe != ProbeMode::stacks) return record::kCountsMode;
   // Lifetimes make threads take turns, which a command that someone is using should be spared.
   return options.is_attached ? record::kStacksMode : record::kLifetimesMode;
@@ -126,7 +131,7 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
 
   std::string preload = preloadable(
       installed_part(has_probe ? record::kProbeFileName : record::kGuardFileName), record_folder);
-  if (has_probe && has_cuda_driver(given_value(options, "LD_LIBRARY_PATH"))) {
+  if (has_probe && has_cuda_driver(options)) {
     append_library(preload, preloadable(installed_part(record::kCudaHookFile), record_folder));
   }
   if (has_probe) add_opencl_layer(options, record_folder, variables);
@@ -138,7 +143,7 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
       fmt::format("{}:{}:{}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
                   options.limits.device_bytes.value_or(0), record_folder.string());
   append_library(preload, given_preload(options));
-  variables[kLoaderVariable] = preload;
+  variables[record::kLoaderVariable] = preload;
   return variables;
 }
 

@@ -7,30 +7,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
-#include <fstream>
 #include <system_error>
 #include <vector>
 
+#include "base/text.hpp"
+#include "parsers/proc_text.hpp"
 #include "record/filters.hpp"
 
 namespace peakmark {
 namespace {
-
-int filter_count() {
-  std::ifstream status("/proc/self/status");
-  int count = 0;
-  for (std::string word; status >> word;) {
-    // Before Linux 5.9 there is only the first, which is a mode.
-    int value = 0;
-    if (word == "Seccomp:" && status >> value) count = std::min(value, 1);
-    if (word == "Seccomp_filters:") status >> count;
-  }
-  return count;
-}
 
 /// Leaves `next` at the first call that it did not survive.
 [[noreturn]] void try_calls_from(std::size_t& next) {
@@ -66,7 +54,7 @@ std::string as_text(const std::vector<sock_filter>& filter) {
 }
 
 std::string describe_filters() {
-  const int count = filter_count();
+  const std::int64_t count = seccomp_filter_count(bytes_of_file("/proc/self/status"));
   if (count == 0) return "";
   std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
   for (const std::uint32_t number : deadly_calls()) {

@@ -1,9 +1,8 @@
 #include "capture/records/call_tree.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "record/own_libraries.hpp"
+#include "record/settings.hpp"
 
 namespace peakmark {
 namespace {
@@ -28,12 +27,6 @@ NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t
 
 }  // namespace
 
-std::uint32_t CallTree::place_for(Place place) {
-  const auto [found, is_new] = place_ids_.try_emplace(place, places_.size());
-  if (is_new) places_.push_back(place);
-  return found->second;
-}
-
 std::uint32_t CallTree::node_for(Node node) {
   const auto key = [](Node keyed) { return std::uint64_t{keyed.caller} << 32 | keyed.place; };
   if (node_ids_.empty()) {
@@ -45,51 +38,42 @@ std::uint32_t CallTree::node_for(Node node) {
 }
 
 void CallTree::absorb(Image& image) {
-  std::vector<std::uint32_t> modules;
+  std::vector<PlaceByOffset*> modules;
   modules.reserve(image.modules.size());
-  for (const ModuleFile& module : image.modules) {
-    modules.push_back(module_ids_.try_emplace(module, module_ids_.size()).first->second);
-  }
+  for (const ModuleFile& module : image.modules) modules.push_back(&places_[module]);
   const bool is_first = nodes_.size() == 1;
   std::vector<std::uint32_t> nodes(image.nodes.size());
   for (std::uint32_t i = 1; i < nodes.size(); ++i) {
     const record::Node& own = image.nodes[i];
-    const Node node{place_for({modules[own.module], own.offset}), nodes[own.caller]};
+    const auto [place, is_new] = modules[own.module]->try_emplace(own.offset, place_count_);
+    if (is_new) ++place_count_;
+    const Node node{place->second, nodes[own.caller]};
     if (is_first) nodes_.push_back(node);
     nodes[i] = is_first ? i : node_for(node);
   }
-  for (Image::Site& site : image.sites) site.node = nodes[site.node];
+  for (Site& site : image.sites) site.stack = nodes[site.stack];
   image.modules = std::vector<ModuleFile>();
   image.nodes = std::vector<record::Node>();
 }
 
 CallTree::Named CallTree::name() const {
-  std::vector<std::uint32_t> sorted(places_.size());
-  std::iota(sorted.begin(), sorted.end(), 0);
-  const auto place_of = [this](std::uint32_t id) { return places_[id]; };
-  std::ranges::sort(sorted, {}, place_of);
-
   Named named;
   std::vector<Frame>& frames = named.table.frames;
   struct FrameRange {
     std::uint32_t innermost;
     std::uint32_t end;
   };
-  std::vector<FrameRange> frames_at(places_.size());
-  for (const auto& [module, id] : module_ids_) {
-    const auto first = std::ranges::lower_bound(sorted, Place{id, 0}, {}, place_of);
-    const auto last = std::ranges::lower_bound(sorted, Place{id + 1, 0}, {}, place_of);
-    if (first == last) continue;
+  std::vector<FrameRange> frames_at(place_count_);
+  for (const auto& [module, places] : places_) {
     std::vector<std::uint64_t> offsets;
-    for (auto place = first; place != last; ++place) offsets.push_back(places_[*place].offset);
-
+    for (const auto& [offset, place] : places) offsets.push_back(offset);
     NamedAddresses names = name_in(module, offsets);
     named.warnings.insert(named.warnings.end(), names.warnings.begin(), names.warnings.end());
-    auto place = first;
+    auto place = places.begin();
     for (std::vector<Frame>& inlined : names.frames) {
       const auto innermost = static_cast<std::uint32_t>(frames.size());
       std::ranges::move(inlined, std::back_inserter(frames));
-      frames_at[*place++] = {innermost, static_cast<std::uint32_t>(frames.size())};
+      frames_at[(place++)->second] = {innermost, static_cast<std::uint32_t>(frames.size())};
     }
   }
 

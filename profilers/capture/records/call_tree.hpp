@@ -25,25 +25,16 @@ class CallTree {
   [[nodiscard]] Named name() const;
 
  private:
-  struct Place {
-    std::uint32_t module;
-    std::uint64_t offset;
-    auto operator<=>(const Place&) const = default;
-  };
-  struct PlaceHash {
-    std::size_t operator()(Place place) const { return place.offset * 31 + place.module; }
-  };
   struct Node {
     std::uint32_t place;
     std::uint32_t caller;
   };
+  using PlaceByOffset = std::map<std::uint64_t, std::uint32_t>;
 
-  std::uint32_t place_for(Place place);
   std::uint32_t node_for(Node node);
 
-  std::map<ModuleFile, std::uint32_t> module_ids_;
-  std::vector<Place> places_;
-  std::unordered_map<Place, std::uint32_t, PlaceHash> place_ids_;
+  std::map<ModuleFile, PlaceByOffset> places_;  ///< A number for each distinct address.
+  std::uint32_t place_count_ = 0;
   std::vector<Node> nodes_{1};  ///< The first stands for no stack.
   /// Filled only when a second image comes: one image's nodes are distinct already.
   std::unordered_map<std::uint64_t, std::uint32_t> node_ids_;

@@ -45,29 +45,14 @@ void check_header(const record::Header& header) {
                   header.probe_read_bytes, residency.probe_bytes, residency.inherited_mark,
                   residency.last_mark, residency.program_peak_bytes, header.device_allocations);
   require_differences(residency.sampled_peak_bytes);
-  for (const auto kind : record::kLevels) {
-    const record::Level& level = header.*kind;
+  for (const record::Level& level : header.levels) {
     require_amounts(level.held_bytes, level.phase_peak_bytes, level.peak_bytes);
   }
 }
 
-void check_progress(const record::Progress& progress) {
-  require_differences(progress.wall_ns, progress.cpu_ns, progress.read_bytes,
-                      progress.written_bytes, progress.allocations, progress.allocated_bytes,
-                      progress.device_allocations);
-}
+bool is_kind(Memory memory) { return std::ranges::count(kMemories, memory) != 0; }
 
 std::string text_of(std::string_view body) { return std::string(body.substr(0, body.find('\0'))); }
-
-/// Takes a struct from the start of a body, which is left with the text that follows.
-template <class Body>
-Body take(std::string_view& body) {
-  require(body.size() >= sizeof(Body));
-  Body value;
-  std::memcpy(&value, body.data(), sizeof value);
-  body.remove_prefix(sizeof value);
-  return value;
-}
 
 class EntryReader {
  public:
@@ -75,33 +60,33 @@ class EntryReader {
 
   void read(record::Kind kind, std::string_view body) {
     using record::Kind;
-    // clang-format off
     switch (kind) {
       case Kind::padding: return;
       case Kind::command: image_.command = split_command(body); return;
       case Kind::program: image_.program = text_of(body); return;
       case Kind::allocator: image_.allocator = text_of(body); return;
-      case Kind::thread: return read_thread(take<record::Thread>(body));
-      case Kind::module: return read_module(body);
-      case Kind::node: return read_node(take<record::Node>(body));
-      case Kind::site: return read_site(take<record::Site>(body));
-      case Kind::tallies: return read_tallies(take<record::Tallies>(body));
-      case Kind::extents: return read_extents(take<record::Extents>(body));
-      case Kind::failure: return read_failure(take<record::Failure>(body));
-      case Kind::phase: return read_phase(body);
-      case Kind::span: return read_span(take<record::Span>(body));
-      case Kind::launch: return read_launch(body);
-      case Kind::device: return read_device(body);
-      case Kind::lifetime: return read_lifetime(take<record::Lifetime>(body));
-      case Kind::signal: return read_signal(take<record::Signal>(body));
+      case Kind::thread: return read_as<record::Thread>(body);
+      case Kind::module: return read_as<record::Module>(body);
+      case Kind::node: return read_as<record::Node>(body);
+      case Kind::site: return read_as<record::Site>(body);
+      case Kind::tallies: return read_as<record::Tallies>(body);
+      case Kind::extents: return read_as<record::Extents>(body);
+      case Kind::failure: return read_as<record::Failure>(body);
+      case Kind::phase: return read_as<record::Phase>(body);
+      case Kind::span: return read_as<record::Span>(body);
+      case Kind::launch: return read_as<record::Launch>(body);
+      case Kind::device: return read_as<record::Device>(body);
+      case Kind::lifetime: return read_as<record::Lifetime>(body);
+      case Kind::signal: return read_as<record::Signal>(body);
     }
-    // clang-format on
     throw Damaged();
   }
 
   void finish() {
-    image_.live_bytes = std::clamp<std::int64_t>(image_.header.heap.held_bytes - credit_bytes_, 0,
-                                                 image_.header.heap.peak_bytes);
+    const record::Level& heap = image_.header.levels[Memory::heap];
+    image_.live_bytes =
+        std::clamp<std::int64_t>(heap.held_bytes - credit_bytes_, 0, heap.peak_bytes);
+    image_.at_end.device_allocations = image_.header.device_allocations;
     sums_.resize(image_.sites.size());
     for (std::size_t i = 0; i < sums_.size(); ++i) finish_site(image_.sites[i], sums_[i]);
     // A running program may name a site that it added after the reading began.
@@ -116,72 +101,76 @@ class EntryReader {
  private:
   /// Tallies come in blocks, so one may be read before its site says which memory it counts.
   struct Sums {
-    std::array<std::int64_t, record::kMemoryKinds> at_peak{};
+    PerMemory<std::int64_t> at_peak{};
     std::int64_t allocations = 0;
     std::int64_t allocated_bytes = 0;
     std::int64_t live_bytes = 0;
     std::int64_t unpublished_rise = 0;
   };
 
-  /// Until now, the site's `live_bytes` were those that its threads had published.
-  void finish_site(Image::Site& site, const Sums& sums) const {
-    const std::int64_t peak = image_.peak_of(site.memory);
-    const std::int64_t highest =
-        std::max(site.highest_bytes, site.live_bytes + sums.unpublished_rise);
-    const auto within_peak = [peak](std::int64_t bytes) {
+  template <class Body>
+  void read_as(std::string_view bytes) {
+    require(bytes.size() >= sizeof(Body));
+    Body body;
+    std::memcpy(&body, bytes.data(), sizeof body);
+    keep(WithText<Body>{body, text_of(bytes.substr(sizeof body))});
+  }
+
+  /// Until now, the site's `leaked_bytes` were those that its threads had published.
+  void finish_site(Site& site, const Sums& sums) const {
+    const auto within_peak = [peak = image_.peak_of(site.memory)](std::int64_t bytes) {
       return std::clamp<std::int64_t>(bytes, 0, peak);
     };
-    site.bytes_at_peak = within_peak(sums.at_peak.at(static_cast<std::size_t>(site.memory)));
-    site.live_bytes = within_peak(sums.live_bytes);
-    site.highest_bytes = std::max({within_peak(highest), site.bytes_at_peak, site.live_bytes});
+    site.highest_bytes =
+        within_peak(std::max({site.highest_bytes, site.leaked_bytes + sums.unpublished_rise,
+                              sums.at_peak[site.memory], sums.live_bytes}));
+    site.bytes_at_peak = within_peak(sums.at_peak[site.memory]);
+    site.leaked_bytes = within_peak(sums.live_bytes);
     require_amounts(sums.allocations, sums.allocated_bytes);
     site.allocations = sums.allocations;
     site.allocated_bytes = sums.allocated_bytes;
   }
 
-  void read_thread(const record::Thread& thread) {
+  void keep(const record::Thread& thread) {
     if (thread.credit_bytes != record::kNoLease) add(credit_bytes_, thread.credit_bytes);
     require_amounts(thread.allocations, thread.allocated_bytes);
-    add(image_.allocations, thread.allocations);
-    add(image_.allocated_bytes, thread.allocated_bytes);
+    add(image_.at_end.allocations, thread.allocations);
+    add(image_.at_end.allocated_bytes, thread.allocated_bytes);
   }
 
-  void read_signal(const record::Signal& signal) {
+  void keep(const record::Signal& signal) {
     require(signal.number > 0 && signal.number < NSIG);
     image_.signals.push_back(signal);
   }
 
-  void read_module(std::string_view body) {
-    const auto module = take<record::Module>(body);
+  void keep(const WithText<record::Module>& module) {
     require(module.build_id_bytes <= module.build_id.size());
-    image_.modules.push_back(
-        {text_of(body),
-         {module.build_id.begin(), module.build_id.begin() + module.build_id_bytes}});
+    image_.modules.push_back({module.text, {module.build_id.data(), module.build_id_bytes}});
   }
 
-  void read_node(const record::Node& node) {
+  void keep(const record::Node& node) {
     require(node.module < image_.modules.size() && node.caller < image_.nodes.size());
     image_.nodes.push_back(node);
   }
 
-  void read_site(const record::Site& site) {
-    require(site.node < image_.nodes.size() && site.memory <= record::Memory::managed);
+  void keep(const record::Site& site) {
+    require(site.node < image_.nodes.size() && is_kind(site.memory));
     require_differences(site.published_bytes, site.highest_bytes);
-    image_.sites.push_back({.node = site.node,
-                            .memory = site.memory,
+    image_.sites.push_back({.memory = site.memory,
+                            .stack = site.node,
                             .highest_bytes = site.highest_bytes,
-                            .live_bytes = site.published_bytes});
+                            .leaked_bytes = site.published_bytes});
   }
 
-  void read_tallies(const record::Tallies& tallies) {
+  void keep(const record::Tallies& tallies) {
     require(tallies.first_site < image_.sites.size());
     sums_.resize(std::max(sums_.size(), tallies.first_site + tallies.of.size()));
     std::size_t site = tallies.first_site;
     for (const record::Tally& tally : tallies.of) {
       Sums& sums = sums_[site++];
-      for (std::size_t kind = 0; kind < sums.at_peak.size(); ++kind) {
-        const std::int64_t epoch = (image_.header.*record::kLevels[kind]).peak_bytes;
-        if (epoch != 0) add(sums.at_peak[kind], tally.bytes_at_peak(epoch));
+      for (const Memory memory : kMemories) {
+        const std::int64_t epoch = image_.peak_of(memory);
+        if (epoch != 0) add(sums.at_peak[memory], tally.bytes_at_peak(epoch));
       }
       add(sums.allocations, tally.allocations);
       add(sums.allocated_bytes, tally.allocated_bytes);
@@ -192,16 +181,17 @@ class EntryReader {
     }
   }
 
-  void read_lifetime(const record::Lifetime& life) {
-    require(life.site >= 1 && life.site < image_.sites.size());
-    require_differences(life.total_bytes);
-    for (const auto tick : {life.first_tick, life.peak_tick, life.fall_tick, life.last_tick}) {
+  void keep(const record::Lifetime& lifetime) {
+    require(lifetime.site >= 1 && lifetime.site < image_.sites.size());
+    require_differences(lifetime.total_bytes);
+    for (const auto tick :
+         {lifetime.first_tick, lifetime.peak_tick, lifetime.fall_tick, lifetime.last_tick}) {
       require(tick >= 0 && tick < kMostTicks);
     }
-    image_.lifetimes.push_back(life);
+    image_.lifetimes.push_back(lifetime);
   }
 
-  void read_extents(const record::Extents& extents) {
+  void keep(const record::Extents& extents) {
     for (const record::Extent& extent : extents.of) {
       if (extent.bytes == 0) continue;
       require(extent.address < kMostRecordedValue && extent.bytes < kMostRecordedValue);
@@ -209,41 +199,36 @@ class EntryReader {
     }
   }
 
-  void read_failure(const record::Failure& failure) {
-    require(failure.memory <= record::Memory::managed);
+  void keep(const record::Failure& failure) {
+    require(is_kind(failure.memory));
     require_amounts(failure.count, failure.live_bytes);
     for (const record::Holder& holder : failure.holders) require_amounts(holder.bytes);
     if (failure.count != 0) image_.failures.push_back(failure);
   }
 
-  void read_phase(std::string_view body) {
-    const auto phase = take<record::Phase>(body);
-    check_progress(phase.at_start);
-    check_progress(phase.total);
-    require_amounts(phase.heap_at_start_bytes, phase.peak_heap_bytes, phase.heap_growth_bytes,
-                    phase.peak_mapped_bytes, phase.peak_rss_bytes, phase.peak_device_bytes,
-                    phase.peak_pinned_bytes, phase.peak_managed_bytes);
-    image_.phases.push_back({text_of(body), phase});
+  void keep(const WithText<record::Phase>& phase) {
+    for (const auto field : record::kCounterFields) {
+      require_differences(phase.at_start.*field, phase.total.*field);
+    }
+    for (const std::int64_t bytes : phase.peak_bytes) require_amounts(bytes);
+    require_amounts(phase.heap_at_start_bytes, phase.heap_growth_bytes, phase.peak_rss_bytes);
+    image_.phases.push_back(phase);
   }
 
-  void read_span(const record::Span& span) {
+  void keep(const record::Span& span) {
     require(span.phase >= 1 && span.phase <= image_.phases.size());
     require_amounts(span.start.time_ns, span.end.time_ns);
     if (span.start.time_ns != 0) image_.spans.push_back(span);
   }
 
-  void read_launch(std::string_view body) {
-    const auto launch = take<record::Launch>(body);
-    require(launch.pid >= 0 && launch.pid <= INT32_MAX);
-    require_amounts(launch.time_ns);
-    if (launch.pid == 0) return;
-    image_.launches.push_back({text_of(body), static_cast<int>(launch.pid), launch.time_ns});
+  void keep(const WithText<record::Launch>& launch) {
+    require_amounts(std::int64_t{launch.pid}, launch.time_ns);
+    if (launch.pid != 0) image_.launches.push_back(launch);
   }
 
-  void read_device(std::string_view body) {
-    const auto device = take<record::Device>(body);
+  void keep(const WithText<record::Device>& device) {
     require_amounts(device.peak_bytes, device.allocations);
-    image_.devices.push_back({text_of(body), device});
+    image_.devices.push_back(device);
   }
 
   Image& image_;

@@ -4,11 +4,10 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
-#include <charconv>
 #include <fstream>
 
 #include "base/descriptor.hpp"
-#include "capture/records/absentees.hpp"
+#include "parsers/proc_text.hpp"
 
 namespace peakmark {
 namespace {
@@ -16,13 +15,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// `<pid>-<start>`
-std::optional<std::pair<int, std::int64_t>> parse_name(const std::string& name) {
-  std::pair<int, std::int64_t> key;
-  const char* const end = name.data() + name.size();
-  const auto [dash, error] = std::from_chars(name.data(), end, key.first);
-  if (error != std::errc() || *dash != '-') return std::nullopt;
-  if (std::from_chars(dash + 1, end, key.second).ec != std::errc()) return std::nullopt;
-  return key;
+std::optional<std::pair<int, std::int64_t>> parse_name(std::string_view name) {
+  const std::optional<std::int64_t> pid = number_after("", name);
+  const std::optional<std::int64_t> start_ns = number_after("-", name);
+  if (!pid || !start_ns) return std::nullopt;
+  return std::pair(static_cast<int>(*pid), *start_ns);
 }
 
 /// Null until the probe has finished starting the record.
@@ -49,21 +46,23 @@ std::optional<Image> LiveRecord::read() const {
   return read_image(file);
 }
 
-RecordFolder::RecordFolder(fs::path path) : path_(std::move(path)) { create_absentees(path_); }
+RecordFolder::RecordFolder(fs::path path) : path_(std::move(path)) {
+  const fs::path list = path_ / record::kUnrecordedForksFile;
+  const Descriptor file(open(list.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const record::UnrecordedForks none{};
+  // On a full disk, a probe that wrote past the end of the file would get SIGBUS.
+  if (write(file.get(), &none, sizeof none) != sizeof none) unlink(list.c_str());
+}
 
-void RecordFolder::find_new() {
+void RecordFolder::refresh() {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
-    const auto key = parse_name(entry.path().filename());
+    const auto key = parse_name(entry.path().filename().native());
     if (!key || live_.contains(*key)) continue;
     LiveRecord found{.path = entry.path(), .pid = key->first, .start_ns = key->second};
     found.header.reset(map_header(found.path));
     if (found.header != nullptr) live_.emplace(*key, std::move(found));
   }
-}
-
-void RecordFolder::refresh() {
-  find_new();
   for (auto& [key, live] : live_) live.has_ended = is_unlocked(live.path);
 }
 
@@ -78,8 +77,7 @@ const LiveRecord* RecordFolder::listed_in(std::string_view maps) const {
   const std::string folder = path_.filename().string() + "/";
   const std::size_t at = maps.find(folder);
   if (at == std::string_view::npos) return nullptr;
-  maps.remove_prefix(at + folder.size());
-  const auto key = parse_name(std::string(maps.substr(0, maps.find('\n'))));
+  const auto key = parse_name(maps.substr(at + folder.size()));
   const auto found = key ? live_.find(*key) : live_.end();
   return found == live_.end() ? nullptr : &found->second;
 }
@@ -91,7 +89,7 @@ void RecordFolder::retire_ended(std::int64_t time_ns) {
     Image& image = images.emplace_back(live.read().value_or(Image{.is_damaged = true}));
     image.header.pid = live.pid;
     image.header.start_ns = live.start_ns;
-    image.end_ns = time_ns;
+    image.at_end.wall_ns = time_ns;
     image.extents = std::vector<record::Extent>();
     calls.absorb(image);
     unlink(live.path.c_str());
@@ -102,7 +100,12 @@ void RecordFolder::retire_ended(std::int64_t time_ns) {
 void RecordFolder::retire_all(std::int64_t time_ns) {
   for (auto& [key, live] : live_) live.has_ended = true;
   retire_ended(time_ns);
-  absentees = read_absentees(path_);
+  record::UnrecordedForks list{};
+  std::ifstream(path_ / record::kUnrecordedForksFile)
+      .read(reinterpret_cast<char*>(&list), sizeof list);
+  for (const auto& [fork_ns, parent_pid, pid] : list.of) {
+    if (pid != 0) unrecorded_forks.push_back({fork_ns, std::max(parent_pid, 0), std::max(pid, 0)});
+  }
 }
 
 }  // namespace peakmark

@@ -50,12 +50,10 @@ class RecordFolder {
   void retire_all(std::int64_t time_ns);
 
   std::vector<Image> images;
-  std::vector<record::Absentee> absentees;  ///< Read by retire_all.
+  std::vector<record::UnrecordedFork> unrecorded_forks;  ///< Read by retire_all.
   CallTree calls;
 
  private:
-  void find_new();
-
   std::filesystem::path path_;
   Records live_;
 };

@@ -113,7 +113,7 @@ std::optional<ExplainedRss> explain_rss(int pid, const LiveRecord& live, double 
     const std::optional<std::int64_t> resident = take_extent(extent, pages, areas);
     if (!resident) return std::nullopt;
     explained.resident_by_site[extent.site] += *resident;
-    if (extent.memory == record::Memory::mapped) {
+    if (extent.memory == Memory::mapped) {
       parts.mapped_bytes += *resident;
       continue;
     }

@@ -25,12 +25,12 @@ void raise(std::optional<std::int64_t>& most, std::int64_t bytes) {
 
 /// A lower bound on the most that the tree held since the last call, and at least what it holds
 /// now. When one process peaked, each of the others held no less than its own lowest.
-std::int64_t take_interval_peak(const RecordFolder& records, record::Level record::Header::*which) {
+std::int64_t take_interval_peak(const RecordFolder& records, Memory memory) {
   std::int64_t held_now = 0;
   std::int64_t held_throughout = 0;
   std::int64_t largest_swing = 0;
   for (const auto& [key, live] : records.live()) {
-    record::Level& level = (*live.header).*which;
+    record::Level& level = live.header->levels[memory];
     const std::int64_t held = bytes_in(level.held_bytes);
     const std::int64_t high = as_bytes(std::atomic_ref(level.interval_peak_bytes).exchange(held));
     const std::int64_t low = as_bytes(std::atomic_ref(level.interval_low_bytes).exchange(held));
@@ -83,18 +83,13 @@ void look_for_gpu_runtimes(int pid, SampledProcess& process, std::int64_t file_b
 
 }  // namespace
 
-SampledProcess& Sampler::seen_process(int pid, const Lineage& lineage) {
-  const auto [seen, is_new] = seen_.try_emplace(pid, samples.processes.size());
-  if (is_new) {
+void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& point) {
+  const auto [seen, is_first_sight] = seen_.try_emplace(pid, samples.processes.size());
+  if (is_first_sight) {
     samples.processes.push_back(
         {.pid = own_pid_of(pid), .parent_pid = lineage.parent_pid, .first_seen_ns = now_ns()});
   }
-  return samples.processes[seen->second];
-}
-
-void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& point) {
-  const bool is_first_sight = !seen_.contains(pid);
-  SampledProcess& process = seen_process(pid, lineage);
+  SampledProcess& process = samples.processes[seen->second];
   // Sandboxes reuse the same few ids, so there only the mapping tells whose a record is.
   const LiveRecord* const live = process.pid == pid || records_.live().empty()
                                      ? records_.current(pid)
@@ -141,10 +136,10 @@ void Sampler::sample(const std::map<int, Lineage>& members, double seconds) {
   TimelinePoint point{.seconds = seconds};
   for (const auto& [pid, lineage] : members) sample_process(pid, lineage, point);
   if (!records_.live().empty()) {
-    point.heap_bytes = take_interval_peak(records_, &record::Header::heap);
-    point.mapped_bytes = take_interval_peak(records_, &record::Header::mapped);
-    point.device_bytes = take_interval_peak(records_, &record::Header::device);
-    samples.peak_tree_heap_bytes = std::max(samples.peak_tree_heap_bytes, *point.heap_bytes);
+    for (const auto& [memory, line] : kTimelineMemories)
+      point.*line = take_interval_peak(records_, memory);
+    samples.peak_tree_heap_bytes =
+        std::max(samples.peak_tree_heap_bytes, point.heap_bytes.value_or(0));
   }
   if (point.heap_bytes || point.rss_anon_bytes) samples.timeline.add(point);
 }

@@ -65,7 +65,6 @@ class Sampler {
     [[nodiscard]] std::int64_t rss_bytes() const { return anon_bytes + file_bytes; }
   };
 
-  SampledProcess& seen_process(int pid, const Lineage& lineage);
   void sample_process(int pid, const Lineage& lineage, TimelinePoint& point);
   std::int64_t read_pss(const Running& process);
   void measure_pss();

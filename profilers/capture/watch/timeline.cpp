@@ -16,11 +16,10 @@ void Timeline::append(const TimelinePoint& point) {
   }
   TimelinePoint& last = points_.back();
   last.seconds = std::max(last.seconds, point.seconds);
-  for (const auto series :
-       {&TimelinePoint::heap_bytes, &TimelinePoint::mapped_bytes, &TimelinePoint::rss_anon_bytes,
-        &TimelinePoint::rss_file_bytes, &TimelinePoint::device_bytes}) {
-    last.*series = std::max(last.*series, point.*series);
-  }
+  last.rss_anon_bytes = std::max(last.rss_anon_bytes, point.rss_anon_bytes);
+  last.rss_file_bytes = std::max(last.rss_file_bytes, point.rss_file_bytes);
+  for (const auto& [memory, line] : kTimelineMemories)
+    last.*line = std::max(last.*line, point.*line);
 }
 
 void Timeline::add(const TimelinePoint& point) {

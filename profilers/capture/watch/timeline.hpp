@@ -1,11 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "profile/profile.hpp"
 
 namespace peakmark {
+
+/// The kinds of memory that have a line on the timeline.
+inline constexpr std::array kTimelineMemories = {
+    std::pair(Memory::heap, &TimelinePoint::heap_bytes),
+    std::pair(Memory::mapped, &TimelinePoint::mapped_bytes),
+    std::pair(Memory::device, &TimelinePoint::device_bytes)};
 
 /// Points in time order, at most kMaxPoints of them however long the run. When it is full, the
 /// intervals double and each keeps its maximum, so a spike is never averaged away.

@@ -22,10 +22,11 @@ std::uint64_t element_bits(int format, std::uint64_t channels) {
   return 32;  // Video formats take from 12 to 64.
 }
 
-template <class Call>
-Result allocate_array(Call call, const Handle* array, VolumeShape shape, unsigned levels) {
-  // Their memory comes from cuMemCreate.
-  if ((shape.flags & VolumeShape::kSparseOrDeferred) != 0) return call();
+Result create_levels(const Call& call, const Handle* array, const VolumeShape* whole,
+                     unsigned levels) {
+  // A sparse array's memory comes from cuMemCreate.
+  if (whole == nullptr || (whole->flags & VolumeShape::kSparseOrDeferred) != 0) return call();
+  VolumeShape shape = *whole;
   const auto at_least_one = [](std::uint64_t size) { return std::max<std::uint64_t>(size, 1); };
   std::uint64_t bytes = 0;
   for (unsigned level = 0; level < std::max(levels, 1U); ++level) {
@@ -43,24 +44,22 @@ Result allocate_array(Call call, const Handle* array, VolumeShape shape, unsigne
   return allocate(call, Space::array, array, request);
 }
 
-VolumeShape as_volume(const ArrayShape& shape) {
-  return {shape.width, shape.height, 0, shape.format, shape.channels, 0};
+Result create_volume(const Call& call, const Handle* array, const VolumeShape* shape) {
+  return create_levels(call, array, shape, 1);
+}
+
+Result create_array(const Call& call, const Handle* array, const ArrayShape* shape) {
+  if (shape == nullptr) return call();
+  const VolumeShape volume{shape->width, shape->height, 0, shape->format, shape->channels, 0};
+  return create_volume(call, array, &volume);
 }
 
 }  // namespace
 
-PEAKMARK_CUDA_HOOK(cuArrayCreate_v2, 3020, (Handle * array, const ArrayShape* shape),
-                   (array, shape),
-                   shape == nullptr ? call() : allocate_array(call, array, as_volume(*shape), 1))
-PEAKMARK_CUDA_HOOK(cuArray3DCreate_v2, 3020, (Handle * array, const VolumeShape* shape),
-                   (array, shape),
-                   shape == nullptr ? call() : allocate_array(call, array, *shape, 1))
-PEAKMARK_CUDA_HOOK(cuMipmappedArrayCreate, 0,
-                   (Handle * array, const VolumeShape* shape, unsigned levels),
-                   (array, shape, levels),
-                   shape == nullptr ? call() : allocate_array(call, array, *shape, levels))
-PEAKMARK_CUDA_HOOK(cuArrayDestroy, 0, (Handle array), (array), release(call, {Space::array, array}))
-PEAKMARK_CUDA_HOOK(cuMipmappedArrayDestroy, 0, (Handle array), (array),
-                   release(call, {Space::array, array}))
+PEAKMARK_CUDA_HOOK(cuArrayCreate_v2, 3020, create_array)
+PEAKMARK_CUDA_HOOK(cuArray3DCreate_v2, 3020, create_volume)
+PEAKMARK_CUDA_HOOK(cuMipmappedArrayCreate, 0, create_levels)
+PEAKMARK_CUDA_HOOK(cuArrayDestroy, 0, release<Space::array>)
+PEAKMARK_CUDA_HOOK(cuMipmappedArrayDestroy, 0, release<Space::array>)
 
 }  // namespace peakmark::device::cuda

@@ -12,7 +12,7 @@ constinit Symbol get_device_attribute{"cuDeviceGetAttribute"};
 
 constinit Table<int, record::DeviceIdentity> devices;
 
-[[gnu::constructor]] void at_load() { reset_in_children<blocks, devices>(); }
+[[gnu::constructor]] void start_blocks() { reset_in_children<blocks, devices, turns>(); }
 
 record::DeviceIdentity identity_of(int device) {
   if (const auto known = devices.find(device)) return *known;
@@ -60,16 +60,14 @@ void keep(Key key, DeviceRequest& request, Handle context) {
   blocks.put(key, {record::peakmark_device_gain(request), context});
 }
 
-void drop(Key key) {
-  if (const std::optional<Held> held = blocks.take(key)) record::peakmark_device_lose(held->block);
+Result allocate(const Call& call, Space space, const Handle* handle, DeviceRequest request,
+                Handle context) {
+  if (request.bytes == 0) return call();
+  return admit_and_call(request, call, [&] { keep({space, *handle}, request, context); });
 }
 
-void drop_context(Handle context) {
-  blocks.erase_if([context](const Held& held) {
-    if (context == 0 || held.context != context) return false;
-    record::peakmark_device_lose(held.block);
-    return true;
-  });
+void drop(Key key) {
+  if (const std::optional<Held> held = blocks.take(key)) record::peakmark_device_lose(held->block);
 }
 
 }  // namespace peakmark::device::cuda

@@ -8,9 +8,9 @@
 
 namespace peakmark::device::cuda {
 
+using probe::product;
 using record::DeviceBlock;
 using record::DeviceRequest;
-using record::Memory;
 
 enum class Space { address, registered, array };
 using Key = std::pair<Space, Handle>;
@@ -29,11 +29,10 @@ inline constinit Table<Key, Held> blocks;
 
 void keep(Key key, DeviceRequest& request, Handle context);
 void drop(Key key);
-void drop_context(Handle context);
 
 /// Calls the driver unless the limit refuses. `on_success` settles the request.
-template <class Call, class OnSuccess>
-Result admit_and_call(DeviceRequest& request, Call call, OnSuccess on_success) {
+template <class OnSuccess>
+Result admit_and_call(DeviceRequest& request, const Call& call, OnSuccess on_success) {
   if (!record::peakmark_device_admit(request)) return kOutOfMemory;
   const Result result = call();
   if (result == kSuccess) {
@@ -45,26 +44,17 @@ Result admit_and_call(DeviceRequest& request, Call call, OnSuccess on_success) {
 }
 
 /// `call` leaves the new block's name in `handle`.
-template <class Call>
-Result allocate(Call call, Space space, const Handle* handle, DeviceRequest request,
-                Handle context = current_context()) {
-  if (request.bytes == 0) return call();
-  return admit_and_call(request, call, [&] { keep({space, *handle}, request, context); });
-}
+Result allocate(const Call& call, Space space, const Handle* handle, DeviceRequest request,
+                Handle context = current_context());
 
-template <class Call>
-Result release(Call call, Key key) {
+template <Space Where>
+Result release(const Call& call, Handle handle) {
   // Forget it first: once freed, another thread may be handed its name.
-  const std::optional<Held> held = blocks.take(key);
+  const std::optional<Held> held = blocks.take({Where, handle});
   const Result result = call();
   if (held && result == kSuccess) record::peakmark_device_lose(held->block);
-  if (held && result != kSuccess) blocks.put(key, *held);
+  if (held && result != kSuccess) blocks.put({Where, handle}, *held);
   return result;
-}
-
-constexpr std::uint64_t product(std::uint64_t one, std::uint64_t other) {
-  std::uint64_t total = 0;
-  return __builtin_mul_overflow(one, other, &total) ? UINT64_MAX : total;
 }
 
 }  // namespace peakmark::device::cuda

@@ -11,7 +11,7 @@ constinit Symbol release_primary{"cuDevicePrimaryCtxRelease_v2"};
 /// How often each was attached, beyond its creation.
 constinit Table<Handle, int> attachments;
 
-[[gnu::constructor]] void at_load() { reset_in_children<attachments>(); }
+[[gnu::constructor]] void start_contexts() { reset_in_children<attachments>(); }
 
 bool is_primary_active(int device) {
   unsigned flags = 0;
@@ -28,22 +28,30 @@ Handle primary_context(int device) {
   return context;
 }
 
-template <class Call>
-Result leave_primary(Call call, int device, bool is_reset) {
+void drop_context(Handle context) {
+  blocks.change_all([context](const Held& held) {
+    if (context == 0 || held.context != context) return true;
+    record::peakmark_device_lose(held.block);
+    return false;
+  });
+}
+
+template <bool IsReset>
+Result leave_primary(const Call& call, int device) {
   const Handle context = primary_context(device);
   const Result result = call();
-  if (result == kSuccess && (is_reset || !is_primary_active(device))) drop_context(context);
+  if (result == kSuccess && (IsReset || !is_primary_active(device))) drop_context(context);
   return result;
 }
 
 void hand_over(Handle from, Handle to) {
   blocks.change_all([=](Held& held) {
     if (held.context == from) held.context = to;
+    return true;
   });
 }
 
-template <class Call>
-Result destroy(Call call, Handle context) {
+Result destroy(const Call& call, Handle context) {
   if (context == 0) return call();
   // This can outlast its turn, and another thread's new context may then have the same name.
   const Handle doomed = ~context;
@@ -55,13 +63,13 @@ Result destroy(Call call, Handle context) {
   return result;
 }
 
-Result note_attached(Result result, const Handle* context) {
+Result attach(const Call& call, const Handle* context) {
+  const Result result = call();
   if (result == kSuccess) attachments.put(*context, attachments.find(*context).value_or(0) + 1);
   return result;
 }
 
-template <class Call>
-Result detach(Call call, Handle context) {
+Result detach(const Call& call, Handle context) {
   const bool has_other_user =
       attachments.change(context, [](int& count) { return --count > 0; }).has_value();
   return has_other_user ? call() : destroy(call, context);
@@ -69,18 +77,13 @@ Result detach(Call call, Handle context) {
 
 }  // namespace
 
-PEAKMARK_CUDA_HOOK(cuCtxDestroy, 0, (Handle context), (context), destroy(call, context))
-PEAKMARK_CUDA_HOOK(cuCtxDestroy_v2, 4000, (Handle context), (context), destroy(call, context))
-PEAKMARK_CUDA_HOOK(cuCtxAttach, 0, (Handle * context, unsigned flags), (context, flags),
-                   note_attached(call(), context))
-PEAKMARK_CUDA_HOOK(cuCtxDetach, 0, (Handle context), (context), detach(call, context))
-PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxRelease, 0, (int device), (device),
-                   leave_primary(call, device, false))
-PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxRelease_v2, 11000, (int device), (device),
-                   leave_primary(call, device, false))
-PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxReset, 0, (int device), (device),
-                   leave_primary(call, device, true))
-PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxReset_v2, 11000, (int device), (device),
-                   leave_primary(call, device, true))
+PEAKMARK_CUDA_HOOK(cuCtxDestroy, 0, destroy)
+PEAKMARK_CUDA_HOOK(cuCtxDestroy_v2, 4000, destroy)
+PEAKMARK_CUDA_HOOK(cuCtxAttach, 0, attach)
+PEAKMARK_CUDA_HOOK(cuCtxDetach, 0, detach)
+PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxRelease, 0, leave_primary<false>)
+PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxRelease_v2, 11000, leave_primary<false>)
+PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxReset, 0, leave_primary<true>)
+PEAKMARK_CUDA_HOOK(cuDevicePrimaryCtxReset_v2, 11000, leave_primary<true>)
 
 }  // namespace peakmark::device::cuda

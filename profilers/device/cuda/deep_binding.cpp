@@ -1,5 +1,5 @@
-#include "device/cuda/deep_binding.hpp"
-
+// A library that is opened with RTLD_DEEPBIND binds to its own dependencies, and so skips the hook.
+// Its look-ups are brought back to the hook. Its linked calls cannot be, so they are reported.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ bool is_linked_past_hook(const LoadedModule& module) {
   const auto skips_hook = [&](const probe::ElfRelocation& relocation) {
     const probe::ElfSymbol& symbol = module.symbol_of(relocation);
     if (symbol.st_shndx != SHN_UNDEF || hook_named(module.name_of(symbol)) == nullptr) return false;
-    return !is_own(*reinterpret_cast<void**>(module.bias() + relocation.r_offset));
+    return !is_own(*module.slot_of(relocation));
   };
   return std::ranges::any_of(module.call_relocations(), skips_hook) ||
          std::ranges::any_of(module.data_relocations(), skips_hook);
@@ -42,11 +42,8 @@ bool redirect(const LoadedModule& libc, const char* name, Function* real, Functi
   bool is_done = false;
   if (!libc.range().contains(reinterpret_cast<void*>(real))) return is_done;
   libc.with_write_access(libc.symbol_table(), [&] {
-    for (const auto version : {LoadedModule::Version::current, LoadedModule::Version::superseded}) {
-      if (probe::ElfSymbol* const symbol = libc.find(name, version)) {
-        symbol->st_value = reinterpret_cast<std::uintptr_t>(hook) - libc.bias();
-      }
-    }
+    libc.redirect(name, reinterpret_cast<void*>(hook));
+    libc.redirect(name, reinterpret_cast<void*>(hook), LoadedModule::Version::superseded);
     is_done = true;
   });
   return is_done;
@@ -61,7 +58,7 @@ bool redirect(const LoadedModule& libc, const char* name, Function* real, Functi
   probe::for_each_module([&](const LoadedModule& module) {
     static constinit bool is_redirected = false;
     ++first_unchecked;
-    if (!module.file_name().starts_with("libc.so") || std::exchange(is_redirected, true)) return;
+    if (!module.is_libc() || std::exchange(is_redirected, true)) return;
     if (!redirect(module, "dlsym", next_dlsym, hook_dlsym)) report_missed();
     redirect(module, "dlopen", next_dlopen, hook_dlopen);
   });

@@ -29,7 +29,7 @@ constinit Table<std::pair<Handle, std::uint64_t>, Step> steps;
 /// By executable graph and address, only while a launch is sized.
 constinit Table<std::pair<Handle, Handle>, std::int64_t> sizes_in_launch;
 
-[[gnu::constructor]] void at_load() { reset_in_children<steps, sizes_in_launch>(); }
+[[gnu::constructor]] void start_graphs() { reset_in_children<steps, sizes_in_launch>(); }
 
 template <class Visit>
 void for_each_step(Handle executable, Visit visit) {
@@ -65,7 +65,8 @@ void read_graph(Handle graph, Handle executable, std::uint64_t& step_count) {
   probe::system_call(SYS_munmap, nodes, list_bytes);
 }
 
-Result note_graph(Result result, const Handle* executable, Handle graph) {
+Result instantiate(const Call& call, const Handle* executable, Handle graph) {
+  const Result result = call();
   if (result != kSuccess) return result;
   forget(*executable);
   std::uint64_t step_count = 0;
@@ -73,8 +74,11 @@ Result note_graph(Result result, const Handle* executable, Handle graph) {
   return result;
 }
 
-template <class Call>
-Result destroy(Call call, Handle executable) {
+Result update(const Call& call, Handle executable, Handle graph) {
+  return instantiate(call, &executable, graph);
+}
+
+Result destroy_graph(const Call& call, Handle executable) {
   forget(executable);  // First: once it is gone, another thread may be handed its name.
   return call();
 }
@@ -97,8 +101,7 @@ std::uint64_t rise_of(Handle executable) {
   return highest;
 }
 
-template <class Call>
-Result launch_in_turn(Call call, Handle executable) {
+Result launch_in_turn(const Call& call, Handle executable) {
   DeviceRequest whole{.bytes = rise_of(executable)};
   return admit_and_call(whole, call, [&] {
     record::peakmark_device_withdraw(whole, false);
@@ -112,40 +115,22 @@ Result launch_in_turn(Call call, Handle executable) {
 }
 
 /// Most graphs have no memory nodes, and need not wait for a turn.
-template <class Call>
-Result launch(Call call, Handle executable) {
+Result launch(const Call& call, Handle executable) {
   if (!steps.find({executable, 0})) return call();
   return in_turn(call, [&] { return launch_in_turn(call, executable); });
 }
 
 }  // namespace
 
-// The plain name has meant functions of three and of five arguments. Passing on five serves both.
-PEAKMARK_CUDA_HOOK(cuGraphInstantiate, 0,
-                   (Handle * executable, Handle graph, Handle node, Handle log, size_t log_bytes),
-                   (executable, graph, node, log, log_bytes), note_graph(call(), executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphInstantiate_v2, 11000,
-                   (Handle * executable, Handle graph, Handle node, Handle log, size_t log_bytes),
-                   (executable, graph, node, log, log_bytes), note_graph(call(), executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphInstantiateWithFlags, 0,
-                   (Handle * executable, Handle graph, std::uint64_t flags),
-                   (executable, graph, flags), note_graph(call(), executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphInstantiateWithParams, 0,
-                   (Handle * executable, Handle graph, void* options), (executable, graph, options),
-                   note_graph(call(), executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphInstantiateWithParams_ptsz, 0,
-                   (Handle * executable, Handle graph, void* options), (executable, graph, options),
-                   note_graph(call(), executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphExecUpdate, 0,
-                   (Handle executable, Handle graph, void* node, void* outcome),
-                   (executable, graph, node, outcome), note_graph(call(), &executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphExecUpdate_v2, 12000, (Handle executable, Handle graph, void* outcome),
-                   (executable, graph, outcome), note_graph(call(), &executable, graph))
-PEAKMARK_CUDA_HOOK(cuGraphExecDestroy, 0, (Handle executable), (executable),
-                   destroy(call, executable))
-PEAKMARK_CUDA_PLAIN_HOOK(cuGraphLaunch, 0, (Handle executable, Handle stream), (executable, stream),
-                         launch(call, executable))
-PEAKMARK_CUDA_PLAIN_HOOK(cuGraphLaunch_ptsz, 0, (Handle executable, Handle stream),
-                         (executable, stream), launch(call, executable))
+PEAKMARK_CUDA_HOOK(cuGraphInstantiate, 0, instantiate)
+PEAKMARK_CUDA_HOOK(cuGraphInstantiate_v2, 11000, instantiate)
+PEAKMARK_CUDA_HOOK(cuGraphInstantiateWithFlags, 0, instantiate)
+PEAKMARK_CUDA_HOOK(cuGraphInstantiateWithParams, 0, instantiate)
+PEAKMARK_CUDA_HOOK(cuGraphInstantiateWithParams_ptsz, 0, instantiate)
+PEAKMARK_CUDA_HOOK(cuGraphExecUpdate, 0, update)
+PEAKMARK_CUDA_HOOK(cuGraphExecUpdate_v2, 12000, update)
+PEAKMARK_CUDA_HOOK(cuGraphExecDestroy, 0, destroy_graph)
+PEAKMARK_CUDA_PLAIN_HOOK(cuGraphLaunch, 0, launch)
+PEAKMARK_CUDA_PLAIN_HOOK(cuGraphLaunch_ptsz, 0, launch)
 
 }  // namespace peakmark::device::cuda

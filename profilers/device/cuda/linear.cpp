@@ -6,9 +6,21 @@ namespace {
 
 constinit Symbol free_block{"cuMemFree_v2"};
 
+Result allocate_linear(const Call& call, const Handle* address, size_t bytes) {
+  return allocate(call, Space::address, address, request_on(current_device(), bytes));
+}
+
+template <Memory Kind>
+Result allocate_apart(const Call& call, const Handle* address, size_t bytes) {
+  return allocate(call, Space::address, address, {Kind, bytes});
+}
+
+Result register_host(const Call& call, Handle address, size_t bytes) {
+  return allocate(call, Space::registered, &address, {Memory::pinned, bytes});
+}
+
 /// The driver chooses the pitch, so the block is made first and refused after.
-template <class Call>
-Result allocate_rows(Call call, const Handle* address, const size_t* pitch, size_t width,
+Result allocate_rows(const Call& call, const Handle* address, const size_t* pitch, size_t width,
                      size_t height) {
   const Result result = call();
   DeviceRequest request =
@@ -27,32 +39,16 @@ Result allocate_rows(Call call, const Handle* address, const size_t* pitch, size
 
 }  // namespace
 
-PEAKMARK_CUDA_HOOK(cuMemAlloc_v2, 3020, (Handle * address, size_t bytes), (address, bytes),
-                   allocate(call, Space::address, address, request_on(current_device(), bytes)))
-PEAKMARK_CUDA_HOOK(cuMemAllocPitch_v2, 3020,
-                   (Handle * address, size_t* pitch, size_t width, size_t height, unsigned element),
-                   (address, pitch, width, height, element),
-                   allocate_rows(call, address, pitch, width, height))
-PEAKMARK_CUDA_HOOK(cuMemAllocManaged, 0, (Handle * address, size_t bytes, unsigned flags),
-                   (address, bytes, flags),
-                   allocate(call, Space::address, address, {Memory::managed, bytes}))
-PEAKMARK_CUDA_HOOK(cuMemFree_v2, 3020, (Handle address), (address),
-                   release(call, {Space::address, address}))
+PEAKMARK_CUDA_HOOK(cuMemAlloc_v2, 3020, allocate_linear)
+PEAKMARK_CUDA_HOOK(cuMemAllocPitch_v2, 3020, allocate_rows)
+PEAKMARK_CUDA_HOOK(cuMemAllocManaged, 0, allocate_apart<Memory::managed>)
+PEAKMARK_CUDA_HOOK(cuMemFree_v2, 3020, release<Space::address>)
 
-PEAKMARK_CUDA_HOOK(cuMemAllocHost_v2, 3020, (Handle * address, size_t bytes), (address, bytes),
-                   allocate(call, Space::address, address, {Memory::pinned, bytes}))
-PEAKMARK_CUDA_HOOK(cuMemHostAlloc, 0, (Handle * address, size_t bytes, unsigned flags),
-                   (address, bytes, flags),
-                   allocate(call, Space::address, address, {Memory::pinned, bytes}))
-PEAKMARK_CUDA_HOOK(cuMemFreeHost, 0, (Handle address), (address),
-                   release(call, {Space::address, address}))
-PEAKMARK_CUDA_HOOK(cuMemHostRegister, 0, (Handle address, size_t bytes, unsigned flags),
-                   (address, bytes, flags),
-                   allocate(call, Space::registered, &address, {Memory::pinned, bytes}))
-PEAKMARK_CUDA_HOOK(cuMemHostRegister_v2, 6050, (Handle address, size_t bytes, unsigned flags),
-                   (address, bytes, flags),
-                   allocate(call, Space::registered, &address, {Memory::pinned, bytes}))
-PEAKMARK_CUDA_HOOK(cuMemHostUnregister, 0, (Handle address), (address),
-                   release(call, {Space::registered, address}))
+PEAKMARK_CUDA_HOOK(cuMemAllocHost_v2, 3020, allocate_apart<Memory::pinned>)
+PEAKMARK_CUDA_HOOK(cuMemHostAlloc, 0, allocate_apart<Memory::pinned>)
+PEAKMARK_CUDA_HOOK(cuMemFreeHost, 0, release<Space::address>)
+PEAKMARK_CUDA_HOOK(cuMemHostRegister, 0, register_host)
+PEAKMARK_CUDA_HOOK(cuMemHostRegister_v2, 6050, register_host)
+PEAKMARK_CUDA_HOOK(cuMemHostUnregister, 0, release<Space::registered>)
 
 }  // namespace peakmark::device::cuda

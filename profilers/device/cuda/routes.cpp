@@ -5,7 +5,6 @@
 #include <span>
 #include <string_view>
 
-#include "device/cuda/deep_binding.hpp"
 #include "probe/linking/loaded_module.hpp"
 
 extern "C" {
@@ -17,9 +16,8 @@ namespace peakmark::device::cuda {
 namespace {
 
 using probe::load;
+using probe::next_definition;
 using probe::store;
-
-constexpr std::string_view kPerThreadSuffix = "_ptsz";
 
 std::span<Hook> hooks() { return {__start_peakmark_cuda_hooks, __stop_peakmark_cuda_hooks}; }
 
@@ -29,30 +27,16 @@ const link_map* library_at(void* address) {
   return _dl_find_object(address, &found) == 0 ? found.dlfo_link_map : nullptr;
 }
 
-/// Unlike dlsym, this leaves dlerror alone, and finds a driver that was opened with RTLD_LOCAL.
-void* next_definition(const char* name) {
-  void* found = nullptr;
-  bool is_past_own = false;
-  probe::for_each_module([&](const probe::LoadedModule& module) {
-    if (is_past_own && found == nullptr) {
-      if (const auto* const symbol = module.find(name)) found = module.address_of(*symbol);
-    }
-    is_past_own |= module.range().contains(hooks().data());
-  });
-  return found;
-}
-
-void* stand_in_for(Hook& hook, void* real) {
+void* entry_for(Hook& hook, void* real) {
   if (real == nullptr || is_own(real)) return real;
   store(hook.looked_up.address, real);
-  return hook.stand_in();
+  return reinterpret_cast<void*>(hook.looked_up_entry);
 }
 
 /// The hook for what cuGetProcAddress gives: the latest symbol of that name that is old enough.
 Hook* hook_for(std::string_view name, int version, std::uint64_t flags) {
   const auto rank = [](const Hook& hook) {
-    return std::pair(hook.since_version,
-                     std::string_view(hook.linked.name).ends_with(kPerThreadSuffix));
+    return std::pair(hook.since_version, hook.linked.is_per_thread());
   };
   Hook* best = nullptr;
   for (Hook& hook : hooks()) {
@@ -66,10 +50,11 @@ Hook* hook_for(std::string_view name, int version, std::uint64_t flags) {
   return best;
 }
 
-Result replace_found(Result result, const char* name, void** address, int version,
-                     std::uint64_t flags) {
+Result get_proc_address(const Call& call, const char* name, void** address, int version,
+                        std::uint64_t flags) {
+  const Result result = call();
   if (result != kSuccess || name == nullptr || address == nullptr) return result;
-  if (Hook* const hook = hook_for(name, version, flags)) *address = stand_in_for(*hook, *address);
+  if (Hook* const hook = hook_for(name, version, flags)) *address = entry_for(*hook, *address);
   return result;
 }
 
@@ -81,7 +66,7 @@ Result replace_found(Result result, const char* name, void** address, int versio
     probe::keep_order();  // Not a jump: RTLD_NEXT is to start from here.
     return missing;
   }
-  return stand_in_for(hook, found);
+  return entry_for(hook, found);
 }
 
 [[gnu::constructor]] void at_load() {
@@ -127,14 +112,7 @@ void* hook_dlsym(void* library, const char* name) {
   return real_dlsym()(library, name);
 }
 
-PEAKMARK_CUDA_PLAIN_HOOK(cuGetProcAddress, 0,
-                         (const char* name, void** address, int version, std::uint64_t flags),
-                         (name, address, version, flags),
-                         replace_found(call(), name, address, version, flags))
-PEAKMARK_CUDA_PLAIN_HOOK(cuGetProcAddress_v2, 12000,
-                         (const char* name, void** address, int version, std::uint64_t flags,
-                          int* status),
-                         (name, address, version, flags, status),
-                         replace_found(call(), name, address, version, flags))
+PEAKMARK_CUDA_PLAIN_HOOK(cuGetProcAddress, 0, get_proc_address)
+PEAKMARK_CUDA_PLAIN_HOOK(cuGetProcAddress_v2, 12000, get_proc_address)
 
 }  // namespace peakmark::device::cuda

@@ -2,6 +2,10 @@
 // that was itself found in one of those ways.
 #pragma once
 
+#include <string_view>
+#include <tuple>
+#include <utility>
+
 #include "device/cuda/api.hpp"
 #include "device/cuda/turn.hpp"
 
@@ -15,6 +19,7 @@ struct Symbol {
 
   /// Null if no loaded library defines it.
   void* resolve();
+  [[nodiscard]] bool is_per_thread() const { return std::string_view(name).ends_with("_ptsz"); }
 
   template <class... Arguments>
   Result operator()(Arguments... arguments) {
@@ -24,13 +29,24 @@ struct Symbol {
   }
 };
 
+/// A hooked function takes at most five integers and pointers, so each is passed on as five words.
+using Word = std::uint64_t;
+
+/// What the program asked of the driver.
+struct Call {
+  Symbol& function;
+  std::array<Word, 5> words;
+
+  Result operator()() const { return std::apply(function, words); }
+};
+
 /// One version of one function. A look-up can give another address than the linker does, as under
 /// a tool that shares a GPU, so each has its own way in and its own way on.
 struct alignas(64) Hook {
   Symbol linked;
   Symbol looked_up;
   int since_version;  ///< From this, cuGetProcAddress gives this symbol for its plain name.
-  void* (*stand_in)();
+  Result (*looked_up_entry)(Word, Word, Word, Word, Word);
 };
 
 /// Null if no hook has that symbol.
@@ -41,6 +57,10 @@ bool is_own(void* address);
 using Dlsym = void*(void*, const char*);
 Dlsym* real_dlsym();
 
+/// Reports if what this thread last opened with RTLD_DEEPBIND is linked past the hook. A wrapper
+/// that returned from dlopen would change its search path, so this waits for the next dlsym.
+void check_deep_binding();
+
 // The last call in each must compile to a jump, since the real function tells by its return address
 // who is asking. Tests hold them to that.
 extern "C" [[gnu::visibility("default")]] void* hook_dlsym(void* library,
@@ -48,33 +68,33 @@ extern "C" [[gnu::visibility("default")]] void* hook_dlsym(void* library,
 extern "C" [[gnu::visibility("default")]] void* hook_dlopen(const char* file,
                                                             int flags) __asm__("dlopen");
 
+template <class... Parameters>
+Result handle(Result (*handler)(const Call&, Parameters...), bool takes_turn, const Call& call) {
+  const auto handle_with = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    return handler(call, (Parameters)call.words[Index]...);
+  };
+  const auto body = [&] { return handle_with(std::index_sequence_for<Parameters...>()); };
+  if (!has_probe()) return call();
+  return takes_turn ? in_turn(call, body) : body();
+}
+
+template <auto Handler, bool TakesTurn, Hook& Own>
+Result handle_looked_up(Word a, Word b, Word c, Word d, Word e) {
+  return handle(Handler, TakesTurn, {Own.looked_up, {a, b, c, d, e}});
+}
+
 }  // namespace peakmark::device::cuda
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parameter and argument lists.
-
-/// Defines a hook. `body` is an expression, in which `call()` calls the driver.
-#define PEAKMARK_CUDA_PLAIN_HOOK(symbol, since_version, parameters, arguments, body)      \
-  static Result looked_up_##symbol parameters;                                            \
-  [[gnu::section("peakmark_cuda_hooks"), gnu::used]] static constinit Hook hook_##symbol{ \
-      {#symbol}, {#symbol}, since_version, [] {                                           \
-        return reinterpret_cast<void*>(looked_up_##symbol);                               \
-      }};                                                                                 \
-  static auto handler_of_##symbol(Symbol& real) {                                         \
-    return [&real] parameters -> Result {                                                 \
-      const auto call = [&] { return real arguments; };                                   \
-      return has_probe() ? body : call();                                                 \
-    };                                                                                    \
-  }                                                                                       \
-  static Result looked_up_##symbol parameters {                                           \
-    return handler_of_##symbol(hook_##symbol.looked_up) arguments;                        \
-  }                                                                                       \
-  extern "C" [[gnu::visibility("default")]] Result symbol parameters {                    \
-    return handler_of_##symbol(hook_##symbol.linked) arguments;                           \
+#define PEAKMARK_CUDA_DEFINE(symbol, since_version, handler, takes_turn)                          \
+  [[gnu::section("peakmark_cuda_hooks"), gnu::used]] static constinit Hook hook_##symbol{         \
+      {#symbol}, {#symbol}, since_version, handle_looked_up<handler, takes_turn, hook_##symbol>}; \
+  extern "C" [[gnu::visibility("default")]] Result symbol(Word a, Word b, Word c, Word d,         \
+                                                          Word e) {                               \
+    return handle(handler, takes_turn, {hook_##symbol.linked, {a, b, c, d, e}});                  \
   }
 
-/// The same, with `body` run in its turn. A call from inside another hook only passes through.
-#define PEAKMARK_CUDA_HOOK(symbol, since_version, parameters, arguments, body) \
-  PEAKMARK_CUDA_PLAIN_HOOK(symbol, since_version, parameters, arguments,       \
-                           in_turn(call, [&] { return body; }))
-
-// NOLINTEND(bugprone-macro-parentheses)
+/// Defines a hook. `handler` takes the Call, then as many of the function's parameters as it needs.
+/// It runs in its turn, and a call from inside another hook only passes through.
+#define PEAKMARK_CUDA_HOOK(...) PEAKMARK_CUDA_DEFINE(__VA_ARGS__, true)
+/// The same, with no turn.
+#define PEAKMARK_CUDA_PLAIN_HOOK(...) PEAKMARK_CUDA_DEFINE(__VA_ARGS__, false)

@@ -27,7 +27,9 @@ constinit Table<Serial, Allocation> allocations;
 constinit Table<Handle, OpenHandle> handles;
 constinit Table<Handle, Mapping> mappings;
 
-[[gnu::constructor]] void at_load() { reset_in_children<allocations, handles, mappings>(); }
+[[gnu::constructor]] void start_virtual_memory() {
+  reset_in_children<allocations, handles, mappings>();
+}
 
 void add_references(Serial serial, int count) {
   const auto after = allocations.change(
@@ -35,8 +37,7 @@ void add_references(Serial serial, int count) {
   if (after && after->references == 0) record::peakmark_device_lose(after->block);
 }
 
-template <class Call>
-Result create(Call call, const Handle* handle, size_t bytes, const Placement* placement) {
+Result create(const Call& call, const Handle* handle, size_t bytes, const Placement* placement) {
   if (placement == nullptr) return call();
   DeviceRequest request = request_at(*placement, bytes);
   return admit_and_call(request, call, [&] {
@@ -52,8 +53,7 @@ void open_handle(Handle handle, Serial serial) {
   }
 }
 
-template <class Call>
-Result release_handle(Call call, Handle handle) {
+Result release_handle(const Call& call, Handle handle) {
   const auto open = handles.change(handle, [](OpenHandle& one) { return --one.references > 0; });
   const Result result = call();
   if (open && result == kSuccess) add_references(open->serial, -1);
@@ -61,7 +61,8 @@ Result release_handle(Call call, Handle handle) {
   return result;
 }
 
-Result note_retained(Result result, const Handle* handle, Handle address) {
+Result retain_handle(const Call& call, const Handle* handle, Handle address) {
+  const Result result = call();
   const auto mapping = mappings.last_up_to(address);
   if (result == kSuccess && mapping && address - mapping->first < mapping->second.bytes) {
     open_handle(*handle, mapping->second.serial);
@@ -70,7 +71,8 @@ Result note_retained(Result result, const Handle* handle, Handle address) {
   return result;
 }
 
-Result note_mapped(Result result, Handle address, size_t bytes, Handle handle) {
+Result map(const Call& call, Handle address, size_t bytes, size_t /*offset*/, Handle handle) {
+  const Result result = call();
   const std::optional<OpenHandle> open = handles.find(handle);
   if (result == kSuccess && open) {
     mappings.put(address, {open->serial, bytes});
@@ -80,9 +82,10 @@ Result note_mapped(Result result, Handle address, size_t bytes, Handle handle) {
 }
 
 /// One call may undo several mappings that adjoin.
-Result note_unmapped(Result result, Handle address, size_t bytes) {
+Result unmap(const Call& call, Handle address, size_t bytes) {
+  const Result result = call();
   while (result == kSuccess) {
-    const auto mapping = mappings.first_from(address);
+    const auto mapping = mappings.last_up_to(address + bytes - 1);
     if (!mapping || mapping->first - address >= bytes) break;
     if (mappings.take(mapping->first)) add_references(mapping->second.serial, -1);
   }
@@ -91,16 +94,10 @@ Result note_unmapped(Result result, Handle address, size_t bytes) {
 
 }  // namespace
 
-PEAKMARK_CUDA_HOOK(cuMemCreate, 0,
-                   (Handle * handle, size_t bytes, const Placement* placement, std::uint64_t flags),
-                   (handle, bytes, placement, flags), create(call, handle, bytes, placement))
-PEAKMARK_CUDA_HOOK(cuMemRelease, 0, (Handle handle), (handle), release_handle(call, handle))
-PEAKMARK_CUDA_HOOK(cuMemRetainAllocationHandle, 0, (Handle * handle, Handle address),
-                   (handle, address), note_retained(call(), handle, address))
-PEAKMARK_CUDA_HOOK(
-    cuMemMap, 0, (Handle address, size_t bytes, size_t offset, Handle handle, std::uint64_t flags),
-    (address, bytes, offset, handle, flags), note_mapped(call(), address, bytes, handle))
-PEAKMARK_CUDA_HOOK(cuMemUnmap, 0, (Handle address, size_t bytes), (address, bytes),
-                   note_unmapped(call(), address, bytes))
+PEAKMARK_CUDA_HOOK(cuMemCreate, 0, create)
+PEAKMARK_CUDA_HOOK(cuMemRelease, 0, release_handle)
+PEAKMARK_CUDA_HOOK(cuMemRetainAllocationHandle, 0, retain_handle)
+PEAKMARK_CUDA_HOOK(cuMemMap, 0, map)
+PEAKMARK_CUDA_HOOK(cuMemUnmap, 0, unmap)
 
 }  // namespace peakmark::device::cuda

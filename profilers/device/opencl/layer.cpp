@@ -233,10 +233,10 @@ void hook_contexts() {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info name, size_t room,
+extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info name, size_t capacity,
                                                                 void* value, size_t* bytes) {
   constexpr cl_layer_api_version kVersion = CL_LAYER_API_VERSION_100;
-  if (name != CL_LAYER_API_VERSION || (value != nullptr && room < sizeof kVersion)) {
+  if (name != CL_LAYER_API_VERSION || (value != nullptr && capacity < sizeof kVersion)) {
     return CL_INVALID_VALUE;
   }
   if (value != nullptr) std::memcpy(value, &kVersion, sizeof kVersion);

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "probe/base/residency.hpp"
+#include "probe/base/record_file.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -20,7 +20,8 @@ std::byte* map_private(std::size_t bytes) {
   const long mapping =
       system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping < 0) return nullptr;
-  keep_from_children(reinterpret_cast<void*>(mapping), bytes);
+  // A forked child starts afresh, so it needs none of these pages.
+  system_call(SYS_madvise, mapping, bytes, MADV_DONTFORK);
   return reinterpret_cast<std::byte*>(mapping);
 }
 
@@ -37,7 +38,7 @@ std::byte* map_huge(std::size_t bytes) {
 }
 
 void make_resident(std::byte* start, std::size_t bytes) {
-  add_probe_share(bytes);
+  record_file.add_probe_share(bytes);
   if (system_call(SYS_madvise, start, bytes, MADV_POPULATE_WRITE) != 0) {
     for (std::size_t at = 0; at < bytes; at += page_bytes()) {
       *static_cast<volatile std::byte*>(start + at) = std::byte{0};
@@ -96,7 +97,7 @@ void* map_sparse(std::size_t bytes, std::size_t touched_bytes) {
   std::byte* const memory = map_private(bytes);
   if (memory == nullptr) return nullptr;
   system_call(SYS_madvise, memory, bytes, MADV_NOHUGEPAGE);
-  add_probe_share(touched_bytes);
+  record_file.add_probe_share(touched_bytes);
   return memory;
 }
 

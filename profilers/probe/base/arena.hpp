@@ -41,7 +41,7 @@ class Arena {
   std::size_t total_bytes_ = 0;
 };
 
-inline constinit Arena arena;
+extern constinit Arena& arena;
 
 /// Zeroed memory for a table of which only about `touched_bytes` will be used. Null on failure.
 void* map_sparse(std::size_t bytes, std::size_t touched_bytes);

@@ -1,10 +1,8 @@
-#include "probe/base/filter_program.hpp"
-
 #include <array>
 #include <bit>
 #include <optional>
 
-#include "record/filters.hpp"
+#include "probe/base/filters.hpp"
 
 namespace peakmark::probe {
 namespace {

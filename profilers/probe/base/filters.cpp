@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "probe/base/filter_program.hpp"
-#include "probe/base/proc_text.hpp"
+#include "probe/base/files.hpp"
 #include "probe/base/settings.hpp"
 
 namespace peakmark::probe {
@@ -44,10 +43,7 @@ char* FilterList::reserve(std::size_t letters) {
 }
 
 void FilterList::inherit(char* const* environment) {
-  const ProcText<3072> status("/proc/self/status");
-  // Before Linux 5.9, the kernel says only whether there are any.
-  const std::int64_t count = std::max<std::int64_t>(status.number_after("Seccomp_filters:"),
-                                                    status.number_after("Seccomp:") > 0 ? 1 : 0);
+  const std::int64_t count = seccomp_filter_count(FileStart<3072>("/proc/self/status").text);
   if (const char* const value = find_value(environment, record::kFiltersVariable)) {
     const std::string_view given = value;
     if (char* const place = reserve(given.size())) std::ranges::copy(given, place);

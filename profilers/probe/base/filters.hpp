@@ -1,5 +1,7 @@
 #pragma once
 
+#include <linux/seccomp.h>
+
 #include <array>
 #include <cstddef>
 #include <span>
@@ -8,6 +10,10 @@
 #include "probe/base/system_call.hpp"
 
 namespace peakmark::probe {
+
+/// Runs one seccomp filter on a call, as the kernel would, and gives its SECCOMP_RET value.
+/// `letters` are as in record/filters.hpp. A filter that the kernel would not accept kills.
+std::uint32_t run_filter(std::string_view letters, const seccomp_data& call);
 
 /// Copies of the process's seccomp filters, on which the probe tries each of its own system calls
 /// first. One thread's filter is taken to hold for all. It takes no lock, and outlives a fork.

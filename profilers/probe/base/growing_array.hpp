@@ -17,7 +17,7 @@ class GrowingArray {
   }
 
   /// Makes sure that setting the item will succeed. Returns false when out of memory.
-  bool make_room_for(std::size_t index) {
+  bool reserve(std::size_t index) {
     if (index < capacity_) return true;
     const std::size_t capacity = std::max<std::size_t>(2 * index, 32);
     auto* const items = static_cast<T*>(arena.take(capacity * sizeof(T[1])));

@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
-#include "probe/base/shared_word.hpp"
+#include "probe/base/arena.hpp"
 
 namespace peakmark::probe {
 
@@ -12,6 +13,11 @@ namespace peakmark::probe {
 constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   const __uint128_t product = static_cast<__uint128_t>(hash ^ value) * 0x9fb2'1c65'1e98'df25;
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+constexpr std::uint64_t mix_text(std::uint64_t hash, std::string_view text) {
+  for (const char letter : text) hash = mix(hash, static_cast<unsigned char>(letter));
+  return hash;
 }
 
 inline constexpr std::uint64_t kHashSeed = 0x7c8e'd5a3'41b9'6f07;
@@ -35,10 +41,22 @@ class HashIndex {
   }
 
   /// Returns false when out of memory.
-  bool make_room();
-  /// Call make_room first.
-  void insert(std::uint64_t hash, std::uint32_t value);
-  void clear();
+  bool reserve() {
+    // A small table is kept nearly empty: every collision is a mispredicted branch in a hook.
+    constexpr std::size_t kSmallSlots = 16 << 10;
+    return count_ < (mask_ < kSmallSlots ? mask_ / 8 : mask_ / 2) || grow();
+  }
+
+  /// Call `reserve` first.
+  void insert(std::uint64_t hash, std::uint32_t value) {
+    place(slots_, mask_, hash, value);
+    ++count_;
+  }
+
+  void clear() {
+    for (std::size_t i = 0; slots_ != nullptr && i <= mask_; ++i) store(slots_[i].value, 0);
+    count_ = 0;
+  }
 
  private:
   /// The hash is in halves, so that a slot has no padding. The value is written last.
@@ -52,7 +70,26 @@ class HashIndex {
     }
   };
 
-  static void place(Slot* slots, std::size_t mask, std::uint64_t hash, std::uint32_t value);
+  static void place(Slot* slots, std::size_t mask, std::uint64_t hash, std::uint32_t value) {
+    std::size_t index = hash & mask;
+    while (slots[index].value != 0) index = (index + 1) & mask;
+    store(slots[index].hash_low, static_cast<std::uint32_t>(hash));
+    store(slots[index].hash_high, static_cast<std::uint32_t>(hash >> 32));
+    store(slots[index].value, value);
+  }
+
+  [[gnu::noinline]] bool grow() {
+    const std::size_t mask = mask_ == 0 ? 255 : 2 * mask_ + 1;
+    auto* const slots = static_cast<Slot*>(arena.take((mask + 1) * sizeof(Slot)));
+    if (slots == nullptr) return false;
+    for (std::size_t i = 0; slots_ != nullptr && i <= mask_; ++i) {
+      if (slots_[i].value != 0) place(slots, mask, slots_[i].hash(), slots_[i].value);
+    }
+    Slot* const outgrown = exchange(slots_, slots);
+    // A reader that is still there can only miss, and a miss is checked again under the lock.
+    arena.recycle(outgrown, (exchange(mask_, mask) + 1) * sizeof(Slot));
+    return true;
+  }
 
   Slot* slots_ = nullptr;
   std::size_t mask_ = 0;

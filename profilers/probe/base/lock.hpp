@@ -2,6 +2,8 @@
 
 #include <linux/futex.h>
 
+#include <mutex>
+
 #include "probe/base/shared_word.hpp"
 #include "probe/base/system_call.hpp"
 
@@ -53,15 +55,6 @@ class Lock {
   int state_ = kFree;
 };
 
-class Locked {
- public:
-  explicit Locked(Lock& lock) : lock_(lock) { lock_.lock(); }
-  ~Locked() { lock_.unlock(); }
-  Locked(const Locked&) = delete;
-  Locked& operator=(const Locked&) = delete;
-
- private:
-  Lock& lock_;
-};
+using Locked = std::lock_guard<Lock>;
 
 }  // namespace peakmark::probe

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 
-#include "probe/base/proc_text.hpp"
-#include "probe/base/residency.hpp"
+#include "probe/base/files.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -23,8 +23,8 @@ constexpr std::uint64_t kMostSegmentBytes = 4 << 20;
 bool commit(std::byte* start, std::size_t bytes) {
   const long result = system_call(SYS_madvise, start, bytes, MADV_POPULATE_WRITE);
   if (result != -EINVAL && result != -EPERM) return result == 0;
-  for (std::size_t at = 0; at < bytes;
-       at += page_bytes()) {  // Before Linux 5.14, or under a filter.
+  // Before Linux 5.14, or under a filter.
+  for (std::size_t at = 0; at < bytes; at += page_bytes()) {
     if (system_call(SYS_getcpu, start + at, nullptr, nullptr) != 0) return false;
     std::memset(start + at, 0, sizeof(unsigned));
   }
@@ -32,16 +32,11 @@ bool commit(std::byte* start, std::size_t bytes) {
 }
 
 long create_file(const char* folder, long pid, std::int64_t start_ns) {
-  const long parent = system_call(SYS_openat, AT_FDCWD, folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (parent < 0) return parent;
   std::array<char, 48> name{};
   char* const dash = std::to_chars(name.data(), name.data() + 20, pid).ptr;
   *dash = '-';
   std::to_chars(dash + 1, dash + 22, start_ns);
-  const long file =
-      system_call(SYS_openat, parent, name.data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  system_call(SYS_close, parent);
-  return file;
+  return open_in(folder, name.data(), O_CREAT | O_EXCL);
 }
 
 /// Past RLIMIT_FSIZE, the kernel would send the program SIGXFSZ.
@@ -49,6 +44,13 @@ std::uint64_t allowed_file_bytes() {
   rlimit limit{};
   system_call(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, &limit);
   return std::min<std::uint64_t>(kMostFileBytes, limit.rlim_cur) & ~(page_bytes() - 1);
+}
+
+std::int64_t kernel_rss_mark() {
+  // The mark is the whole process's either way, and this does not visit every thread.
+  rusage usage{};
+  system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+  return usage.ru_maxrss * 1024;
 }
 
 }  // namespace
@@ -71,7 +73,8 @@ bool RecordFile::create(const char* folder, pid_t pid) {
   if (mapping < 0 || is_lock_denied) return false;
   auto* const start = reinterpret_cast<std::byte*>(mapping);
   if (!commit(start, mapped_bytes_)) return false;
-  keep_from_children(start, mapped_bytes_);
+  // A forked child starts a record of its own.
+  system_call(SYS_madvise, start, mapped_bytes_, MADV_DONTFORK);
 
   header_ = reinterpret_cast<record::Header*>(start);
   header_->pid = pid;
@@ -91,28 +94,47 @@ std::int64_t RecordFile::report_own_reads() const {
   return add_to(header_->probe_read_bytes, bytes) + bytes;
 }
 
-bool RecordFile::append_text(record::Kind kind, std::string_view text) {
-  const Locked locked(lock_);
-  if (begin_entry(kind, 0, alignof(record::EntryHead), text) == nullptr) return false;
-  publish();
-  return true;
+void RecordFile::note_rss_mark() const {
+  record::Residency& residency = header_->residency;
+  const std::int64_t mark = kernel_rss_mark();
+  if (mark <= residency.inherited_mark || mark <= load(residency.last_mark)) return;
+  const std::int64_t program_bytes = mark - load(residency.probe_bytes);
+  raise_to(residency.program_peak_bytes, program_bytes);
+  raise_to(residency.sampled_peak_bytes, program_bytes);
+  raise_to(residency.last_mark, mark);
 }
 
-void* RecordFile::begin_entry(record::Kind kind, std::size_t bytes, std::size_t alignment,
-                              std::string_view text) {
+void RecordFile::add_probe_share(std::size_t bytes) const {
+  note_rss_mark();
+  add_to(header_->residency.probe_bytes, static_cast<std::int64_t>(bytes));
+}
+
+void RecordFile::note_lost(record::Kind kind) const {
+  using enum record::Kind;
+  const bool is_for_sites = kind == module || kind == node || kind == site || kind == tallies ||
+                            kind == extents || kind == lifetime;
+  if (is_for_sites) return set_flag(record::kStacksLost);
+  set_flag(kind == thread ? record::kCountsLost : record::kNotesLost);
+}
+
+void* RecordFile::append(record::Kind kind, std::string_view text, std::string_view body,
+                         std::size_t alignment) {
+  const Locked locked(lock_);
   constexpr std::size_t kHeadBytes = sizeof(record::EntryHead);
-  const std::size_t body_bytes = round_up(bytes + text.size(), kHeadBytes);
+  const std::size_t body_bytes = round_up(body.size() + text.size(), kHeadBytes);
   const std::size_t most_bytes = alignment + kHeadBytes + body_bytes;
   if (static_cast<std::size_t>(end_ - next_) < most_bytes && !add_segment(most_bytes)) {
+    note_lost(kind);
     return nullptr;
   }
   const auto body_address = reinterpret_cast<std::uintptr_t>(next_) + kHeadBytes;
   if (const std::size_t gap = round_up(body_address, alignment) - body_address; gap != 0) {
     put_head(record::Kind::padding, gap - kHeadBytes);
   }
-  auto* const body = static_cast<char*>(put_head(kind, body_bytes));
-  std::copy(text.begin(), text.end(), body + bytes);
-  return body;
+  auto* const entry = static_cast<char*>(put_head(kind, body_bytes));
+  std::ranges::copy(text, std::ranges::copy(body, entry).out);
+  publish();
+  return entry;
 }
 
 void* RecordFile::put_head(record::Kind kind, std::size_t body_bytes) {

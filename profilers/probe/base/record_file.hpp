@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "probe/base/lock.hpp"
@@ -14,34 +13,32 @@ namespace peakmark::probe {
 /// and later parts are mapped from the mapping before them.
 class RecordFile {
  public:
-  /// Returns false if there is no room even for the header, or a seccomp filter is in the way.
+  /// Returns false if there is no space even for the header, or a seccomp filter is in the way.
   bool create(const char* folder, pid_t pid);
 
   [[nodiscard]] record::Header& header() const { return *header_; }
-  void set_flag(record::Flag flag) const {
-    __atomic_fetch_or(&header_->flags, flag, __ATOMIC_RELAXED);
-  }
+  void set_flag(record::Flag flag) const { add_bits(header_->flags, flag); }
+  /// Sets the flag that says what is missing without an entry of this kind.
+  void note_lost(record::Kind kind) const;
 
   /// Brings the header's `probe_read_bytes` up to date, and returns it.
   std::int64_t report_own_reads() const;
+  /// Raises the program's peak RSS to the kernel's mark, less the probe's share.
+  void note_rss_mark() const;
+  /// The share is exact because the probe makes its pages resident when it takes them. Call this
+  /// before touching them, so that the program is never charged for them.
+  void add_probe_share(std::size_t bytes) const;
 
-  /// Adds an entry, which `fill` sets up before the reader can see it. Returns null when full.
-  template <class Body, class Fill>
-  Body* append(Fill fill, std::string_view text = {}) {
-    const Locked locked(lock_);
-    auto* const body =
-        static_cast<Body*>(begin_entry(Body::kKind, sizeof(Body), alignof(Body), text));
-    if (body == nullptr) return nullptr;
-    fill(*body);
-    publish();
-    return body;
+  /// Returns the entry in the record. If that is full, it says so, and this returns null.
+  template <class Body>
+  Body* append(const Body& body, std::string_view text = {}) {
+    const std::string_view bytes(reinterpret_cast<const char*>(&body), sizeof body);
+    return static_cast<Body*>(append(Body::kKind, text, bytes, alignof(Body)));
   }
-
-  bool append_text(record::Kind kind, std::string_view text);
+  void* append(record::Kind kind, std::string_view text, std::string_view body = {},
+               std::size_t alignment = alignof(record::EntryHead));
 
  private:
-  void* begin_entry(record::Kind kind, std::size_t bytes, std::size_t alignment,
-                    std::string_view text);
   void* put_head(record::Kind kind, std::size_t body_bytes);
   bool add_segment(std::size_t least_bytes);
   void publish() { store(header_->used_bytes, mapped_bytes_ - (end_ - next_)); }
@@ -54,6 +51,6 @@ class RecordFile {
   std::uint64_t file_bytes_ = 0;
 };
 
-inline constinit RecordFile record_file;
+extern constinit RecordFile& record_file;
 
 }  // namespace peakmark::probe

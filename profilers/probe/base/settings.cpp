@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cstring>
 
-#include "record/gpu_runtimes.hpp"
 #include "record/record.hpp"
 
 namespace peakmark::probe {
@@ -42,13 +41,14 @@ void read_settings(char* const* environment) {
   settings.preload = copy_entry(environment, record::kPreloadVariable, settings.preload_entry);
   if (text == nullptr || settings.preload == nullptr || text[0] == '\0' || text[1] != ':') return;
   const char* rest = text + 1;
-  for (std::int64_t* const limit : {&settings.heap_limit_bytes, &settings.device_limit_bytes}) {
-    rest = std::from_chars(rest + 1, text + std::strlen(text), *limit).ptr;
+  for (const Memory memory : {Memory::heap, Memory::device}) {
+    rest = std::from_chars(rest + 1, text + std::strlen(text), settings.limit_bytes[memory]).ptr;
     if (*rest != ':') return;
   }
   copy_entry(environment, record::kLayersVariable, settings.layers_entry);
-  settings.has_stacks = text[0] == record::kStacksMode || text[0] == record::kLifetimesMode;
-  settings.publish_bytes = text[0] == record::kLifetimesMode ? 0 : record::kPublishBytes;
+  settings.has_lifetimes = text[0] == record::kLifetimesMode;
+  settings.has_stacks = text[0] == record::kStacksMode || settings.has_lifetimes;
+  settings.publish_bytes = settings.has_lifetimes ? 0 : record::kPublishBytes;
   settings.folder = rest + 1;
 }
 

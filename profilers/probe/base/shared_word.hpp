@@ -23,6 +23,11 @@ T add_to(T& word, std::type_identity_t<T> amount) {
 }
 
 template <class T>
+void add_bits(T& word, std::type_identity_t<T> bits) {
+  __atomic_fetch_or(&word, bits, __ATOMIC_RELAXED);
+}
+
+template <class T>
 T exchange(T& word, std::type_identity_t<T> value) {
   return __atomic_exchange_n(&word, value, __ATOMIC_ACQ_REL);
 }

@@ -30,8 +30,7 @@ struct ListedCall {
 };
 
 inline bool is_allowed(long number, const CallArguments& arguments) {
-  const auto judge = peakmark_allows_call;
-  return judge == nullptr || judge(number, arguments);
+  return peakmark_allows_call == nullptr || peakmark_allows_call(number, arguments);
 }
 
 inline long enter_kernel(long number, const CallArguments& arguments) {
@@ -70,6 +69,12 @@ inline std::uintptr_t page_bytes() { return static_cast<std::uintptr_t>(getpages
 
 constexpr std::uintptr_t round_up(std::uintptr_t value, std::uintptr_t power_of_two) {
   return (value + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/// A product that overflows becomes a size that no allocator grants.
+constexpr std::size_t product(std::size_t count, std::size_t bytes) {
+  std::size_t total = 0;
+  return __builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total;
 }
 
 }  // namespace peakmark::probe

@@ -4,14 +4,12 @@
 
 #include <string_view>
 
-#include "probe/base/record_file.hpp"
 #include "probe/linking/linking.hpp"
 #include "probe/process/process.hpp"
 
 namespace peakmark::probe {
 
 PEAKMARK_HOOK(int, rename, (const char* from, const char* to)) {
-  ensure_linked();
   const int result = next_rename(from, to);
   if (result != 0 || !std::string_view(to).ends_with(".pyc")) return result;
   const ProcessScope scope;

@@ -5,16 +5,10 @@
 
 #include "probe/base/filters.hpp"
 #include "probe/base/settings.hpp"
-#include "probe/base/system_call.hpp"
 #include "probe/linking/linking.hpp"
-#include "record/gpu_runtimes.hpp"
-#include "record/record.hpp"
 
 namespace peakmark::probe {
 namespace {
-
-constexpr const char* kLoaderVariable = "LD_PRELOAD";
-constexpr std::size_t kAddedEntries = 6;  // Five variables and the null at the end.
 
 /// What follows the probe in a list of libraries, and the CUDA hook if that comes next.
 const char* allocator_in(const char* preload) {
@@ -56,30 +50,34 @@ void for_each_library(const char* list, Visit visit) {
 }  // namespace
 
 ChildEnvironment::ChildEnvironment(char* const* given, const LaunchedProgram& program)
-    : given_(given), lacks_filters_(lacks_filters(given)) {
-  const char* wanted_preload = nullptr;
-  bool has_settings = false;
-  lacks_layers_ = settings.layers_entry[0] != '\0';
-  for (; given != nullptr && given[count_] != nullptr; ++count_) {
-    const char* const entry = given[count_];
-    if (const char* const value = value_in(entry, kLoaderVariable)) given_preload_ = value;
-    if (const char* const value = value_in(entry, record::kPreloadVariable)) wanted_preload = value;
-    if (value_in(entry, record::kSettingsVariable) != nullptr) has_settings = true;
-    if (value_in(entry, record::kLayersVariable) != nullptr) lacks_layers_ = false;
+    : given_(given) {
+  if (settings.folder == nullptr) return;
+  for (; given != nullptr && given[given_count_] != nullptr; ++given_count_) {
+    // The loader takes the last.
+    const char* const value = value_in(given[given_count_], record::kLoaderVariable);
+    if (value != nullptr) given_preload_ = value;
   }
   // If they are there, they may be those of a peakmark that runs under this one.
-  lacks_settings_ = !has_settings || wanted_preload == nullptr;
-  preload_ = lacks_settings_ ? settings.preload : wanted_preload;
-  if (settings.folder == nullptr) return;
+  preload_ = find_value(given, record::kPreloadVariable);
+  if (preload_ == nullptr || find_value(given, record::kSettingsVariable) == nullptr) {
+    preload_ = settings.preload;
+    set(settings.settings_entry.data());
+    set(settings.preload_entry.data());
+  }
+  if (lacks_filters(given)) set(filters.environment_entry());
+  if (settings.layers_entry[0] != '\0' && find_value(given, record::kLayersVariable) == nullptr) {
+    set(settings.layers_entry.data());
+  }
   loadable_ = loadable_part(preload_, program);
-  changes_preload_ = loadable_ != preload_ || std::strstr(given_preload_, preload_) == nullptr;
+  if (loadable_ == preload_ && std::strstr(given_preload_, preload_) != nullptr)
+    loadable_ = nullptr;
 }
 
-std::size_t ChildEnvironment::room_bytes() const {
-  if (settings.folder == nullptr) return 0;
-  if (!lacks_settings_ && !lacks_layers_ && !lacks_filters_ && !changes_preload_) return 0;
-  return (count_ + kAddedEntries) * sizeof(char*) + std::strlen(kLoaderVariable) +
-         std::strlen(preload_) + std::strlen(given_preload_) + sizeof "=:";
+std::size_t ChildEnvironment::buffer_bytes() const {
+  if (entry_count_ == 0 && loadable_ == nullptr) return 0;
+  return (given_count_ + entries_.size() + 1) * sizeof(char*) +
+         std::strlen(record::kLoaderVariable) + std::strlen(preload_) +
+         std::strlen(given_preload_) + sizeof "=:";
 }
 
 void ChildEnvironment::write_preload(char* text) const {
@@ -94,28 +92,22 @@ void ChildEnvironment::write_preload(char* text) const {
   *end = '\0';
 }
 
-char* const* ChildEnvironment::build(void* room) const {
-  auto* const entries = static_cast<char**>(room);
-  char** next = entries;
-  for (std::size_t i = 0; i < count_; ++i) {
-    const bool is_setting = value_in(given_[i], record::kSettingsVariable) != nullptr ||
-                            value_in(given_[i], record::kPreloadVariable) != nullptr;
-    const bool is_preload = value_in(given_[i], kLoaderVariable) != nullptr;
-    if (lacks_filters_ && value_in(given_[i], record::kFiltersVariable) != nullptr) continue;
-    if (!(is_setting && lacks_settings_) && !(is_preload && changes_preload_)) *next++ = given_[i];
+char* const* ChildEnvironment::build(void* buffer) {
+  auto* const whole = static_cast<char**>(buffer);
+  if (loadable_ != nullptr) {
+    auto* const entry = reinterpret_cast<char*>(whole + given_count_ + entries_.size() + 1);
+    write_preload(stpcpy(stpcpy(entry, record::kLoaderVariable), "="));
+    set(entry);
   }
-  if (lacks_settings_) {
-    *next++ = settings.settings_entry.data();
-    *next++ = settings.preload_entry.data();
-  }
-  if (lacks_filters_) *next++ = filters.environment_entry();
-  if (lacks_layers_) *next++ = settings.layers_entry.data();
-  if (changes_preload_) {
-    *next = reinterpret_cast<char*>(entries + count_ + kAddedEntries);
-    write_preload(stpcpy(stpcpy(*next++, kLoaderVariable), "="));
-  }
-  *next = nullptr;
-  return entries;
+  const std::span own(entries_.data(), entry_count_);
+  const auto is_replaced = [own](const char* given) {
+    return std::ranges::any_of(own, [given](const char* entry) {
+      return std::strncmp(given, entry, std::strcspn(entry, "=") + 1) == 0;
+    });
+  };
+  char** const end = std::remove_copy_if(given_, given_ + given_count_, whole, is_replaced);
+  *std::ranges::copy(own, end).out = nullptr;
+  return whole;
 }
 
 }  // namespace peakmark::probe

@@ -1,60 +1,36 @@
-// What the OpenCL layer and the CUDA hook call.
-#include "probe/hooks/devices.hpp"
+// What the OpenCL layer and the CUDA hook call: the ledger of device, pinned and managed memory.
+#include <utility>
 
-#include "probe/base/proc_text.hpp"
 #include "probe/hooks/heap_events.hpp"
-#include "probe/ledger/device_ledger.hpp"
-#include "probe/linking/loaded_module.hpp"
-
-namespace peakmark::probe {
-namespace {
-
-void add_bits(std::uint32_t& word, std::uint32_t bits) {
-  __atomic_fetch_or(&word, bits, __ATOMIC_RELAXED);
-}
-
-SiteId site_of(const record::DeviceRequest& request, const HookFrame* frame) {
-  return settings.has_stacks ? sites.site_of(Scope::thread(), frame, request.memory) : 0;
-}
-
-void note_failure(const record::DeviceRequest& request, bool was_refused, const HookFrame* frame) {
-  if (request.bytes == 0) return;
-  failure_log.add(Scope::thread(), {.bytes = request.bytes,
-                                    .site = site_of(request, frame),
-                                    .was_refused = was_refused,
-                                    .memory = request.memory});
-}
-
-}  // namespace
-
-void note_gpu_runtimes() {
-  for_each_module([](const LoadedModule& module) {
-    std::uint32_t runtimes = record::gpu_runtime_of(module.file_name());
-    for (const auto& [function, runtime] : record::kDriverEntryPoints) {
-      if (module.find(function) != nullptr) runtimes |= runtime;
-    }
-    if (runtimes != 0) add_bits(record_file.header().loaded_runtimes, runtimes);
-  });
-}
-
-void note_mapped_file(int file) {
-  std::array<char, 32> path{};
-  const long length =
-      system_call(SYS_readlinkat, AT_FDCWD, descriptor_path(file).data(), path.data(), path.size());
-  if (length > 0 && record::is_accelerator_file({path.data(), static_cast<std::size_t>(length)})) {
-    add_bits(record_file.header().loaded_runtimes, record::kDeviceFile);
-  }
-}
-
-}  // namespace peakmark::probe
+#include "record/device_calls.hpp"
 
 namespace peakmark::record {
 
 using namespace probe;
 
+namespace {
+
+/// Null if it cannot be listed.
+Device* add_to_device(const DeviceRequest& request) {
+  const DeviceIdentity& identity = request.device;
+  add_to(record_file.header().device_allocations, 1);
+  Device* const device = process.devices[process.devices.number_of(
+      mix(mix(kHashSeed, identity.runtime), identity.number),
+      {.runtime = identity.runtime, .shares_host_memory = identity.shares_host_memory},
+      identity.name.data())];
+  if (device == nullptr) return nullptr;
+  if (request.is_estimate) device->is_estimate = 1;
+  device->allocations += 1;
+  device->held_bytes += static_cast<std::int64_t>(request.bytes);
+  raise_to(device->peak_bytes, device->held_bytes);
+  return device;
+}
+
+}  // namespace
+
 void peakmark_device_runtime(GpuRuntime runtime, bool is_attached) {
   const ProcessScope scope;
-  if (is_attached) add_bits(attached_runtimes, runtime);
+  if (is_attached) add_bits(linkage.attached_runtimes, runtime);
   if (!scope.is_recording()) return;
   Header& header = record_file.header();
   add_bits(is_attached ? header.attached_runtimes : header.loaded_runtimes, runtime);
@@ -62,27 +38,43 @@ void peakmark_device_runtime(GpuRuntime runtime, bool is_attached) {
 
 bool peakmark_device_admit(DeviceRequest& request) {
   const Scope scope;
-  if (!scope.is_recording() || device_ledger.admit(request)) return true;
-  note_failure(request, true, hook_frame());
+  if (!scope.is_recording()) return true;
+  if (process.budgets.admit(request.memory, request.bytes)) {
+    request.admitted_bytes = request.bytes;
+    return true;
+  }
+  record_event::failed({.bytes = request.bytes, .was_refused = true, .memory = request.memory},
+                       hook_frame());
   return false;
 }
 
 DeviceBlock peakmark_device_gain(DeviceRequest& request) {
   const Scope scope;
   if (!scope.is_recording()) return {};
-  return device_ledger.gain(Scope::thread(), request, site_of(request, hook_frame()));
+  process.budgets.force(request.memory, request.bytes - std::exchange(request.admitted_bytes, 0));
+  DeviceBlock block{request.memory, static_cast<std::int64_t>(request.bytes),
+                    site_at(hook_frame(), request.memory)};
+  const Locked locked(process.device_lock);
+  change_under_lock(Scope::thread(), block.memory, block.site, block.bytes);
+  if (block.memory == Memory::device) block.device = add_to_device(request);
+  return block;
 }
 
 void peakmark_device_withdraw(DeviceRequest& request, bool was_out_of_memory) {
   const Scope scope;
   if (!scope.is_recording()) return;
-  device_ledger.withdraw(request);
-  if (was_out_of_memory) note_failure(request, false, hook_frame());
+  process.budgets.give_back(request.memory, std::exchange(request.admitted_bytes, 0));
+  if (!was_out_of_memory) return;
+  record_event::failed({.bytes = request.bytes, .memory = request.memory}, hook_frame());
 }
 
 void peakmark_device_lose(const DeviceBlock& block) {
   const Scope scope;
-  if (scope.is_recording() && block.bytes != 0) device_ledger.lose(Scope::thread(), block);
+  if (!scope.is_recording() || block.bytes == 0) return;
+  const Locked locked(process.device_lock);
+  change_under_lock(Scope::thread(), block.memory, block.site, -block.bytes);
+  if (block.device != nullptr) block.device->held_bytes -= block.bytes;
+  process.budgets.give_back(block.memory, block.bytes);
 }
 
 void peakmark_device_untracked() {

@@ -3,17 +3,13 @@
 namespace peakmark::probe::record_event {
 namespace {
 
-[[gnu::always_inline]] inline SiteId heap_site(const HookFrame* frame) {
-  return settings.has_stacks ? sites.site_of(Scope::thread(), frame, record::Memory::heap) : 0;
-}
-
 [[gnu::always_inline]] inline bool put(void* address, Block block) {
-  return settings.has_stacks ? block_sizes.put<true>(address, block)
-                             : block_sizes.put<false>(address, block);
+  return settings.has_stacks ? process.block_sizes.put<true>(address, block)
+                             : process.block_sizes.put<false>(address, block);
 }
 
 [[gnu::cold]] void untracked(std::size_t bytes) {
-  if (HeapBudget::is_on()) heap_budget.give_back(bytes);
+  process.budgets.give_back(Memory::heap, bytes);
   add_to(record_file.header().untracked_bytes, static_cast<std::int64_t>(bytes));
 }
 
@@ -33,7 +29,7 @@ namespace {
     if (previous) tally_loss(thread, *previous, epoch);
     if (is_gained) tally_gain(thread, block, epoch);
   };
-  heap_ledger.change(thread, static_cast<std::int64_t>(change), update_sites);
+  process.heap.change(thread, static_cast<std::int64_t>(change), update_sites);
 }
 
 }  // namespace
@@ -45,12 +41,13 @@ void lost(void* address) {
   const std::optional<Block> block = scope.is_recording() ? take(address) : std::nullopt;
   if (!block) return;
   apply(block, nullptr, {});
-  if (HeapBudget::is_on()) heap_budget.give_back(block->bytes);
+  process.budgets.give_back(Memory::heap, block->bytes);
 }
 
 void replaced(const std::optional<Block>& previous, void* block, std::size_t bytes,
               const HookFrame* frame) {
-  apply(previous, block, {.bytes = bytes, .site = block != nullptr ? heap_site(frame) : 0});
+  apply(previous, block,
+        {.bytes = bytes, .site = block != nullptr ? site_at(frame, Memory::heap) : 0});
 }
 
 void put_back(void* block, std::optional<Block> previous) {
@@ -59,8 +56,8 @@ void put_back(void* block, std::optional<Block> previous) {
 
 void failed(FailedRequest request, const HookFrame* frame) {
   if (request.bytes == 0) return;  // Null is a proper answer to that.
-  request.site = heap_site(frame);
-  failure_log.add(Scope::thread(), request);
+  request.site = site_at(frame, request.memory);
+  process.failures.add(Scope::thread(), request);
 }
 
 }  // namespace peakmark::probe::record_event

@@ -8,12 +8,6 @@
 #include <optional>
 
 #include "probe/hooks/quick_events.hpp"
-#include "probe/ledger/block_sizes.hpp"
-#include "probe/ledger/failures.hpp"
-#include "probe/ledger/heap_budget.hpp"
-#include "probe/ledger/heap_ledger.hpp"
-#include "probe/ledger/sites.hpp"
-#include "probe/ledger/tallies.hpp"
 #include "probe/linking/linking.hpp"
 #include "probe/process/process.hpp"
 
@@ -23,10 +17,9 @@ namespace peakmark::probe {
   return static_cast<const HookFrame*>(__builtin_frame_address(0));
 }
 
-/// A product that overflows becomes a size that no allocator grants.
-constexpr std::size_t product(std::size_t count, std::size_t bytes) {
-  std::size_t total = 0;
-  return __builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total;
+/// 0 without stacks. For inside a recording Scope.
+[[gnu::always_inline]] inline SiteId site_at(const HookFrame* frame, Memory memory) {
+  return settings.has_stacks ? process.sites.site_of(Scope::thread(), frame, memory) : 0;
 }
 
 /// The general functions, for any event. All but `lost` are for inside a recording Scope.
@@ -42,18 +35,20 @@ void failed(FailedRequest request, const HookFrame* frame);
 
 [[gnu::always_inline]] inline std::optional<Block> take(void* block) {
   if (block == nullptr) return std::nullopt;
-  return settings.has_stacks ? block_sizes.take<true>(block) : block_sizes.take<false>(block);
+  return settings.has_stacks ? process.block_sizes.take<true>(block)
+                             : process.block_sizes.take<false>(block);
 }
 
 }  // namespace record_event
 
 [[gnu::always_inline]] inline void gain_with_site(void* block, std::size_t bytes) {
-  constexpr auto kHeap = record::Memory::heap;
-  record::Tally* const tally = sites.guess_tally(Scope::thread(), hook_frame(), kHeap);
+  record::Tally* const tally =
+      process.sites.guess_tally(Scope::thread(), hook_frame(), Memory::heap);
   if (tally != nullptr && try_gain<true>(Scope::thread(), block, bytes, tally)) [[likely]]
     return;
-  const SiteId site =
-      tally != nullptr ? tally->site : sites.search(Scope::thread(), hook_frame(), kHeap);
+  const SiteId site = tally != nullptr
+                          ? tally->site
+                          : process.sites.search(Scope::thread(), hook_frame(), Memory::heap);
   record_event::gained(block, {.bytes = bytes, .site = site});
 }
 
@@ -64,7 +59,7 @@ template <class Call>
   if (!scope.is_recording()) [[unlikely]]
     return call();
 
-  if (!scope.is_usual() && HeapBudget::is_on() && !heap_budget.admit(bytes)) [[unlikely]] {
+  if (!scope.is_usual() && !process.budgets.admit(Memory::heap, bytes)) [[unlikely]] {
     if (scope.resume()) record_event::failed({.bytes = bytes, .was_refused = true}, hook_frame());
     errno = ENOMEM;
     return nullptr;
@@ -73,7 +68,7 @@ template <class Call>
   if (!scope.resume()) [[unlikely]]
     return block;
   if (block == nullptr) [[unlikely]] {
-    if (HeapBudget::is_on()) heap_budget.give_back(bytes);
+    process.budgets.give_back(Memory::heap, bytes);
     record_event::failed({.bytes = bytes}, hook_frame());
   } else if (settings.has_stacks) {
     gain_with_site(block, bytes);
@@ -88,9 +83,9 @@ template <class Call>
 [[gnu::always_inline]] inline bool try_release(void* block) {
   if (block == nullptr && linkage.is_done) return true;
   const std::uint32_t key = set_key(ThreadLocal::kInsideProbe);
-  const bool is_done = key == generation.usual_key &&
-                       (settings.has_stacks ? try_loss<true>(Scope::thread(), block)
-                                            : try_loss<false>(Scope::thread(), block));
+  const bool is_done =
+      key == process.usual_key && (settings.has_stacks ? try_loss<true>(Scope::thread(), block)
+                                                       : try_loss<false>(Scope::thread(), block));
   set_key(key);
   return is_done && !are_signals_waiting();
 }
@@ -111,18 +106,18 @@ template <class Call>
   const std::optional<Block> previous = record_event::take(old_block);
   const std::uint64_t old_bytes = previous ? previous->bytes : 0;
   const std::uint64_t growth = bytes > old_bytes ? bytes - old_bytes : 0;
-  const bool is_refused = HeapBudget::is_on() && !heap_budget.admit(growth);
+  const bool is_refused = !process.budgets.admit(Memory::heap, growth);
   leave_probe(ThreadLocal::kInsideAllocator);
   void* const block = is_refused ? nullptr : call();
   if (!scope.resume()) [[unlikely]]
     return block;
   if (block != nullptr || bytes == 0) [[likely]] {
     record_event::replaced(previous, block, bytes, hook_frame());
-    if (HeapBudget::is_on()) heap_budget.give_back(old_bytes + growth - bytes);
+    process.budgets.give_back(Memory::heap, old_bytes + growth - bytes);
     return block;
   }
   record_event::put_back(old_block, previous);
-  if (HeapBudget::is_on() && !is_refused) heap_budget.give_back(growth);
+  if (!is_refused) process.budgets.give_back(Memory::heap, growth);
   record_event::failed({.bytes = bytes, .replaced_bytes = old_bytes, .was_refused = is_refused},
                        hook_frame());
   if (is_refused) errno = ENOMEM;
@@ -134,7 +129,7 @@ template <class Call>
   const Scope scope;
   if (!scope.is_recording()) return;
   const std::optional<Block> previous = record_event::take(block);
-  if (HeapBudget::is_on()) heap_budget.force(bytes - (previous ? previous->bytes : 0));
+  process.budgets.force(Memory::heap, bytes - (previous ? previous->bytes : 0));
   record_event::replaced(previous, block, bytes, hook_frame());
 }
 
@@ -146,7 +141,7 @@ template <class Call>
   const std::optional<Block> seen = record_event::take(block);
   record_event::put_back(block, seen);
   if (seen) return block;
-  if (HeapBudget::is_on()) heap_budget.force(bytes);
+  process.budgets.force(Memory::heap, bytes);
   record_event::replaced(std::nullopt, block, bytes, hook_frame());
   return block;
 }

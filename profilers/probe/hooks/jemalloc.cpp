@@ -6,15 +6,14 @@
 namespace peakmark::probe {
 
 // clang-format off
-PEAKMARK_ALLOCATES(mallocx, (size_t size, int flags), (size, flags), size)
-PEAKMARK_RESIZES(rallocx, (void* block, size_t size, int flags), (block, size, flags), size)
-PEAKMARK_RELEASES(dallocx, (void* block, int flags), (block, flags))
-PEAKMARK_RELEASES(sdallocx, (void* block, size_t size, int flags), (block, size, flags))
+PEAKMARK_ALLOCATES(mallocx, (size, flags), size)
+PEAKMARK_RESIZES(rallocx, (block, size, flags), size)
+PEAKMARK_RELEASES(dallocx, (block, flags))
+PEAKMARK_RELEASES(sdallocx, (block, size, flags))
 // clang-format on
 
 /// Resizes in place, and returns the size that the block then has.
 PEAKMARK_HOOK(size_t, xallocx, (void* block, size_t size, size_t extra, int flags)) {
-  ensure_linked();
   const size_t real_size = next_xallocx(block, size, extra, flags);
   if (real_size >= size) resized_in_place(block, size + std::min(real_size - size, extra));
   return real_size;

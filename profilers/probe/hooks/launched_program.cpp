@@ -1,13 +1,10 @@
-#include "probe/hooks/launched_program.hpp"
-
-#include <alloca.h>
-
 #include <climits>
 #include <cstring>
 
-#include "probe/base/proc_text.hpp"
+#include "parsers/loader_check.hpp"
+#include "probe/base/files.hpp"
 #include "probe/base/settings.hpp"
-#include "record/preloadable.hpp"
+#include "probe/hooks/child_environment.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -18,7 +15,7 @@ Candidate judge(const char* file) {
   const long access = system_call(SYS_faccessat, AT_FDCWD, file, X_OK);
   // A seccomp filter may forbid the question.
   if (access != 0 && access != -EPERM) return Candidate::passed_over;
-  const bool suits = record::LoaderCheck(read_file).loader_of(file) == record::Loader::suitable;
+  const bool suits = LoaderCheck(read_file).loader_of(file) == Loader::suitable;
   return suits ? Candidate::suitable : Candidate::unsuitable;
 }
 

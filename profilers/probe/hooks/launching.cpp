@@ -3,10 +3,10 @@
 #include <cstdarg>
 #include <cstdio>
 
-#include "probe/base/proc_text.hpp"
+#include "probe/base/files.hpp"
 #include "probe/hooks/child_environment.hpp"
 #include "probe/hooks/launch_notes.hpp"
-#include "probe/linking/hook.hpp"
+#include "probe/linking/linking.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -103,33 +103,18 @@ PEAKMARK_HOOK(int, execvp, (const char* name, Strings arguments)) {
   });
 }
 
-PEAKMARK_HOOK(int, execl, (const char* path, const char* first, ...)) {
-  va_list rest;
-  va_start(rest, first);
-  const int result = with_listed_arguments(
-      first, rest, [&](Strings arguments) { return hook_execv(path, arguments); });
-  va_end(rest);
-  return result;
-}
+#define PEAKMARK_LISTS_ARGUMENTS(name, call)                                                     \
+  PEAKMARK_HOOK(int, name, (const char* path, const char* first, ...)) {                         \
+    va_list rest;                                                                                \
+    va_start(rest, first);                                                                       \
+    const int result = with_listed_arguments(first, rest, [&](Strings listed) { return call; }); \
+    va_end(rest);                                                                                \
+    return result;                                                                               \
+  }
 
-PEAKMARK_HOOK(int, execlp, (const char* name, const char* first, ...)) {
-  va_list rest;
-  va_start(rest, first);
-  const int result = with_listed_arguments(
-      first, rest, [&](Strings arguments) { return hook_execvp(name, arguments); });
-  va_end(rest);
-  return result;
-}
-
-PEAKMARK_HOOK(int, execle, (const char* path, const char* first, ...)) {
-  va_list rest;
-  va_start(rest, first);
-  const int result = with_listed_arguments(first, rest, [&](Strings arguments) {
-    return hook_execve(path, arguments, va_arg(rest, Strings));
-  });
-  va_end(rest);
-  return result;
-}
+PEAKMARK_LISTS_ARGUMENTS(execl, hook_execv(path, listed))
+PEAKMARK_LISTS_ARGUMENTS(execlp, hook_execvp(path, listed))
+PEAKMARK_LISTS_ARGUMENTS(execle, hook_execve(path, listed, va_arg(rest, Strings)))
 
 PEAKMARK_HOOK(int, posix_spawn,
               (pid_t * result, const char* path, const void* actions, const void* attributes,

@@ -6,10 +6,7 @@
 #include <cstdarg>
 #include <optional>
 
-#include "probe/hooks/devices.hpp"
 #include "probe/hooks/heap_events.hpp"
-#include "probe/ledger/mapped_ledger.hpp"
-#include "probe/linking/linking.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -37,16 +34,19 @@ bool is_programs_call(const Scope& scope, const void* caller) {
   return scope.is_recording() && !linkage.is_in_allocator(caller);
 }
 
-SiteId mapped_site(const HookFrame* frame) {
-  return settings.has_stacks ? sites.site_of(Scope::thread(), frame, record::Memory::mapped) : 0;
+void note_mapped_file(int file) {
+  std::array<char, 32> path{};
+  if (record::is_accelerator_file(read_link(descriptor_path(file).data(), path))) {
+    add_bits(record_file.header().loaded_runtimes, record::kDeviceFile);
+  }
 }
 
 /// For a call that failed to open up or enlarge these pages.
 void note_failure(AddressRange pages, size_t bytes, const HookFrame* frame) {
   if (errno != ENOMEM) return;
   {
-    const Locked locked(mapped_ledger.lock);
-    if (mapped_ledger.find(pages) == nullptr) return;
+    const Locked locked(process.mappings.lock);
+    if (process.mappings.find(pages) == nullptr) return;
   }
   record_event::failed({.bytes = bytes}, frame);
 }
@@ -69,12 +69,12 @@ template <class Call>
     return start;
   }
   if ((flags & MAP_ANONYMOUS) == 0 && (flags & MAP_SHARED) != 0) note_mapped_file(file);
-  const SiteId site = is_charged ? mapped_site(hook_frame()) : 0;
-  const Locked locked(mapped_ledger.lock);
+  const SiteId site = is_charged ? site_at(hook_frame(), Memory::mapped) : 0;
+  const Locked locked(process.mappings.lock);
   if (is_counted) {
-    mapped_ledger.map(Scope::thread(), pages_at(start, bytes), is_charged, site);
+    process.mappings.map(Scope::thread(), pages_at(start, bytes), is_charged, site);
   } else {
-    mapped_ledger.unmap(Scope::thread(), pages_at(start, bytes));
+    process.mappings.unmap(Scope::thread(), pages_at(start, bytes));
   }
   return start;
 }
@@ -90,10 +90,10 @@ template <class Call>
     if (is_accessible(protection)) note_failure(pages, bytes, hook_frame());
     return result;
   }
-  const Locked locked(mapped_ledger.lock);
-  if (mapped_ledger.find(pages) == nullptr) return result;
-  const SiteId site = is_accessible(protection) ? mapped_site(hook_frame()) : 0;
-  mapped_ledger.protect(Scope::thread(), pages, is_accessible(protection), site);
+  const Locked locked(process.mappings.lock);
+  if (process.mappings.find(pages) == nullptr) return result;
+  const SiteId site = is_accessible(protection) ? site_at(hook_frame(), Memory::mapped) : 0;
+  process.mappings.protect(Scope::thread(), pages, is_accessible(protection), site);
   return result;
 }
 
@@ -126,9 +126,9 @@ PEAKMARK_HOOK(int, pkey_mprotect, (void* start, size_t bytes, int protection, in
 PEAKMARK_HOOK(int, munmap, (void* start, size_t bytes)) {
   const Scope scope;
   if (!is_programs_call(scope, __builtin_return_address(0))) return next_munmap(start, bytes);
-  const Locked locked(mapped_ledger.lock);
+  const Locked locked(process.mappings.lock);
   const int result = next_munmap(start, bytes);
-  if (result == 0) mapped_ledger.unmap(Scope::thread(), pages_at(start, bytes));
+  if (result == 0) process.mappings.unmap(Scope::thread(), pages_at(start, bytes));
   return result;
 }
 
@@ -142,7 +142,7 @@ PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, i
   const Scope scope;
   if (!is_programs_call(scope, __builtin_return_address(0))) return call();
 
-  std::optional<Locked> locked(std::in_place, mapped_ledger.lock);
+  std::optional<Locked> locked(std::in_place, process.mappings.lock);
   void* const start = call();
   if (start == MAP_FAILED) {
     locked.reset();
@@ -154,16 +154,17 @@ PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, i
   }
   // The kernel moves only pages that are all of one kind. With no old size, it shows them twice.
   const MappedLedger::Interval* const moved =
-      old_bytes == 0 ? nullptr : mapped_ledger.find(pages_at(old_start, old_bytes));
+      old_bytes == 0 ? nullptr : process.mappings.find(pages_at(old_start, old_bytes));
   Thread& thread = Scope::thread();
   if (moved == nullptr) {
-    mapped_ledger.unmap(thread, pages_at(start, bytes));
+    process.mappings.unmap(thread, pages_at(start, bytes));
     return start;
   }
   const bool is_charged = moved->is_accessible;
-  const SiteId site = is_charged ? mapped_site(hook_frame()) : 0;
-  if ((flags & MREMAP_DONTUNMAP) == 0) mapped_ledger.unmap(thread, pages_at(old_start, old_bytes));
-  mapped_ledger.map(thread, pages_at(start, bytes), is_charged, site);
+  const SiteId site = is_charged ? site_at(hook_frame(), Memory::mapped) : 0;
+  if ((flags & MREMAP_DONTUNMAP) == 0)
+    process.mappings.unmap(thread, pages_at(old_start, old_bytes));
+  process.mappings.map(thread, pages_at(start, bytes), is_charged, site);
   return start;
 }
 

@@ -6,156 +6,89 @@
 
 namespace peakmark::probe {
 
+/// Defines mi_NAME, and mi_heap_NAME, which takes a heap first.
+#define PEAKMARK_TWINS(KIND, name, words, bytes) \
+  PEAKMARK_##KIND(mi_##name, words, bytes)       \
+      PEAKMARK_##KIND(mi_heap_##name, PEAKMARK_WITH_HEAP words, bytes)
+#define PEAKMARK_WITH_HEAP(...) (heap, __VA_ARGS__)
+
 // clang-format off
-PEAKMARK_ALLOCATES(mi_malloc, (size_t size), (size), size)
-PEAKMARK_ALLOCATES(mi_zalloc, (size_t size), (size), size)
-PEAKMARK_ALLOCATES(mi_malloc_small, (size_t size), (size), size)
-PEAKMARK_ALLOCATES(mi_calloc, (size_t count, size_t size), (count, size), product(count, size))
-PEAKMARK_ALLOCATES(mi_mallocn, (size_t count, size_t size), (count, size), product(count, size))
-PEAKMARK_ALLOCATES(mi_zalloc_small, (size_t size), (size), size)
-PEAKMARK_ALLOCATES(mi_malloc_aligned, (size_t size, size_t align), (size, align), size)
-PEAKMARK_ALLOCATES(mi_malloc_aligned_at, (size_t size, size_t align, size_t offset),
-                   (size, align, offset), size)
-PEAKMARK_ALLOCATES(mi_zalloc_aligned, (size_t size, size_t align), (size, align), size)
-PEAKMARK_ALLOCATES(mi_zalloc_aligned_at, (size_t size, size_t align, size_t offset),
-                   (size, align, offset), size)
-PEAKMARK_ALLOCATES(mi_calloc_aligned, (size_t count, size_t size, size_t align),
-                   (count, size, align), product(count, size))
-PEAKMARK_ALLOCATES(mi_calloc_aligned_at, (size_t count, size_t size, size_t align, size_t offset),
-                   (count, size, align, offset), product(count, size))
-PEAKMARK_RESIZES(mi_realloc, (void* block, size_t size), (block, size), size)
-PEAKMARK_RESIZES(mi_realloc_aligned, (void* block, size_t size, size_t align), (block, size, align),
-                 size)
-PEAKMARK_RESIZES(mi_realloc_aligned_at, (void* block, size_t size, size_t align, size_t offset),
-                 (block, size, align, offset), size)
-PEAKMARK_RESIZES(mi_rezalloc, (void* block, size_t size), (block, size), size)
-PEAKMARK_RESIZES(mi_rezalloc_aligned, (void* block, size_t size, size_t align),
-                 (block, size, align), size)
-PEAKMARK_RESIZES(mi_rezalloc_aligned_at, (void* block, size_t size, size_t align, size_t offset),
-                 (block, size, align, offset), size)
-PEAKMARK_RESIZES(mi_recalloc, (void* block, size_t count, size_t size), (block, count, size),
+PEAKMARK_TWINS(ALLOCATES, malloc, (size), size)
+PEAKMARK_TWINS(ALLOCATES, zalloc, (size), size)
+PEAKMARK_TWINS(ALLOCATES, malloc_small, (size), size)
+PEAKMARK_TWINS(ALLOCATES, calloc, (count, size), product(count, size))
+PEAKMARK_TWINS(ALLOCATES, mallocn, (count, size), product(count, size))
+PEAKMARK_TWINS(ALLOCATES, zalloc_small, (size), size)
+PEAKMARK_TWINS(ALLOCATES, malloc_aligned, (size, align), size)
+PEAKMARK_TWINS(ALLOCATES, malloc_aligned_at, (size, align, offset), size)
+PEAKMARK_TWINS(ALLOCATES, zalloc_aligned, (size, align), size)
+PEAKMARK_TWINS(ALLOCATES, zalloc_aligned_at, (size, align, offset), size)
+PEAKMARK_TWINS(ALLOCATES, calloc_aligned, (count, size, align), product(count, size))
+PEAKMARK_TWINS(ALLOCATES, calloc_aligned_at, (count, size, align, offset), product(count, size))
+PEAKMARK_TWINS(RESIZES, realloc, (block, size), size)
+PEAKMARK_TWINS(RESIZES, realloc_aligned, (block, size, align), size)
+PEAKMARK_TWINS(RESIZES, realloc_aligned_at, (block, size, align, offset), size)
+PEAKMARK_TWINS(RESIZES, rezalloc, (block, size), size)
+PEAKMARK_TWINS(RESIZES, rezalloc_aligned, (block, size, align), size)
+PEAKMARK_TWINS(RESIZES, rezalloc_aligned_at, (block, size, align, offset), size)
+PEAKMARK_TWINS(RESIZES, recalloc, (block, count, size), product(count, size))
+PEAKMARK_TWINS(RESIZES, recalloc_aligned, (block, count, size, align), product(count, size))
+PEAKMARK_TWINS(RESIZES, recalloc_aligned_at, (block, count, size, align, offset), product(count, size))
+PEAKMARK_TWINS(RESIZES, reallocn, (block, count, size), product(count, size))
+
+PEAKMARK_ALLOCATES(mi_theap_malloc, (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_zalloc, (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_malloc_small, (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_zalloc_small, (heap, size), size)
+PEAKMARK_ALLOCATES(mi_theap_calloc, (heap, count, size), product(count, size))
+PEAKMARK_ALLOCATES(mi_theap_malloc_aligned, (heap, size, align), size)
+PEAKMARK_RESIZES(mi_theap_realloc, (heap, block, size), size)
+
+PEAKMARK_ALLOCATES(mi_umalloc, (size, usable), size)
+PEAKMARK_ALLOCATES(mi_umalloc_small, (size, usable), size)
+PEAKMARK_ALLOCATES(mi_uzalloc_small, (size, usable), size)
+PEAKMARK_ALLOCATES(mi_ucalloc, (count, size, usable), product(count, size))
+PEAKMARK_ALLOCATES(mi_umalloc_aligned, (size, align, usable), size)
+PEAKMARK_ALLOCATES(mi_uzalloc_aligned, (size, align, usable), size)
+PEAKMARK_RESIZES(mi_urealloc, (block, size, before, usable), size)
+PEAKMARK_RELEASES(mi_ufree, (block, usable))
+
+PEAKMARK_RESIZES(mi_aligned_recalloc, (block, count, size, align), product(count, size))
+PEAKMARK_RESIZES(mi_aligned_offset_recalloc, (block, count, size, align, offset),
                  product(count, size))
-PEAKMARK_RESIZES(mi_recalloc_aligned, (void* block, size_t count, size_t size, size_t align),
-                 (block, count, size, align), product(count, size))
-PEAKMARK_RESIZES(mi_recalloc_aligned_at,
-                 (void* block, size_t count, size_t size, size_t align, size_t offset),
-                 (block, count, size, align, offset), product(count, size))
-PEAKMARK_RESIZES(mi_reallocn, (void* block, size_t count, size_t size), (block, count, size),
-                 product(count, size))
-
-PEAKMARK_ALLOCATES(mi_heap_malloc, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_heap_zalloc, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_heap_malloc_small, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_heap_calloc, (void* heap, size_t count, size_t size), (heap, count, size),
-                   product(count, size))
-PEAKMARK_ALLOCATES(mi_heap_mallocn, (void* heap, size_t count, size_t size), (heap, count, size),
-                   product(count, size))
-PEAKMARK_ALLOCATES(mi_heap_malloc_aligned, (void* heap, size_t size, size_t align),
-                   (heap, size, align), size)
-PEAKMARK_ALLOCATES(mi_heap_malloc_aligned_at,
-                   (void* heap, size_t size, size_t align, size_t offset),
-                   (heap, size, align, offset), size)
-PEAKMARK_ALLOCATES(mi_heap_zalloc_aligned, (void* heap, size_t size, size_t align),
-                   (heap, size, align), size)
-PEAKMARK_ALLOCATES(mi_heap_zalloc_aligned_at,
-                   (void* heap, size_t size, size_t align, size_t offset),
-                   (heap, size, align, offset), size)
-PEAKMARK_ALLOCATES(mi_heap_calloc_aligned, (void* heap, size_t count, size_t size, size_t align),
-                   (heap, count, size, align), product(count, size))
-PEAKMARK_ALLOCATES(mi_heap_calloc_aligned_at,
-                   (void* heap, size_t count, size_t size, size_t align, size_t offset),
-                   (heap, count, size, align, offset), product(count, size))
-PEAKMARK_RESIZES(mi_heap_realloc, (void* heap, void* block, size_t size), (heap, block, size), size)
-PEAKMARK_RESIZES(mi_heap_realloc_aligned, (void* heap, void* block, size_t size, size_t align),
-                 (heap, block, size, align), size)
-PEAKMARK_RESIZES(mi_heap_realloc_aligned_at,
-                 (void* heap, void* block, size_t size, size_t align, size_t offset),
-                 (heap, block, size, align, offset), size)
-PEAKMARK_RESIZES(mi_heap_rezalloc, (void* heap, void* block, size_t size), (heap, block, size),
-                 size)
-PEAKMARK_RESIZES(mi_heap_rezalloc_aligned, (void* heap, void* block, size_t size, size_t align),
-                 (heap, block, size, align), size)
-PEAKMARK_RESIZES(mi_heap_rezalloc_aligned_at,
-                 (void* heap, void* block, size_t size, size_t align, size_t offset),
-                 (heap, block, size, align, offset), size)
-PEAKMARK_RESIZES(mi_heap_recalloc, (void* heap, void* block, size_t count, size_t size),
-                 (heap, block, count, size), product(count, size))
-PEAKMARK_RESIZES(mi_heap_recalloc_aligned,
-                 (void* heap, void* block, size_t count, size_t size, size_t align),
-                 (heap, block, count, size, align), product(count, size))
-PEAKMARK_RESIZES(mi_heap_recalloc_aligned_at,
-                 (void* heap, void* block, size_t count, size_t size, size_t align, size_t offset),
-                 (heap, block, count, size, align, offset), product(count, size))
-PEAKMARK_RESIZES(mi_heap_reallocn, (void* heap, void* block, size_t count, size_t size),
-                 (heap, block, count, size), product(count, size))
-
-PEAKMARK_ALLOCATES(mi_heap_zalloc_small, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_theap_malloc, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_theap_zalloc, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_theap_malloc_small, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_theap_zalloc_small, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ALLOCATES(mi_theap_calloc, (void* heap, size_t count, size_t size), (heap, count, size),
-                   product(count, size))
-PEAKMARK_ALLOCATES(mi_theap_malloc_aligned, (void* heap, size_t size, size_t align),
-                   (heap, size, align), size)
-PEAKMARK_RESIZES(mi_theap_realloc, (void* heap, void* block, size_t size), (heap, block, size),
-                 size)
-
-PEAKMARK_ALLOCATES(mi_umalloc, (size_t size, size_t* usable), (size, usable), size)
-PEAKMARK_ALLOCATES(mi_umalloc_small, (size_t size, size_t* usable), (size, usable), size)
-PEAKMARK_ALLOCATES(mi_uzalloc_small, (size_t size, size_t* usable), (size, usable), size)
-PEAKMARK_ALLOCATES(mi_ucalloc, (size_t count, size_t size, size_t* usable), (count, size, usable),
-                   product(count, size))
-PEAKMARK_ALLOCATES(mi_umalloc_aligned, (size_t size, size_t align, size_t* usable),
-                   (size, align, usable), size)
-PEAKMARK_ALLOCATES(mi_uzalloc_aligned, (size_t size, size_t align, size_t* usable),
-                   (size, align, usable), size)
-PEAKMARK_RESIZES(mi_urealloc, (void* block, size_t size, size_t* before, size_t* usable),
-                 (block, size, before, usable), size)
-PEAKMARK_RELEASES(mi_ufree, (void* block, size_t* usable), (block, usable))
-
-PEAKMARK_RESIZES(mi_aligned_recalloc, (void* block, size_t count, size_t size, size_t align),
-                 (block, count, size, align), product(count, size))
-PEAKMARK_RESIZES(mi_aligned_offset_recalloc,
-                 (void* block, size_t count, size_t size, size_t align, size_t offset),
-                 (block, count, size, align, offset), product(count, size))
-PEAKMARK_ALLOCATES(mi_memalign, (size_t align, size_t size), (align, size), size)
-PEAKMARK_ALLOCATES(mi_aligned_alloc, (size_t align, size_t size), (align, size), size)
-PEAKMARK_ALLOCATES(mi_valloc, (size_t size), (size), size)
-PEAKMARK_ALLOCATES(mi_pvalloc, (size_t size), (size), size)
+PEAKMARK_ALLOCATES(mi_memalign, (align, size), size)
+PEAKMARK_ALLOCATES(mi_aligned_alloc, (align, size), size)
+PEAKMARK_ALLOCATES(mi_valloc, (size), size)
+PEAKMARK_ALLOCATES(mi_pvalloc, (size), size)
 PEAKMARK_POSIX_MEMALIGN(mi_posix_memalign)
-PEAKMARK_RESIZES(mi_reallocarray, (void* block, size_t count, size_t size), (block, count, size),
-                 product(count, size))
-PEAKMARK_ADOPTS(mi_new, (size_t size), (size), size)
-PEAKMARK_ADOPTS(mi_new_nothrow, (size_t size), (size), size)
-PEAKMARK_ADOPTS(mi_new_n, (size_t count, size_t size), (count, size), product(count, size))
-PEAKMARK_ADOPTS(mi_new_aligned, (size_t size, size_t align), (size, align), size)
-PEAKMARK_ADOPTS(mi_new_aligned_nothrow, (size_t size, size_t align), (size, align), size)
-PEAKMARK_ADOPTS(mi_heap_alloc_new, (void* heap, size_t size), (heap, size), size)
-PEAKMARK_ADOPTS(mi_heap_alloc_new_n, (void* heap, size_t count, size_t size), (heap, count, size),
-                product(count, size))
-PEAKMARK_RELEASES(mi_free, (void* block), (block))
-PEAKMARK_RELEASES(mi_free_small, (void* block), (block))
-PEAKMARK_RELEASES(mi_cfree, (void* block), (block))
-PEAKMARK_RELEASES(mi_free_size, (void* block, size_t size), (block, size))
-PEAKMARK_RELEASES(mi_free_aligned, (void* block, size_t align), (block, align))
-PEAKMARK_RELEASES(mi_free_size_aligned, (void* block, size_t size, size_t align),
-                  (block, size, align))
+PEAKMARK_RESIZES(mi_reallocarray, (block, count, size), product(count, size))
+PEAKMARK_ADOPTS(mi_new, (size), size)
+PEAKMARK_ADOPTS(mi_new_nothrow, (size), size)
+PEAKMARK_ADOPTS(mi_new_n, (count, size), product(count, size))
+PEAKMARK_ADOPTS(mi_new_aligned, (size, align), size)
+PEAKMARK_ADOPTS(mi_new_aligned_nothrow, (size, align), size)
+PEAKMARK_ADOPTS(mi_heap_alloc_new, (heap, size), size)
+PEAKMARK_ADOPTS(mi_heap_alloc_new_n, (heap, count, size), product(count, size))
+PEAKMARK_RELEASES(mi_free, (block))
+PEAKMARK_RELEASES(mi_free_small, (block))
+PEAKMARK_RELEASES(mi_cfree, (block))
+PEAKMARK_RELEASES(mi_free_size, (block, size))
+PEAKMARK_RELEASES(mi_free_aligned, (block, align))
+PEAKMARK_RELEASES(mi_free_size_aligned, (block, size, align))
 // clang-format on
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parameter and argument lists.
-#define PEAKMARK_COPIES_TEXT(name, parameters, arguments)            \
-  PEAKMARK_HOOK(void*, name, parameters) {                           \
-    ensure_linked();                                                 \
-    auto* const copy = static_cast<char*>(next_##name arguments);    \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists of names.
+#define PEAKMARK_COPIES_TEXT(name, words)                            \
+  PEAKMARK_HOOK(void*, name, (PEAKMARK_WORDS words)) {               \
+    auto* const copy = static_cast<char*>(next_##name words);        \
     return adopt(copy, copy == nullptr ? 0 : std::strlen(copy) + 1); \
   }
 
 /// For a resize after which the old block is gone, whatever happens.
-#define PEAKMARK_REPLACES(name, parameters, arguments, bytes) \
-  PEAKMARK_HOOK(void*, name, parameters) {                    \
-    release(block);                                           \
-    return adopt(next_##name arguments, bytes);               \
+#define PEAKMARK_REPLACES(name, words, bytes)          \
+  PEAKMARK_HOOK(void*, name, (PEAKMARK_WORDS words)) { \
+    release(as_pointer(block));                        \
+    return adopt(next_##name words, bytes);            \
   }
 
 /// For a resize that updates the caller's pointer, and returns an error number.
@@ -172,7 +105,6 @@ PEAKMARK_RELEASES(mi_free_size_aligned, (void* block, size_t size, size_t align)
 
 #define PEAKMARK_EXPANDS(name)                             \
   PEAKMARK_HOOK(void*, name, (void* block, size_t size)) { \
-    ensure_linked();                                       \
     void* const result = next_##name(block, size);         \
     if (result != nullptr) resized_in_place(result, size); \
     return result;                                         \
@@ -180,26 +112,25 @@ PEAKMARK_RELEASES(mi_free_size_aligned, (void* block, size_t size, size_t align)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-PEAKMARK_COPIES_TEXT(mi_strdup, (const char* text), (text))
-PEAKMARK_COPIES_TEXT(mi_strndup, (const char* text, size_t most), (text, most))
-PEAKMARK_COPIES_TEXT(mi_mbsdup, (const char* text), (text))
-PEAKMARK_COPIES_TEXT(mi_heap_strdup, (void* heap, const char* text), (heap, text))
-PEAKMARK_COPIES_TEXT(mi_heap_strndup, (void* heap, const char* text, size_t most),
-                     (heap, text, most))
-PEAKMARK_ADOPTS(mi_wcsdup, (const wchar_t* text), (text),
-                text == nullptr ? 0 : (std::wcslen(text) + 1) * sizeof *text)
+PEAKMARK_COPIES_TEXT(mi_strdup, (text))
+PEAKMARK_COPIES_TEXT(mi_strndup, (text, most))
+PEAKMARK_COPIES_TEXT(mi_mbsdup, (text))
+PEAKMARK_COPIES_TEXT(mi_heap_strdup, (heap, text))
+PEAKMARK_COPIES_TEXT(mi_heap_strndup, (heap, text, most))
 PEAKMARK_RESIZES_ARRAY(mi_reallocarr)
 PEAKMARK_RESIZES_ARRAY(reallocarr)
 PEAKMARK_EXPANDS(mi_expand)
 PEAKMARK_EXPANDS(mi__expand)
-PEAKMARK_REPLACES(reallocf, (void* block, size_t size), (block, size), size)
-PEAKMARK_REPLACES(mi_reallocf, (void* block, size_t size), (block, size), size)
-PEAKMARK_REPLACES(mi_heap_reallocf, (void* heap, void* block, size_t size), (heap, block, size),
-                  size)
-PEAKMARK_REPLACES(mi_new_realloc, (void* block, size_t size), (block, size), size)
-PEAKMARK_REPLACES(mi_new_reallocn, (void* block, size_t count, size_t size), (block, count, size),
-                  product(count, size))
+PEAKMARK_REPLACES(reallocf, (block, size), size)
+PEAKMARK_REPLACES(mi_reallocf, (block, size), size)
+PEAKMARK_REPLACES(mi_heap_reallocf, (heap, block, size), size)
+PEAKMARK_REPLACES(mi_new_realloc, (block, size), size)
+PEAKMARK_REPLACES(mi_new_reallocn, (block, count, size), product(count, size))
 // clang-format on
+
+PEAKMARK_HOOK(void*, mi_wcsdup, (const wchar_t* text)) {
+  return adopt(next_mi_wcsdup(text), text == nullptr ? 0 : (std::wcslen(text) + 1) * sizeof *text);
+}
 
 /// Frees every block of a heap at once.
 PEAKMARK_HOOK(void, mi_heap_destroy, (void* heap)) {

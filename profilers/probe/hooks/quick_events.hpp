@@ -6,8 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "probe/ledger/block_sizes.hpp"
-#include "probe/ledger/heap_ledger.hpp"
+#include "probe/ledger/process_state.hpp"
 #include "probe/ledger/tallies.hpp"
 
 namespace peakmark::probe {
@@ -23,11 +22,11 @@ template <bool WithSites>
                                             record::Tally* tally) {
   if (size >= SmallCell<WithSites>::kLimitBytes) [[unlikely]]
     return false;
-  SmallCell<WithSites>* const cell = block_sizes.small_cell<WithSites>(address);
+  SmallCell<WithSites>* const cell = process.block_sizes.small_cell<WithSites>(address);
   const auto bytes = static_cast<std::int64_t>(size);
   if (cell == nullptr || (WithSites && is_due_after_gain(*tally, bytes))) [[unlikely]]
     return false;
-  return HeapLedger::try_change<raise_level>(
+  return process.heap.try_change<raise_level>(
       thread, bytes, [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
         cell->set({.bytes = size, .site = WithSites ? tally->site : 0});
         count_allocation(thread, size);
@@ -37,7 +36,7 @@ template <bool WithSites>
 
 template <bool WithSites>
 [[gnu::always_inline]] inline bool try_loss(Thread& thread, const void* address) {
-  SmallCell<WithSites>* const cell = block_sizes.small_cell<WithSites>(address);
+  SmallCell<WithSites>* const cell = process.block_sizes.small_cell<WithSites>(address);
   if (cell == nullptr || cell->is_empty()) [[unlikely]]
     return false;
   const Block block = cell->block();
@@ -45,7 +44,7 @@ template <bool WithSites>
   record::Tally* const tally = WithSites ? find_tally(thread, block.site) : nullptr;
   if (WithSites && (tally == nullptr || is_due_after_loss(*tally, bytes))) [[unlikely]]
     return false;
-  return HeapLedger::try_change<lower_level>(
+  return process.heap.try_change<lower_level>(
       thread, -bytes, [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
         cell->clear();
         if constexpr (WithSites) add_loss(*tally, bytes, epoch);

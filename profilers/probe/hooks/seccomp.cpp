@@ -48,7 +48,6 @@ template <class Call>
 // Both take any number of words, which arrive where these parameters do.
 
 PEAKMARK_HOOK(int, prctl, (int option, long a, long b, long c, long d)) {
-  ensure_linked();
   return static_cast<int>(
       through_prctl(option, a, b, [=] { return next_prctl(option, a, b, c, d); }));
 }
@@ -56,7 +55,6 @@ PEAKMARK_HOOK(int, prctl, (int option, long a, long b, long c, long d)) {
 // Elsewhere the probe's own calls would come back here.
 #if defined(__x86_64__)
 PEAKMARK_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f)) {
-  ensure_linked();
   // This must compile to a jump: a call such as vfork returns twice.
   if (number != SYS_prctl && number != SYS_seccomp) return next_syscall(number, a, b, c, d, e, f);
   const auto call = [=] { return next_syscall(number, a, b, c, d, e, f); };

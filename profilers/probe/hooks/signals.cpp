@@ -19,7 +19,7 @@ using SignalSet = std::uint64_t;
 
 constexpr int kSignalCount = 64;
 
-/// The program's own, without and with SA_SIGINFO. Each kind has its own stand-in, so that a
+/// The program's own, without and with SA_SIGINFO. Each kind has its own wrapper, so that a
 /// handler never gets the arguments of the other.
 constinit std::array<std::array<void*, kSignalCount + 1>, 2> handlers{};
 
@@ -49,7 +49,7 @@ bool send_again(int number, const siginfo_t* info) {
 }
 
 /// Queues the signal again, blocked, and keeps it blocked in the code that it interrupted.
-[[gnu::noinline]] bool make_wait(Handler stand_in, int number, const siginfo_t* info,
+[[gnu::noinline]] bool make_wait(Handler wrapper, int number, const siginfo_t* info,
                                  void* context) {
   const SignalSet bit = bit_of(number);
   KernelAction action{};
@@ -59,7 +59,7 @@ bool send_again(int number, const siginfo_t* info) {
   }
   // Otherwise a library passed the signal on, and the context need not be the kernel's.
   const bool was_reset = action.handler == nullptr && (action.flags & SA_RESETHAND) != 0;
-  if (action.handler != stand_in && !was_reset) return false;
+  if (action.handler != wrapper && !was_reset) return false;
 
   SignalSet before = 0;
   if (system_call(SYS_rt_sigprocmask, SIG_BLOCK, &bit, &before, sizeof bit) != 0) return false;
@@ -67,10 +67,10 @@ bool send_again(int number, const siginfo_t* info) {
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &before, nullptr, sizeof bit);
     return false;
   }
-  action.handler = stand_in;
+  action.handler = wrapper;
   if (was_reset) system_call(SYS_rt_sigaction, number, &action, nullptr, sizeof bit);
   static_cast<ucontext_t*>(context)->uc_sigmask.__val[0] |= bit;
-  __atomic_fetch_or(&thread_local_state.waiting_signals, bit, __ATOMIC_RELAXED);
+  add_bits(thread_local_state.waiting_signals, bit);
   return true;
 }
 
@@ -82,12 +82,12 @@ bool make_wait(Handler, int, const siginfo_t*, void*) { return false; }
 #endif
 
 template <bool HasInfo>
-void stand_in(int number, siginfo_t* info, void* context) {
+void wrapper(int number, siginfo_t* info, void* context) {
   const std::uint32_t key = thread_local_state.key;
   // A handler that ran ahead of waiting signals would leave them blocked when it returned.
   const bool must_wait = key == ThreadLocal::kInsideProbe ||
                          (are_signals_waiting() && key != ThreadLocal::kBrokenInto);
-  if (must_wait && make_wait(stand_in<HasInfo>, number, HasInfo ? info : nullptr, context)) return;
+  if (must_wait && make_wait(wrapper<HasInfo>, number, HasInfo ? info : nullptr, context)) return;
 
   const auto handler = reinterpret_cast<Handler>(load(handlers[HasInfo ? 1 : 0][number]));
   if (!is_inside_hook(key)) return handler(number, info, context);
@@ -97,12 +97,12 @@ void stand_in(int number, siginfo_t* info, void* context) {
   set_key(key);
 }
 
-void* stand_in_for(bool has_info) {
-  return reinterpret_cast<void*>(has_info ? stand_in<true> : stand_in<false>);
+void* wrapper_for(bool has_info) {
+  return reinterpret_cast<void*>(has_info ? wrapper<true> : wrapper<false>);
 }
 
-bool is_stand_in(void* handler) {
-  return handler == stand_in_for(false) || handler == stand_in_for(true);
+bool is_wrapper(void* handler) {
+  return handler == wrapper_for(false) || handler == wrapper_for(true);
 }
 
 bool is_function(void* handler) {
@@ -113,18 +113,17 @@ bool is_function(void* handler) {
 /// `install` sets a handler and returns the one before. The program sees only its own.
 template <class Install>
 void* replace_handler(int number, void* handler, bool has_info, Install install) {
-  ensure_linked();
-  // A stand-in comes from another of these hooks, further out.
-  if (number < 1 || number > kSignalCount || is_stand_in(handler)) return install(handler);
+  // A wrapper comes from another of these hooks, further out.
+  if (number < 1 || number > kSignalCount || is_wrapper(handler)) return install(handler);
   std::array before{load(handlers[0][number]), load(handlers[1][number])};
   // A vfork child has handlers of its own, but its parent's table.
-  if (is_function(handler) && (load(generation.key) == 0 || !is_vfork_child())) {
+  if (is_function(handler) && (load(process.key) == 0 || !is_vfork_child())) {
     const std::size_t kind = has_info ? 1 : 0;
     before[kind] = exchange(handlers[kind][number], handler);
-    handler = stand_in_for(has_info);
+    handler = wrapper_for(has_info);
   }
   void* const replaced = install(handler);
-  return is_stand_in(replaced) ? before[replaced == stand_in_for(true) ? 1 : 0] : replaced;
+  return is_wrapper(replaced) ? before[replaced == wrapper_for(true) ? 1 : 0] : replaced;
 }
 
 using Action = struct sigaction;
@@ -148,7 +147,6 @@ int replace_action(const Next<int(int, const Action*, Action*)>& next, int numbe
 /// For a jump that is not a handler's: an allocator may call back into the program, as when it is
 /// out of memory.
 void before_jump() {
-  ensure_linked();
   ThreadLocal& local = thread_local_state;
   if (local.key == ThreadLocal::kInsideAllocator) set_key(local.own_key);
   if (local.key == ThreadLocal::kInsideProbe) leave_probe(ThreadLocal::kBrokenInto);

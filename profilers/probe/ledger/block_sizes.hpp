@@ -6,7 +6,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "probe/base/shared_word.hpp"
+#include "probe/base/lock.hpp"
 
 namespace peakmark::probe {
 
@@ -89,14 +89,10 @@ class BlockSizes {
     return small;
   }
 
-  /// For a forked child, which has none of the tables.
-  void reset();
-
  private:
   static constexpr unsigned kSmallLeafBits = 15;
   static constexpr unsigned kRegionBits = 32;
   static constexpr std::size_t kRegionCount = 1U << 16;
-  static constexpr std::size_t kRegionsPerPage = 512;
 
   struct WideCell {
     std::uint64_t bytes_and_offset;  ///< The offset in the granule tells a block from a neighbour.
@@ -108,7 +104,15 @@ class BlockSizes {
   struct WideTable {
     static constexpr unsigned kGranuleBits = GranuleBits;
     static constexpr unsigned kLeafBits = GranuleBits + 8;
+    static constexpr std::size_t kLeafCells = 1U << (kLeafBits - kGranuleBits);
     std::array<void*, 1U << (kRegionBits - kLeafBits)> leaves;
+
+    void*& leaf(std::uint32_t address) { return leaves[address >> kLeafBits]; }
+    /// Null until it has a leaf.
+    WideCell* cell(std::uint32_t address) {
+      auto* const cells = static_cast<WideCell*>(load(leaf(address)));
+      return cells == nullptr ? nullptr : &cells[(address >> kGranuleBits) % kLeafCells];
+    }
   };
 
   struct Region {
@@ -125,22 +129,18 @@ class BlockSizes {
     return region.small[static_cast<std::uint32_t>(address) >> kSmallLeafBits][address / 8 % 2];
   }
 
+  bool add_leaf(void*& leaf, std::size_t bytes);
   Region* region_for(std::uintptr_t address);
   bool add_small_leaf(std::uintptr_t address, std::size_t cell_bytes);
   bool put_wide(std::uintptr_t address, Block value);
   Block take_wide(std::uintptr_t address);
   template <class Table>
-  static bool put_in(Table& table, std::uintptr_t address, Block value);
-  template <class Table>
-  static Block take_from(Table& table, std::uintptr_t address);
+  WideCell* cell_for(Table& table, std::uintptr_t address);
 
   /// Static, so that it shares a page with the other words that every call reads.
   static inline constinit unsigned small_granule_bits = 4;
-  std::array<Region*, kRegionCount> regions_{};
-  /// So that a reset touches only the pages of `regions_` that were used.
-  std::array<bool, kRegionCount / kRegionsPerPage> used_pages_{};
+  Lock growth_lock_;
+  alignas(64) std::array<Region*, kRegionCount> regions_{};
 };
-
-inline constinit BlockSizes block_sizes;
 
 }  // namespace peakmark::probe

@@ -1,13 +1,8 @@
-#include "probe/ledger/failures.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "probe/ledger/device_ledger.hpp"
-#include "probe/ledger/heap_budget.hpp"
-#include "probe/ledger/heap_ledger.hpp"
-#include "probe/ledger/sites.hpp"
+#include "probe/ledger/process_state.hpp"
 #include "probe/ledger/tallies.hpp"
 
 namespace peakmark::probe {
@@ -16,10 +11,20 @@ namespace {
 /// The C++ library rounds an aligned request up before it tries again.
 constexpr std::uint64_t kMostRoundingBytes = 2 << 20;
 
+/// Other threads may be changing it.
+std::int64_t live_bytes_of(SiteId site) {
+  std::int64_t bytes = 0;
+  process.threads.for_each([&](const Thread& thread) {
+    if (const record::Tally* const tally = find_tally(thread, site))
+      bytes += load(tally->live_bytes);
+  });
+  return bytes;
+}
+
 void list_holders(record::Failure& failure) {
   failure.holders = {};
-  for (SiteId site = 1; site <= sites.count(); ++site) {
-    if (sites.entry(site)->memory != failure.memory) continue;
+  for (SiteId site = 1; site <= process.sites.entries().count(); ++site) {
+    if (process.sites.entries()[site]->memory != failure.memory) continue;
     record::Holder holder{.site = site, .bytes = live_bytes_of(site)};
     if (holder.bytes <= failure.holders.back().bytes) continue;
     for (record::Holder& listed : failure.holders) {
@@ -29,9 +34,10 @@ void list_holders(record::Failure& failure) {
 }
 
 std::int64_t live_bytes_at(const FailedRequest& request) {
-  if (request.memory != record::Memory::heap) return device_ledger.live_bytes(request.memory);
   // The budget also counts what other threads have been promised, as it did when it refused.
-  return request.was_refused ? heap_budget.admitted_bytes() : heap_ledger.live_bytes();
+  if (request.was_refused) return process.budgets.admitted_bytes(request.memory);
+  if (request.memory == Memory::heap) return process.heap.live_bytes();
+  return load(record_file.header().levels[request.memory].held_bytes);
 }
 
 void describe(record::Failure& failure, const FailedRequest& request) {
@@ -48,11 +54,8 @@ void describe(record::Failure& failure, const FailedRequest& request) {
 }  // namespace
 
 record::Failure* FailureLog::entry_for(const FailedRequest& request) {
-  const auto start = [&](record::Failure& failure) {
-    failure = {.site = request.site,
-               .was_refused = request.was_refused ? 1U : 0U,
-               .memory = request.memory};
-  };
+  const record::Failure blank{
+      .site = request.site, .was_refused = request.was_refused ? 1U : 0U, .memory = request.memory};
   for (record::Failure* const failure : std::span(entries_.data(), count_)) {
     if (failure->memory != request.memory) continue;
     // Without stacks, only the size tells two requests apart.
@@ -61,13 +64,13 @@ record::Failure* FailureLog::entry_for(const FailedRequest& request) {
     if (is_same && (failure->was_refused != 0) == request.was_refused) return failure;
   }
   if (count_ < entries_.size()) {
-    entries_[count_] = record_file.append<record::Failure>(start);
+    entries_[count_] = record_file.append(blank);
     if (entries_[count_] != nullptr) return entries_[count_++];
   }
   // The latest failure is the one that ends a program, so it takes the last place.
   record_file.set_flag(record::kNotesLost);
   if (count_ == 0) return nullptr;
-  start(*entries_[count_ - 1]);
+  *entries_[count_ - 1] = blank;
   return entries_[count_ - 1];
 }
 

@@ -13,7 +13,7 @@ struct FailedRequest {
   std::uint64_t replaced_bytes = 0;  ///< The block that a realloc would have released.
   SiteId site = 0;
   bool was_refused = false;
-  record::Memory memory = record::Memory::heap;
+  Memory memory = Memory::heap;
 };
 
 /// Records failed requests, with who held memory at that moment.
@@ -28,7 +28,5 @@ class FailureLog {
   std::array<record::Failure*, 64> entries_{};
   std::size_t count_ = 0;
 };
-
-inline constinit FailureLog failure_log;
 
 }  // namespace peakmark::probe

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "probe/base/record_file.hpp"
+#include "probe/base/lock.hpp"
 #include "probe/ledger/level.hpp"
 #include "probe/ledger/threads.hpp"
 
@@ -18,6 +18,8 @@ namespace peakmark::probe {
 /// count exact, and none is granted until the peak has stood for a while.
 class HeapLedger {
  public:
+  void start(record::Level& level) { level_ = &level; }
+
   /// Applies one change in live bytes. `update_sites` gets the peak just before it: the epoch.
   template <class UpdateSites>
   [[gnu::always_inline]] void change(Thread& thread, std::int64_t bytes, UpdateSites update_sites) {
@@ -29,10 +31,10 @@ class HeapLedger {
   /// The same, but if that needs the lock, it does nothing and returns false. A caller that knows
   /// the direction saves a branch by giving raise_level or lower_level.
   template <auto SetLevel, class UpdateSites>
-  [[gnu::always_inline]] static bool try_change(Thread& thread, std::int64_t bytes,
-                                                UpdateSites update_sites) {
+  [[gnu::always_inline]] bool try_change(Thread& thread, std::int64_t bytes,
+                                         UpdateSites update_sites) {
     if (__libc_single_threaded != 0) [[likely]] {
-      record::Level& level = record_file.header().heap;
+      record::Level& level = *level_;
       update_sites(level.peak_bytes);
       SetLevel(level, level.held_bytes + bytes);
       return true;
@@ -49,20 +51,21 @@ class HeapLedger {
   }
 
   [[nodiscard]] std::int64_t live_bytes();
-  Stretch end_stretch();
+  /// Makes the level exact. The caller holds the lock.
+  void revoke_leases();
+
+  alignas(64) Lock lock;
 
  private:
   /// Takes the lock, and returns the epoch.
   std::int64_t begin_shared_change(Thread& thread, std::int64_t bytes);
   void end_shared_change(Thread& thread, std::int64_t bytes);
-  void grant_lease(Thread& thread, record::Level& level);
-  void revoke_leases(record::Level& level);
+  void grant_lease(Thread& thread);
+  void take_back_credit(Thread& thread);
 
-  alignas(64) Lock lock_;
+  record::Level* level_ = nullptr;
   Thread* lease_holders_ = nullptr;
   int changes_since_peak_ = 0;
 };
-
-inline constinit HeapLedger heap_ledger;
 
 }  // namespace peakmark::probe

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "probe/base/shared_word.hpp"
@@ -36,18 +35,6 @@ namespace peakmark::probe {
 
 [[gnu::always_inline]] inline void change_level(record::Level& level, std::int64_t bytes) {
   set_level(level, level.held_bytes + bytes);
-}
-
-/// The time between two phase marks.
-struct Stretch {
-  std::int64_t peak_bytes;
-  std::int64_t bytes_at_end;
-};
-
-inline Stretch end_stretch(record::Level& level) {
-  const Stretch stretch{.peak_bytes = level.phase_peak_bytes, .bytes_at_end = level.held_bytes};
-  level.phase_peak_bytes = level.held_bytes;
-  return stretch;
 }
 
 }  // namespace peakmark::probe

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "probe/base/node_map.hpp"
 #include "probe/ledger/block_sizes.hpp"
-#include "probe/ledger/level.hpp"
 #include "probe/ledger/threads.hpp"
 #include "probe/linking/loaded_module.hpp"
 
@@ -25,19 +25,15 @@ class MappedLedger {
   /// Pages that become accessible are charged to `site`.
   void protect(Thread& thread, AddressRange pages, bool is_accessible, SiteId site);
   /// The first interval that overlaps, or null.
-  [[nodiscard]] const Interval* find(AddressRange pages) const;
+  [[nodiscard]] const Interval* find(AddressRange pages);
 
   Lock lock;
 
  private:
-  struct Intervals;
-
   bool prepare();
   void split_at(std::uintptr_t address);
 
-  Intervals* intervals_ = nullptr;
+  NodeMap<std::uintptr_t, Interval> by_begin_;
 };
-
-inline constinit MappedLedger mapped_ledger;
 
 }  // namespace peakmark::probe

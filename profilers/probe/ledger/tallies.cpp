@@ -1,36 +1,30 @@
 #include "probe/ledger/tallies.hpp"
 
-#include "probe/base/record_file.hpp"
-#include "probe/ledger/lifetimes.hpp"
-#include "probe/ledger/sites.hpp"
+#include "probe/ledger/process_state.hpp"
 
 namespace peakmark::probe {
 
 record::Tally& add_tally(Thread& thread, SiteId site) {
-  const std::size_t index = site / record::Tallies::kCount;
-  if (thread.tallies.make_room_for(index)) {
-    const SiteId first = site - site % record::Tallies::kCount;
-    auto* tallies = record_file.append<record::Tallies>(
-        [first](record::Tallies& added) { added.first_site = first; });
-    if (tallies == nullptr) {
-      record_file.set_flag(record::kStacksLost);
-      tallies = arena.make<record::Tallies>();
-    }
-    if (tallies != nullptr) {
-      for (SiteId i = 0; i < record::Tallies::kCount; ++i) tallies->of[i].site = first + i;
-      thread.tallies.set(index, tallies);
-      return tallies->of[site - first];
-    }
-  }
-  record_file.set_flag(record::kStacksLost);
+  static constexpr record::Tallies kBlank{};
   static constinit record::Tally unread{};
-  return unread;
+  const std::size_t index = site / record::Tallies::kCount;
+  record::Tallies* tallies = thread.tallies.reserve(index) ? record_file.append(kBlank) : nullptr;
+  if (tallies == nullptr) {
+    record_file.set_flag(record::kStacksLost);
+    // One that the reader cannot see still keeps the next call from coming here.
+    if (thread.tallies.reserve(index)) tallies = arena.make<record::Tallies>();
+    if (tallies == nullptr) return unread;
+  }
+  tallies->first_site = site - site % record::Tallies::kCount;
+  for (SiteId next = tallies->first_site; record::Tally & tally : tallies->of) tally.site = next++;
+  thread.tallies.set(index, tallies);
+  return *find_tally(thread, site);
 }
 
 void publish_tally(record::Tally& tally, SiteId site) {
-  if (record::Site* const shared = sites.entry(site)) {
+  if (record::Site* const shared = process.sites.entries()[site]) {
     const std::int64_t change = tally.live_bytes - tally.published_bytes;
-    if (settings.has_lifetimes()) lifetime_ledger.change(site, shared->memory, change);
+    if (settings.has_lifetimes) process.lifetimes.change(site, shared->memory, change);
     const std::int64_t before = add_to(shared->published_bytes, change);
     raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);
   }
@@ -38,13 +32,12 @@ void publish_tally(record::Tally& tally, SiteId site) {
   tally.highest_bytes = tally.live_bytes;
 }
 
-std::int64_t live_bytes_of(SiteId site) {
-  std::int64_t bytes = 0;
-  threads.for_each([&](const Thread& thread) {
-    if (const record::Tally* const tally = find_tally(thread, site))
-      bytes += load(tally->live_bytes);
-  });
-  return bytes;
+void change_under_lock(Thread& thread, Memory memory, SiteId site, std::int64_t bytes) {
+  record::Level& level = record_file.header().levels[memory];
+  const Block block{.bytes = static_cast<std::uint64_t>(std::abs(bytes)), .site = site};
+  if (settings.has_stacks && bytes >= 0) tally_gain(thread, block, level.peak_bytes);
+  if (settings.has_stacks && bytes < 0) tally_loss(thread, block, level.peak_bytes);
+  change_level(level, bytes);
 }
 
 }  // namespace peakmark::probe

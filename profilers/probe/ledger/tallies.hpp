@@ -68,7 +68,7 @@ inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
   if (is_due_after_loss(tally, 0)) publish_tally(tally, block.site);
 }
 
-/// What a site holds now. Other threads may be changing it.
-std::int64_t live_bytes_of(SiteId site);
+/// Changes a site and the level of any memory but the heap. The caller holds that memory's lock.
+void change_under_lock(Thread& thread, Memory memory, SiteId site, std::int64_t bytes);
 
 }  // namespace peakmark::probe

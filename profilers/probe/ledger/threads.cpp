@@ -19,13 +19,11 @@ Thread* ThreadList::find_abandoned() {
 Thread* ThreadList::add() {
   auto* const thread = arena.make<Thread>();
   if (thread == nullptr) return nullptr;
-  const auto start = [](record::Thread& counters) { counters.credit_bytes = record::kNoLease; };
-  thread->counters = record_file.append<record::Thread>(start);
+  thread->counters = record_file.append(record::Thread{.credit_bytes = record::kNoLease});
   if (thread->counters == nullptr) {
-    record_file.set_flag(record::kCountsLost);
     thread->counters = arena.make<record::Thread>();
     if (thread->counters == nullptr) return nullptr;
-    start(*thread->counters);
+    thread->counters->credit_bytes = record::kNoLease;
   }
   if (settings.has_stacks) {
     void* const memory = map_sparse(sizeof(Unwinder), 2 * page_bytes());
@@ -44,7 +42,7 @@ Thread* ThreadList::claim() {
   if (thread == nullptr) return nullptr;
   thread->id = static_cast<pid_t>(system_call(SYS_gettid));
   if (thread->unwinder != nullptr) thread->unwinder->start();
-  thread->shortcuts.forget();
+  thread->stack_cache.forget();
   return thread;
 }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "probe/base/growing_array.hpp"
-#include "probe/stacks/shortcuts.hpp"
+#include "probe/stacks/stack_cache.hpp"
 #include "record/record.hpp"
 
 namespace peakmark::probe {
@@ -16,7 +16,7 @@ struct Thread {
   std::int64_t lease_epoch = 0;  ///< The peak when its lease began. No peak is set under a lease.
   Unwinder* unwinder = nullptr;  ///< Null without stacks.
   GrowingArray<record::Tallies*> tallies;
-  Shortcuts shortcuts;
+  StackCache stack_cache;
   /// A failure of about this size is the C++ library trying again, and is already recorded.
   std::uint64_t retried_bytes = 0;
   pid_t id = 0;
@@ -47,7 +47,5 @@ class ThreadList {
   Thread* first_ = nullptr;
   Thread* cursor_ = nullptr;
 };
-
-inline constinit ThreadList threads;
 
 }  // namespace peakmark::probe

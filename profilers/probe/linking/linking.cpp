@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "probe/linking/own_imports.hpp"
+#include "probe/linking/glibc_only.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -14,22 +14,38 @@ Hook& hook_named(std::string_view name) {
 }
 
 bool is_new_or_delete(const Hook& hook) { return hook.name[0] == '_' && hook.name[1] == 'Z'; }
-bool is_probe(const LoadedModule& module) { return module.range().contains(hooks().data()); }
-bool is_libc(const LoadedModule& module) { return module.file_name().starts_with("libc.so"); }
 
-void* address_in(const LoadedModule& module, const char* name) {
-  const ElfSymbol* const symbol = module.find(name);
-  return symbol == nullptr ? nullptr : module.address_of(*symbol);
+/// Points the probe's own calls straight at libc. A sanitizer stands in front of `strcmp`, `memcpy`
+/// and the like: it would crash if called while it starts, and report races in the probe's tables.
+/// Unlike dl_iterate_phdr, _dl_find_object calls nothing that another library replaces.
+void bind_own_imports_to_libc() {
+  dl_find_object own;
+  dl_find_object other;
+  if (!has_glibc() || _dl_find_object(hooks().data(), &own) != 0 ||
+      _dl_find_object(const_cast<char*>(gnu_get_libc_version()), &other) != 0) {
+    return;
+  }
+  const LoadedModule probe(own);
+  const LoadedModule libc(other);
+  for (const ElfRelocation& relocation : probe.data_relocations()) {
+    const ElfSymbol& wanted = probe.symbol_of(relocation);
+    if (wanted.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(wanted.st_info) != STT_FUNC) continue;
+    void** const slot = probe.slot_of(relocation);
+    if (libc.range().contains(*slot)) continue;
+    if (void* const function = libc.address_of(probe.name_of(wanted))) {
+      probe.with_write_access(slot, [&] { *slot = function; });
+    }
+  }
 }
 
 /// Reads the modules in search order, and gives each hook the first definition after the probe's.
 class Resolver {
  public:
   void visit(const LoadedModule& module) {
-    if (is_probe(module)) {
+    if (module.is_own()) {
       is_past_probe_ = true;
       linkage.probe_path = module.path();
-      for (Hook& hook : hooks()) hook.own = address_in(module, hook.name);
+      for (Hook& hook : hooks()) hook.own = module.address_of(hook.name);
     } else if (is_past_probe_) {
       take_definitions(module);
     } else {
@@ -48,26 +64,26 @@ class Resolver {
   void take_definitions(const LoadedModule& module) {
     const bool is_standard_library = module.file_name().starts_with("libstdc++.so");
     for (Hook& hook : hooks()) {
-      void* const address = address_in(module, hook.name);
+      void* const address = module.address_of(hook.name);
       if (address == nullptr) continue;
       if (hook.standard == nullptr || is_standard_library) hook.standard = address;
       if (hook.next != nullptr) continue;
       hook.next = address;
       if (is_new_or_delete(hook) && !is_standard_library) is_new_replaced_ = true;
-      if (!is_new_or_delete(hook) && !is_libc(module)) linkage.is_glibc_alone = false;
+      if (!is_new_or_delete(hook) && !module.is_libc()) linkage.is_glibc_alone = false;
     }
 
     const bool owns_malloc = module.range().contains(malloc_.next);
     if (owns_malloc) {
       linkage.allocator_path = module.path();
-      linkage.mallctl = address_in(module, "mallctl");
+      linkage.mallctl = module.address_of("mallctl");
     }
-    if (module.find("malloc") != nullptr && !is_libc(module) &&
+    if (module.find("malloc") != nullptr && !module.is_libc() &&
         allocator_count_ < linkage.allocator_code.size()) {
       linkage.allocator_code[allocator_count_++] = module.range();
     }
     if (linkage.mi_heap_visit_blocks == nullptr) {
-      linkage.mi_heap_visit_blocks = address_in(module, "mi_heap_visit_blocks");
+      linkage.mi_heap_visit_blocks = module.address_of("mi_heap_visit_blocks");
     }
     if (module.range().contains(new_.next)) {
       linkage.new_owner = new_owner(module, is_standard_library, owns_malloc);
@@ -108,7 +124,7 @@ void unbind_weak_references(const LoadedModule& module) {
   for (const ElfRelocation& relocation : module.data_relocations()) {
     const ElfSymbol& symbol = module.symbol_of(relocation);
     if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
-    auto* const slot = reinterpret_cast<void**>(module.bias() + relocation.r_offset);
+    void** const slot = module.slot_of(relocation);
     if (std::any_of(hooks().begin(), hooks().end(), [slot](const Hook& hook) {
           return hook.next == nullptr && hook.own == *slot;
         })) {
@@ -123,28 +139,20 @@ void redirect_libc(const LoadedModule& libc) {
   libc.with_write_access(libc.symbol_table(), [&] {
     for (const Hook& hook : hooks()) {
       // A library in between may itself look up the next definition, and must not get the hook.
-      if (!libc.range().contains(hook.next)) continue;
-      ElfSymbol* const symbol = libc.find(hook.name);
-      if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) continue;
-      symbol->st_value = reinterpret_cast<std::uintptr_t>(hook.own) - libc.bias();
+      if (libc.range().contains(hook.next)) libc.redirect(hook.name, hook.own);
     }
   });
 }
 
 /// For a caller that took a withdrawn hook's address before the probe started.
-void give_stand_ins() {
-  constexpr std::array<std::array<const char*, 2>, 9> kStandIns = {{{"mallocx", "malloc"},
-                                                                    {"rallocx", "realloc"},
-                                                                    {"dallocx", "free"},
-                                                                    {"sdallocx", "free"},
-                                                                    {"free_sized", "free"},
-                                                                    {"mi_malloc", "malloc"},
-                                                                    {"mi_free", "free"},
-                                                                    {"tc_malloc", "malloc"},
-                                                                    {"tc_free", "free"}}};
-  for (const auto& [name, stand_in] : kStandIns) {
+void give_fallbacks() {
+  constexpr std::pair<const char*, const char*> kFallbacks[] = {
+      {"mallocx", "malloc"}, {"rallocx", "realloc"},  {"dallocx", "free"},
+      {"sdallocx", "free"},  {"free_sized", "free"},  {"mi_malloc", "malloc"},
+      {"mi_free", "free"},   {"tc_malloc", "malloc"}, {"tc_free", "free"}};
+  for (const auto& [name, fallback] : kFallbacks) {
     Hook& hook = hook_named(name);
-    if (hook.next == nullptr) hook.next = hook_named(stand_in).next;
+    if (hook.next == nullptr) hook.next = hook_named(fallback).next;
   }
 }
 
@@ -156,15 +164,15 @@ void link_hooks() {
   Resolver resolver;
   for_each_module([&](const LoadedModule& module) { resolver.visit(module); });
   for_each_module([](const LoadedModule& module) {
-    if (is_probe(module)) {
+    if (module.is_own()) {
       withdraw_unused_hooks(module);
-    } else if (is_libc(module)) {
+    } else if (module.is_libc()) {
       redirect_libc(module);
     } else {
       unbind_weak_references(module);
     }
   });
-  give_stand_ins();
+  give_fallbacks();
   linkage.is_done = true;
 }
 

@@ -1,5 +1,6 @@
 #include "probe/linking/loaded_module.hpp"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -20,8 +21,30 @@ bool is_same_name(const char* one, const char* other) {
 
 }  // namespace
 
-LoadedModule::LoadedModule(const dl_phdr_info& info)
-    : path_(info.dlpi_name), bias_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {
+std::span<const ElfSegment> segments_of(const dl_find_object& found) {
+  if (found.dlfo_link_map->l_name[0] == '\0') {
+    return {reinterpret_cast<const ElfSegment*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
+  }
+  const auto* const start = static_cast<const char*>(found.dlfo_map_start);
+  const auto* const header = reinterpret_cast<const ElfW(Ehdr)*>(start);
+  const bool is_elf = start[0] == ELFMAG0 && start[1] == ELFMAG1 && start[2] == ELFMAG2;
+  if (!is_elf || header->e_phoff + header->e_phnum * sizeof(ElfSegment) > page_bytes()) return {};
+  return {reinterpret_cast<const ElfSegment*>(start + header->e_phoff), header->e_phnum};
+}
+
+void* next_definition(const char* name) {
+  void* found = nullptr;
+  bool is_past_own = false;
+  for_each_module([&](const LoadedModule& module) {
+    if (is_past_own && found == nullptr) found = module.address_of(name);
+    is_past_own |= module.is_own();
+  });
+  return found;
+}
+
+LoadedModule::LoadedModule(const char* path, std::uintptr_t bias,
+                           std::span<const ElfSegment> segments)
+    : path_(path), bias_(bias), segments_(segments) {
   for (const ElfSegment& segment : segments_) {
     if (segment.p_type != PT_LOAD) continue;
     range_.begin = std::min(range_.begin, bias_ + segment.p_vaddr);
@@ -110,9 +133,11 @@ ElfSymbol* LoadedModule::find(const char* name, Version version) const {
   return index == 0 ? nullptr : &symbols_[index];
 }
 
-void* LoadedModule::address_of(const ElfSymbol& symbol) const {
-  void* const address = reinterpret_cast<void*>(bias_ + symbol.st_value);
-  const bool is_resolver = ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
+void* LoadedModule::address_of(const char* name) const {
+  const ElfSymbol* const symbol = find(name);
+  if (symbol == nullptr) return nullptr;
+  void* const address = reinterpret_cast<void*>(bias_ + symbol->st_value);
+  const bool is_resolver = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
   return is_resolver ? reinterpret_cast<void* (*)()>(address)() : address;
 }
 

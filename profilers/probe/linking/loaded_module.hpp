@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <cstdint>
@@ -21,22 +22,39 @@ struct AddressRange {
   }
 };
 
+/// Empty for a library whose headers are not in its first page.
+std::span<const ElfSegment> segments_of(const dl_find_object& found);
+
 /// An executable or library as the loader mapped it. The probe looks up symbols here because dlsym
 /// allocates when it fails, and changes what the program's next dlerror returns.
 class LoadedModule {
  public:
-  explicit LoadedModule(const dl_phdr_info& info);
+  LoadedModule(const char* path, std::uintptr_t bias, std::span<const ElfSegment> segments);
+  explicit LoadedModule(const dl_find_object& found)
+      : LoadedModule(found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr, segments_of(found)) {
+  }
 
   /// Code that was linked against an older release binds to a superseded version.
   enum class Version { current, superseded };
 
   /// Its own definition of a name; null if it has none.
   [[nodiscard]] ElfSymbol* find(const char* name, Version version = Version::current) const;
-  [[nodiscard]] void* address_of(const ElfSymbol& symbol) const;
+  [[nodiscard]] void* address_of(const char* name) const;
+
+  /// Points its definition of a name elsewhere. The caller has write access to the symbol table.
+  void redirect(const char* name, const void* function, Version version = Version::current) const {
+    ElfSymbol* const symbol = find(name, version);
+    if (symbol == nullptr || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) return;
+    symbol->st_value = reinterpret_cast<std::uintptr_t>(function) - bias_;
+  }
 
   [[nodiscard]] const char* path() const { return path_; }
   [[nodiscard]] std::string_view file_name() const;
-  [[nodiscard]] std::uintptr_t bias() const { return bias_; }
+  [[nodiscard]] bool is_libc() const { return file_name().starts_with("libc.so"); }
+  /// Whether this code is in it.
+  [[nodiscard]] bool is_own() const {
+    return range_.contains(reinterpret_cast<void*>(&segments_of));
+  }
   [[nodiscard]] AddressRange range() const { return range_; }
 
   /// Those that name a symbol, apart from calls through the PLT.
@@ -44,6 +62,9 @@ class LoadedModule {
   [[nodiscard]] std::span<const ElfRelocation> call_relocations() const { return calls_; }
   [[nodiscard]] const ElfSymbol& symbol_of(const ElfRelocation& relocation) const {
     return symbols_[ELF64_R_SYM(relocation.r_info)];
+  }
+  [[nodiscard]] void** slot_of(const ElfRelocation& relocation) const {
+    return reinterpret_cast<void**>(bias_ + relocation.r_offset);
   }
   [[nodiscard]] const char* name_of(const ElfSymbol& symbol) const {
     return strings_ + symbol.st_name;
@@ -83,10 +104,15 @@ template <class Visit>
 void for_each_module(Visit visit) {
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void* context) {
-        (*static_cast<Visit*>(context))(LoadedModule(*info));
+        (*static_cast<Visit*>(context))(
+            LoadedModule(info->dlpi_name, info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum}));
         return 0;
       },
       &visit);
 }
+
+/// The first after this library's own, or null. Unlike dlsym, this also finds one in a library that
+/// was opened with RTLD_LOCAL.
+void* next_definition(const char* name);
 
 }  // namespace peakmark::probe

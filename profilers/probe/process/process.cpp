@@ -4,80 +4,67 @@
 
 #include <utility>
 
-#include "probe/base/absentees.hpp"
 #include "probe/base/filters.hpp"
-#include "probe/base/residency.hpp"
-#include "probe/ledger/device_ledger.hpp"
-#include "probe/ledger/extents.hpp"
-#include "probe/ledger/failures.hpp"
-#include "probe/ledger/heap_budget.hpp"
-#include "probe/ledger/heap_ledger.hpp"
-#include "probe/ledger/lifetimes.hpp"
-#include "probe/ledger/mapped_ledger.hpp"
-#include "probe/ledger/phases.hpp"
-#include "probe/ledger/sites.hpp"
 #include "probe/linking/glibc_only.hpp"
 #include "probe/linking/linking.hpp"
-#include "probe/stacks/rule_cache.hpp"
 
 namespace peakmark::probe {
+
+// The section makes the compiler refuse a member that does not start as zero.
+[[gnu::section(".bss.process")]] constinit ProcessState process;
+constinit RecordFile& record_file = process.own_record;
+constinit Arena& arena = process.own_arena;
+constinit RuleCache& rule_cache = process.own_rules;
+
 namespace {
 
 /// These outlive a fork.
 constinit std::uint32_t last_key = 0;
 constinit pid_t last_pid = 0;
 constinit std::int64_t heap_at_fork_bytes = 0;
+constinit record::UnrecordedForks* unrecorded_forks = nullptr;
 
-/// A child starts with nothing: blocks that it inherits stay its parent's.
-void forget_parent() {
-  record_file = {};
-  arena = {};
-  block_sizes.reset();
-  extents = {};
-  threads = {};
-  heap_ledger = {};
-  heap_budget = {};
-  mapped_ledger = {};
-  device_ledger = {};
-  lifetime_ledger = {};
-  failure_log = {};
-  phase_log = {};
-  sites = {};
-  rule_cache.reset_after_fork();
+void map_unrecorded_forks() {
+  const long file = open_in(settings.folder, record::kUnrecordedForksFile);
+  if (file < 0) return;
+  const long mapping = system_call(SYS_mmap, 0, sizeof *unrecorded_forks, PROT_READ | PROT_WRITE,
+                                   MAP_SHARED, file, 0);
+  system_call(SYS_close, file);
+  if (mapping >= 0) unrecorded_forks = reinterpret_cast<record::UnrecordedForks*>(mapping);
+}
+
+void report_unrecorded_fork(pid_t parent_pid) {
+  if (unrecorded_forks == nullptr) return;
+  const std::uint64_t index = add_to(unrecorded_forks->count, 1);
+  if (index >= unrecorded_forks->of.size()) return;
+  unrecorded_forks->of[index] = {
+      .time_ns = clock_ns(), .parent_pid = parent_pid, .pid = process.pid};
 }
 
 void describe_program() {
   static constinit std::array<char, 4096> text{};
-  const std::size_t command_bytes = read_file("/proc/self/cmdline", text);
+  record_file.append(record::Kind::command, {text.data(), read_file("/proc/self/cmdline", text)});
   record_file.report_own_reads();
-  record_file.append_text(record::Kind::command, {text.data(), command_bytes});
-  const long path_bytes =
-      system_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text.data(), text.size());
-  if (path_bytes > 0) {
-    record_file.append_text(record::Kind::program,
-                            {text.data(), static_cast<std::size_t>(path_bytes)});
-  }
-  record_file.append_text(record::Kind::allocator, linkage.allocator_path);
+  record_file.append(record::Kind::program, read_link("/proc/self/exe", text));
+  record_file.append(record::Kind::allocator, linkage.allocator_path);
 }
 
 bool start_record() {
   const bool is_forked = last_key != 0;
   ++last_key;
-  if (is_forked) {
-    forget_parent();
-  } else {
+  if (!is_forked) {
     filters.inherit(environ);
     read_settings(environ);
     if (linkage.is_glibc_alone) BlockSizes::expect_wide_spacing();
-    system_call(SYS_madvise, &generation, sizeof generation, MADV_WIPEONFORK);
+    system_call(SYS_madvise, &process, sizeof process, MADV_WIPEONFORK);
   }
-  generation.pid = own_pid();
-  const pid_t parent_pid = std::exchange(last_pid, generation.pid);
+  process.pid = own_pid();
+  const pid_t parent_pid = std::exchange(last_pid, process.pid);
   if (settings.folder == nullptr || !has_glibc()) return false;
-  if (!is_forked) map_absentees(settings.folder);
-  if (!record_file.create(settings.folder, generation.pid)) {
+  if (!is_forked) map_unrecorded_forks();
+  if (!record_file.create(settings.folder, process.pid)) {
     // A new program is missed in any case, since whoever started it has noted the launch.
-    if (is_forked) report_absence(generation.pid, parent_pid);
+    if (is_forked) report_unrecorded_fork(parent_pid);
     return false;
   }
 
@@ -86,7 +73,8 @@ bool start_record() {
   if (linkage.has_own_malloc) record_file.set_flag(record::kOwnAllocator);
   if (linkage.has_other_namespace) record_file.set_flag(record::kOtherNamespace);
   header.inherited_heap_bytes = heap_at_fork_bytes;
-  header.attached_runtimes = attached_runtimes;
+  header.attached_runtimes = linkage.attached_runtimes;
+  process.heap.start(header.levels[Memory::heap]);
   describe_program();
   store(header.magic, record::kMagic);
   return true;
@@ -95,29 +83,38 @@ bool start_record() {
 void before_fork() {
   const ProcessScope scope;
   if (!scope.is_recording()) return;
+  record_file.report_own_reads();  // Or the child would report them too.
   const record::Header& header = record_file.header();
-  store(heap_at_fork_bytes, header.inherited_heap_bytes + heap_ledger.live_bytes());
+  store(heap_at_fork_bytes, header.inherited_heap_bytes + process.heap.live_bytes());
 }
 
 bool claim_thread() {
   ThreadLocal& local = thread_local_state;
-  if (load(generation.has_failed) || !attach_process()) return false;
-  if (local.own_key == generation.key) return true;
+  if (load(process.has_failed) || !attach_process()) return false;
+  if (local.own_key == process.key) return true;
   // In a vfork child, the thread would be listed under an id that is soon gone.
   if (is_vfork_child()) return false;
-  local.thread = threads.claim();
+  local.thread = process.threads.claim();
   if (local.thread == nullptr) {
     record_file.set_flag(record::kThreadsLost);
     return false;
   }
-  local.own_key = generation.key;
+  local.own_key = process.key;
   return true;
+}
+
+/// For old kernels and sandboxes that do not wipe the state. Its untouched pages stay so.
+void forget_parent() {
+  const std::uint32_t key = set_key(ThreadLocal::kInsideProbe);
+  for (auto& word : std::span(reinterpret_cast<std::uint64_t*>(&process), sizeof process / 8)) {
+    if (load(word) != 0) store(word, 0);
+  }
+  leave_probe(key);
 }
 
 /// A child gets a record even if it never allocates.
 void in_forked_child() {
-  // Old kernels and some sandboxes do not wipe the page.
-  if (generation.pid != own_pid()) generation = {};
+  if (process.pid != 0 && process.pid != own_pid()) forget_parent();
   const ProcessScope scope;
 }
 
@@ -129,30 +126,30 @@ void in_forked_child() {
 }  // namespace
 
 bool attach_process() {
-  if (load(generation.key) != 0) return true;
+  if (load(process.key) != 0) return true;
   ensure_linked();
   // The loader allocates a little before libc has its environment.
   if (last_key == 0 && environ == nullptr) return false;
 
-  const Locked locked(generation.lock);
-  if (generation.key == 0 && !generation.has_failed) {
-    generation.has_failed = !start_record();
-    if (!generation.has_failed) store(generation.key, last_key);
-    if (!HeapBudget::is_on()) store(generation.usual_key, generation.key);
+  const Locked locked(process.lock);
+  if (process.key == 0 && !process.has_failed) {
+    process.has_failed = !start_record();
+    if (!process.has_failed) store(process.key, last_key);
+    if (!settings.has_limit(Memory::heap)) store(process.usual_key, process.key);
   }
-  return generation.key != 0;
+  return process.key != 0;
 }
 
 extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments) {
   if (filters.allows(number, arguments)) return true;
   const bool is_for_memory = number == SYS_mmap || number == SYS_mremap || number == SYS_getcpu;
-  if (is_for_memory && load(generation.key) != 0) record_file.set_flag(record::kMemoryDenied);
+  if (is_for_memory && load(process.key) != 0) record_file.set_flag(record::kMemoryDenied);
   return false;
 }
 
 std::uint32_t attach_thread(std::uint32_t key, std::uint32_t state) {
   set_key(ThreadLocal::kInsideProbe);
-  if (key == ThreadLocal::kBrokenInto && load(generation.key) != 0) {
+  if (key == ThreadLocal::kBrokenInto && load(process.key) != 0) {
     record_file.set_flag(record::kInterrupted);
   }
   const std::uint32_t own_key =

@@ -3,49 +3,34 @@
 
 #include <cstdint>
 
-#include "probe/base/proc_text.hpp"
-#include "probe/base/shared_word.hpp"
-#include "probe/ledger/threads.hpp"
+#include "probe/base/files.hpp"
+#include "probe/ledger/process_state.hpp"
 #include "probe/process/thread_state.hpp"
 
 namespace peakmark::probe {
 
-/// The kernel wipes this page in a forked child, even one made without libc's fork. So one
-/// comparison tells a hook that the process and the thread are set up and that it is not nested.
-#if defined(__x86_64__)
-struct alignas(4 << 10) Generation {
-#else
-struct alignas(64 << 10) Generation {
-#endif
-  std::uint32_t key;        ///< 0 until this process has its record.
-  std::uint32_t usual_key;  ///< The same, but 0 under a heap limit, which spares hooks a test.
-  pid_t pid;
-  Lock lock;
-  bool has_failed;
-};
-inline constinit Generation generation{};
-
 /// It runs in its parent's memory, so it has its parent's record.
 inline bool is_vfork_child() {
   const pid_t pid = own_pid();
-  return pid > 0 && pid != generation.pid;
+  return pid > 0 && pid != process.pid;
 }
 
 /// Links the hooks and starts the record, if that is still to do. Returns false if there is none.
 bool attach_process();
-/// For a thread whose `key` was not the generation's. Returns its own key, and leaves it in
+/// For a thread whose `key` was not the process's. Returns its own key, and leaves it in
 /// `state`; or else 0, if this call is not to be recorded.
 std::uint32_t attach_thread(std::uint32_t key, std::uint32_t state);
 
 /// Marks the thread as inside a hook, so that the calls which that makes pass through unrecorded.
+/// One comparison of keys tells that the process and the thread are set up, and it is not nested.
 class Scope {
  public:
   [[gnu::always_inline]] explicit Scope(std::uint32_t state = ThreadLocal::kInsideProbe)
-      : key_(set_key(state)), is_usual_(key_ == generation.usual_key) {
+      : key_(set_key(state)), is_usual_(key_ == process.usual_key) {
     // The state is set first: until then a signal handler may fork, and return in the child.
     if (is_usual_) [[likely]]
       return;
-    if (key_ != generation.key) {
+    if (key_ != process.key) {
       key_ = attach_thread(key_, state);
       is_recording_ = key_ != 0;
     }
@@ -60,7 +45,7 @@ class Scope {
   /// meanwhile, and this is the child: what the hook has learnt is then its parent's.
   [[nodiscard, gnu::always_inline]] bool resume() const {
     set_key(ThreadLocal::kInsideProbe);
-    return key_ == generation.key;
+    return key_ == process.key;
   }
 
   /// If so, it is recording, and there is no limit.

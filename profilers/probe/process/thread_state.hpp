@@ -20,7 +20,7 @@ struct ThreadLocal {
   static constexpr std::uint32_t kBrokenInto = UINT32_MAX - 3;
 
   std::uint32_t key = kNew;      ///< One of the above, or else `own_key`.
-  std::uint32_t own_key = kNew;  ///< That of the generation which `thread` belongs to.
+  std::uint32_t own_key = kNew;  ///< That of the process which `thread` belongs to.
   Thread* thread = nullptr;
   std::uint64_t waiting_signals = 0;  ///< Blocked until the thread leaves the probe.
 };

@@ -1,114 +1,115 @@
 #include "probe/stacks/eh_frame.hpp"
 
-#include <dlfcn.h>
+#include <dwarf.h>
 
-#include <algorithm>
-
-#include "probe/stacks/dwarf_cursor.hpp"
+#include <cstring>
 
 namespace peakmark::probe {
 namespace {
 
-/// A damaged table must not lead out of its module.
-bool is_within(const dl_find_object& module, const void* start, std::uint64_t bytes) {
-  const auto end = reinterpret_cast<std::uintptr_t>(module.dlfo_map_end);
-  return start >= module.dlfo_map_start && start <= module.dlfo_map_end &&
-         bytes <= end - reinterpret_cast<std::uintptr_t>(start);
+std::uintptr_t address_of(std::string_view bytes) {
+  return reinterpret_cast<std::uintptr_t>(bytes.data());
+}
+
+/// From an address to the module's end. It has failed if the address is outside.
+ByteReader reader_at(const UnwindTables& tables, std::uintptr_t address) {
+  ByteReader reader(tables.module);
+  reader.take(address - address_of(tables.module));
+  return reader;
+}
+
+/// What follows an entry's length. Empty for the 64-bit form, which nothing emits.
+ByteReader entry_at(const UnwindTables& tables, std::uintptr_t address) {
+  ByteReader reader = reader_at(tables, address);
+  return ByteReader(reader.take(reader.number(4)));
 }
 
 /// Searches the sorted table in .eh_frame_hdr for the last function that starts at or before.
-const std::uint8_t* find_entry(const dl_find_object& module, std::uintptr_t instruction) {
-  constexpr std::uint8_t kOffsetsFromHeader = 0x3b;  // The only encoding that linkers write.
+/// Gives the address of its entry, or 0.
+std::uintptr_t find_entry(const UnwindTables& tables, std::uintptr_t instruction) {
+  // The only encoding that linkers write.
+  constexpr std::uint8_t kOffsetsFromHeader = DW_EH_PE_datarel | DW_EH_PE_sdata4;
   struct Row {
     std::int32_t function;
     std::int32_t entry;
   };
-  const auto* const header = static_cast<const std::uint8_t*>(module.dlfo_eh_frame);
-  DwarfCursor cursor(header);
-  const std::uint8_t version = cursor.byte();
-  const std::uint8_t section_encoding = cursor.byte();
-  const std::uint8_t count_encoding = cursor.byte();
-  if (version != 1 || cursor.byte() != kOffsetsFromHeader) return nullptr;
-  cursor.pointer(section_encoding);
-  const std::uint64_t count = cursor.pointer(count_encoding);
+  ByteReader header = reader_at(tables, tables.header);
+  const std::uint8_t version = header.byte();
+  const std::uint8_t section_encoding = header.byte();
+  const std::uint8_t count_encoding = header.byte();
+  if (version != 1 || header.byte() != kOffsetsFromHeader) return 0;
+  read_pointer(header, section_encoding);
+  std::uint64_t end = read_pointer(header, count_encoding);
+  if (end > header.size() / sizeof(Row)) return 0;
 
-  const auto* const rows = reinterpret_cast<const Row*>(cursor.at);
-  if (count > UINT32_MAX || !is_within(module, rows, count * sizeof(Row))) return nullptr;
-  const auto wanted =
-      static_cast<std::int64_t>(instruction - reinterpret_cast<std::uintptr_t>(header));
-  const Row* const after = std::partition_point(
-      rows, rows + count, [wanted](const Row& row) { return row.function <= wanted; });
-  return after == rows ? nullptr : header + after[-1].entry;
-}
-
-/// Reads an entry's length, and returns its end; null for the 64-bit form, which nothing emits.
-const std::uint8_t* read_end(const dl_find_object& module, DwarfCursor& cursor) {
-  if (!is_within(module, cursor.at, sizeof(std::uint32_t))) return nullptr;
-  const auto length = cursor.fixed<std::uint32_t>();
-  return length != 0 && is_within(module, cursor.at, length) ? cursor.at + length : nullptr;
-}
-
-/// Returns whether functions have augmentation data, or nothing if the entry is unsupported.
-std::optional<bool> read_common_entry(const dl_find_object& module, DwarfCursor cursor,
-                                      FunctionUnwindInfo& info) {
-  const std::uint8_t* const end = read_end(module, cursor);
-  if (end == nullptr) return std::nullopt;
-  cursor.fixed<std::uint32_t>();
-  const std::uint8_t version = cursor.byte();
-  const auto* letter = reinterpret_cast<const char*>(cursor.at);
-  cursor.at += std::strlen(letter) + 1;
-  const bool has_data = *letter == 'z';
-  if ((version != 1 && version != 3) || (!has_data && *letter != '\0')) return std::nullopt;
-  info.code_alignment = cursor.unsigned_leb();
-  info.data_alignment = cursor.signed_leb();
-  cursor.unsigned_leb();  // The return address's column: always 16.
-
-  if (has_data) {
-    const std::uint64_t data_bytes = cursor.unsigned_leb();
-    if (!is_within(module, cursor.at, data_bytes)) return std::nullopt;
-    DwarfCursor data = cursor;
-    cursor.at += data_bytes;
-    while (*++letter != '\0') {
-      switch (*letter) {
-        case 'R': info.pointer_encoding = data.byte(); break;
-        case 'P': data.pointer(data.byte()); break;
-        case 'L': data.byte(); break;
-        case 'S': info.is_signal_frame = true; break;
-        default: return std::nullopt;
-      }
+  std::uintptr_t entry = 0;
+  for (std::uint64_t begin = 0; begin < end;) {
+    const std::uint64_t middle = (begin + end) / 2;
+    Row row;  // Copied, since a damaged header may leave the rows unaligned.
+    std::memcpy(&row, &header.rest()[middle * sizeof row], sizeof row);
+    if (tables.header + row.function > instruction) {
+      end = middle;
+    } else {
+      entry = tables.header + row.entry;
+      begin = middle + 1;
     }
   }
-  if (cursor.at > end) return std::nullopt;
-  info.initial_instructions = {cursor.at, end};
-  return has_data;
+  return entry;
+}
+
+/// Gives nothing if the entry is unsupported.
+std::optional<FunctionUnwindInfo> read_common_entry(ByteReader entry) {
+  entry.take(4);
+  const std::uint8_t version = entry.byte();
+  std::string_view letters = entry.text();
+  FunctionUnwindInfo info{.code_alignment = entry.leb128(),
+                          .data_alignment = entry.leb128(true),
+                          .has_augmentation_data = letters.starts_with('z')};
+  entry.leb128();  // The return address's column: always 16.
+  if (version != 1 && version != 3) return std::nullopt;
+  if (!info.has_augmentation_data && !letters.empty()) return std::nullopt;
+
+  ByteReader data(entry.take(info.has_augmentation_data ? entry.leb128() : 0));
+  for (const char letter : letters) {
+    switch (letter) {
+      case 'z': break;
+      case 'R': info.pointer_encoding = data.byte(); break;
+      case 'P': read_pointer(data, data.byte()); break;
+      case 'L': data.byte(); break;
+      case 'S': info.is_signal_frame = true; break;
+      default: return std::nullopt;
+    }
+  }
+  info.initial_instructions = entry.rest();
+  return entry.has_failed() || data.has_failed() ? std::nullopt : std::optional(info);
 }
 
 }  // namespace
 
-std::optional<FunctionUnwindInfo> find_unwind_info(std::uintptr_t instruction) {
-  dl_find_object module;
-  if (_dl_find_object(reinterpret_cast<void*>(instruction), &module) != 0 ||
-      module.dlfo_eh_frame == nullptr) {
-    return std::nullopt;
+std::uint64_t read_pointer(ByteReader& reader, std::uint8_t encoding) {
+  const std::uintptr_t place = (encoding & 0x70) == DW_EH_PE_pcrel ? address_of(reader.rest()) : 0;
+  switch (encoding & 0x0f) {
+    case DW_EH_PE_uleb128: return place + reader.leb128();
+    case DW_EH_PE_udata2: return place + reader.number(2);
+    case DW_EH_PE_udata4: return place + reader.number(4);
+    case DW_EH_PE_sleb128: return place + reader.leb128(true);
+    case DW_EH_PE_sdata2: return place + static_cast<std::int16_t>(reader.number(2));
+    case DW_EH_PE_sdata4: return place + static_cast<std::int32_t>(reader.number(4));
+    default: return place + reader.number(8);
   }
-  DwarfCursor cursor(find_entry(module, instruction));
-  const std::uint8_t* const end = read_end(module, cursor);
-  if (end == nullptr) return std::nullopt;
+}
 
-  FunctionUnwindInfo info;
-  const std::uint8_t* const place = cursor.at;
-  const std::optional<bool> has_data =
-      read_common_entry(module, DwarfCursor(place - cursor.fixed<std::uint32_t>()), info);
-  if (!has_data) return std::nullopt;
-  info.start = cursor.pointer(info.pointer_encoding);
-  if (instruction - info.start >= cursor.pointer(info.pointer_encoding & 0x0f)) return std::nullopt;
-  if (*has_data) {
-    const std::uint64_t data_bytes = cursor.unsigned_leb();
-    cursor.at += data_bytes;
-  }
-  if (cursor.at < place || cursor.at > end) return std::nullopt;
-  info.instructions = {cursor.at, end};
-  return info;
+std::optional<FunctionUnwindInfo> find_unwind_info(const UnwindTables& tables,
+                                                   std::uintptr_t instruction) {
+  ByteReader entry = entry_at(tables, find_entry(tables, instruction));
+  const std::uintptr_t place = address_of(entry.rest());
+  auto info = read_common_entry(entry_at(tables, place - entry.number(4)));
+  if (!info) return std::nullopt;
+  info->start = read_pointer(entry, info->pointer_encoding);
+  const std::uint64_t code_bytes = read_pointer(entry, info->pointer_encoding & 0x0f);
+  if (info->has_augmentation_data) entry.take(entry.leb128());
+  info->instructions = entry.rest();
+  return entry.has_failed() || instruction - info->start >= code_bytes ? std::nullopt : info;
 }
 
 }  // namespace peakmark::probe

@@ -15,7 +15,7 @@ namespace {
 
 /// The kernel maps nothing this near to the first thread's stack, or as near as its limit.
 constexpr std::uintptr_t kNearBytes = 64 << 20;
-/// Shortcuts count the words of a stack in 32 bits.
+/// StackCache counts the words of a stack in 32 bits.
 constexpr std::uintptr_t kMostStackBytes = std::uintptr_t{16} << 30;
 
 std::uintptr_t page_of(std::uintptr_t address) { return address & ~(page_bytes() - 1); }

@@ -1,6 +1,23 @@
 #include "probe/stacks/rule_cache.hpp"
 
+#include "probe/linking/loaded_module.hpp"
+
 namespace peakmark::probe {
+namespace {
+
+UnwindTables tables_for(std::uintptr_t instruction) {
+  dl_find_object found;
+  if (_dl_find_object(reinterpret_cast<void*>(instruction), &found) != 0) return {};
+  AddressRange range{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
+                     reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)};
+  // Of a program with gaps between its segments, the loader gives only the one with the code.
+  if (!range.contains(found.dlfo_eh_frame)) range = LoadedModule(found).range();
+  if (!range.contains(found.dlfo_eh_frame)) return {};
+  return {{reinterpret_cast<const char*>(range.begin), range.end - range.begin},
+          reinterpret_cast<std::uintptr_t>(found.dlfo_eh_frame)};
+}
+
+}  // namespace
 
 UnwindRule RuleCache::look_further(std::uintptr_t return_address) {
   constexpr std::uint32_t kPresent = 1U << UnwindRule::kBits;
@@ -8,9 +25,9 @@ UnwindRule RuleCache::look_further(std::uintptr_t return_address) {
   std::uint32_t bits = all_.find(hash);
   if (bits == 0) {
     // The call may be a function's last instruction, so the return address may be in the next.
-    bits = read_unwind_rule(return_address - 1).bits() | kPresent;
+    bits = read_unwind_rule(tables_for(return_address - 1), return_address - 1).bits() | kPresent;
     const Locked locked(lock_);
-    if (all_.find(hash) == 0 && all_.make_room()) all_.insert(hash, bits);
+    if (all_.find(hash) == 0 && all_.reserve()) all_.insert(hash, bits);
   }
   bits &= ~kPresent;
   const std::uint64_t tag = return_address / kRecentCount;
@@ -26,11 +43,6 @@ void RuleCache::clear() {
   for (std::uint64_t& word : recent_) {
     if (load(word) != 0) store(word, 0);
   }
-}
-
-void RuleCache::reset_after_fork() {
-  lock_ = {};
-  all_ = {};
 }
 
 }  // namespace peakmark::probe

@@ -23,19 +23,18 @@ class RuleCache {
 
   /// When a library is unloaded, other code may take its addresses.
   void clear();
-  /// A forked child has the same code, but not the arena.
-  void reset_after_fork();
 
  private:
   static constexpr std::size_t kRecentCount = 1U << 14;
 
   UnwindRule look_further(std::uintptr_t return_address);
 
-  std::array<std::uint64_t, kRecentCount> recent_{};
+  /// Static, so that it outlives a fork: the child has the same code.
+  static inline constinit std::array<std::uint64_t, kRecentCount> recent_{};
   Lock lock_;
   HashIndex all_;
 };
 
-inline constinit RuleCache rule_cache;
+extern constinit RuleCache& rule_cache;
 
 }  // namespace peakmark::probe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace peakmark::probe {
 
@@ -37,8 +38,13 @@ class UnwindRule {
   std::uint32_t bits_;
 };
 
+struct UnwindTables {
+  std::string_view module;  ///< All of it, as mapped. A damaged table must not lead out of it.
+  std::uintptr_t header;    ///< The address of .eh_frame_hdr.
+};
+
 /// Reads the rule for the instruction at an address from its module's .eh_frame. It takes no lock
 /// and does not allocate, unlike the stock unwinders, which can deadlock inside malloc.
-UnwindRule read_unwind_rule(std::uintptr_t instruction);
+UnwindRule read_unwind_rule(const UnwindTables& tables, std::uintptr_t instruction);
 
 }  // namespace peakmark::probe

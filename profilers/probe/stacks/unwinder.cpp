@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "probe/stacks/rule_cache.hpp"
+#include "record/record.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -121,8 +122,8 @@ bool Unwinder::is_on_thread_stack(const HookFrame* frame) const {
   return kept;
 }
 
-[[gnu::always_inline]] inline bool Unwinder::has_room_after(const Kept* outer,
-                                                            std::size_t frames) const {
+[[gnu::always_inline]] inline bool Unwinder::fits_after(const Kept* outer,
+                                                        std::size_t frames) const {
   if (outer - kept_.data() + frames <= kMaxFrames) [[likely]]
     return true;
   const auto is_frame = [](const Kept& kept) { return kept.needed_bp != kNotAFrame; };
@@ -159,12 +160,12 @@ std::uint64_t Unwinder::unwind(const HookFrame* frame) {
     while (outer->slot < at.slot) --outer;
     if (outer->slot == at.slot && outer->value == at.return_address &&
         (outer->needed_bp == kAnyBp || outer->needed_bp == at.bp)) {
-      if (has_room_after(outer, next - steps_.data())) [[likely]]
+      if (fits_after(outer, next - steps_.data())) [[likely]]
         break;
       outer = kept_.data();
     }
     if (next == &steps_[kMaxFrames]) [[unlikely]] {
-      *next++ = {at.slot, kOmittedFrames, at.bp, UnwindRule(UnwindRule::kUnknown)};
+      *next++ = {at.slot, record::kOmittedFrames, at.bp, UnwindRule(UnwindRule::kUnknown)};
       outer = kept_.data();
       is_usable = false;
       break;

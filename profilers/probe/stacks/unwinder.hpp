@@ -20,13 +20,12 @@ struct HookFrame {
 class Unwinder {
  public:
   static constexpr std::size_t kMaxFrames = 256;
-  /// Stands for the outer frames of a deeper stack.
-  static constexpr std::uintptr_t kOmittedFrames = 1;
 
   /// Returns a hash of the stack's return addresses.
   std::uint64_t unwind(const HookFrame* frame);
 
-  /// Visits the return addresses of the last stack, outermost first.
+  /// Visits the return addresses of the last stack, outermost first. One that is too deep starts
+  /// with record::kOmittedFrames.
   template <class Visit>
   void for_each_frame(Visit visit) const {
     for (const Kept* kept = &kept_[1]; kept <= innermost_; ++kept) {
@@ -70,7 +69,7 @@ class Unwinder {
   };
 
   [[nodiscard]] Kept* last_unchanged();
-  [[nodiscard]] bool has_room_after(const Kept* outer, std::size_t frames) const;
+  [[nodiscard]] bool fits_after(const Kept* outer, std::size_t frames) const;
   static Kept* keep(Kept* outer, const Step& step);
 
   ReadableStack stack_;

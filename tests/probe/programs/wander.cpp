@@ -146,7 +146,7 @@ FRAME void descend(int depth) {
 int main(int count, char** words) {
   if (count != 3) return 2;
   std::signal(SIGUSR1, [](int) { plain(handler_depth); });
-  // The probe learns shortcuts to stacks that recur, so each walk is taken many times.
+  // The probe caches stacks that recur, so each walk is taken many times.
   const auto wander = [&] {
     constexpr int kRepeats = 6;
     for (int repeat = 0; repeat < kRepeats; ++repeat) {

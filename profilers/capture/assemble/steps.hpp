@@ -1,0 +1,64 @@
+// The steps from the traces of processes to a Measurement.
+#pragma once
+
+#include <algorithm>
+
+#include "capture/assemble/assemble.hpp"
+#include "capture/assemble/traces.hpp"
+
+namespace peakmark {
+
+/// A negative value is one that could not be read.
+inline std::optional<double> value_if(bool is_known, std::int64_t value) {
+  return is_known && value >= 0 ? std::optional<double>(value) : std::nullopt;
+}
+
+/// A peak is the larger, and a count is the sum. Either is unknown if a part of it is.
+inline void combine(Metrics& total, const Metrics& part) {
+  for (const auto& [name, value] : part) {
+    const auto [known, is_new] = total.try_emplace(name, value);
+    if (is_new) continue;
+    const bool is_peak = name.starts_with("peak_") || name == metric::kHeapGrowth;
+    if (!known->second || !value) {
+      known->second.reset();
+    } else {
+      known->second = is_peak ? std::max(*known->second, *value) : *known->second + *value;
+    }
+  }
+}
+
+/// Sets each `unmeasured_reason`, and warns of it.
+void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string>& warnings);
+/// Says what is missing from records that ran out of space.
+void warn_of_truncation(const std::vector<Image>& images, std::vector<std::string>& warnings);
+
+/// Device memory needs a record but not the heap's hooks, so it is known or unknown apart from the
+/// heap.
+[[nodiscard]] bool is_device_measured(const ProcessTrace& trace);
+/// Whether it has no sound record, and no GPU runtime either.
+[[nodiscard]] bool is_device_bystander(const ProcessTrace& trace);
+/// Lists the devices of a process, and warns of what they leave out.
+void add_devices(const ProcessTrace& trace, Process& process, std::vector<std::string>& warnings);
+
+/// Sets each `peak_rss_bytes`, and gives the largest mark, which may be that of no known process.
+std::optional<std::int64_t> work_out_peak_rss(std::vector<ProcessTrace>& traces,
+                                              const std::vector<spawn::Report>& ended);
+
+/// What a whole image and a phase of it both have: a peak for each kind of memory, and counts.
+[[nodiscard]] Metrics counted_metrics(const ProcessTrace& trace, const Image& image,
+                                      const PerMemory<std::int64_t>& peak_bytes,
+                                      const record::Counters& counters);
+
+/// Adds a process's phases and their spans. A phase that it died in ends at its death.
+/// `start_ns` is when the command started.
+void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& measurement);
+
+/// The sites of all a process's images, one for each stack and kind of memory. Bytes at the peak
+/// are those of the image that had it, and add up to it.
+[[nodiscard]] std::vector<Site> sites_of(const ProcessTrace& trace,
+                                         const std::vector<StackId>& stack_of_node,
+                                         const std::optional<ExplainedRss>& explained);
+[[nodiscard]] std::vector<FailedAllocation> failures_of(const ProcessTrace& trace,
+                                                        const std::vector<StackId>& stack_of_node);
+
+}  // namespace peakmark

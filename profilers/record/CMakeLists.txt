@@ -1,2 +1,0 @@
-add_library(peakmark_record INTERFACE)
-target_include_directories(peakmark_record INTERFACE ..)

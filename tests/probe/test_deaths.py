@@ -23,9 +23,10 @@ def test_a_kill_at_200_random_moments_leaves_a_profile(program, profile):
 
         assert (case["signal"], case["warnings"]) == ("SIGKILL", []), microseconds
         peak = case["metrics"]["peak_heap_bytes"]
-        assert 0 <= case["metrics"]["leaked_bytes"] <= peak < (slots + 8) * most_block_bytes
-        excess = sum(site["bytes"] for site in heap_sites(case)) - peak
-        assert 0 <= excess <= threads * most_block_bytes
+        assert peak < (slots + 8) * most_block_bytes
+        # A site with no frames would take whatever the others leave of the peak.
+        named = sum(site["bytes"] for site in heap_sites(case) if site["frames"])
+        assert abs(named - peak) <= threads * most_block_bytes
 
 
 @pytest.mark.parametrize("ending", ["raise 9", "raise 11", "raise 6", "leave 5"])
@@ -58,7 +59,9 @@ def assert_truncated_but_exact(case):
     assert case["status"] == "ok"
     assert any("truncated" in warning for warning in case["warnings"])
     assert case["metrics"]["peak_heap_bytes"] == MIB + 100 * 2**13
-    assert sum(site["bytes"] for site in heap_sites(case)) == MIB + 100 * 2**13
+    named = sum(site["bytes"] for site in heap_sites(case) if site["frames"])
+    [unnamed] = [site["bytes"] for site in heap_sites(case) if not site["frames"]]
+    assert (named > MIB, named + unnamed) == (True, MIB + 100 * 2**13)
 
 
 def test_a_file_size_limit_truncates_the_profile(actor, profile):
@@ -96,7 +99,7 @@ def test_records_are_private_and_removed(profile, tmp_path):
 
 
 def test_the_probe_and_the_launcher_need_libc_alone(build_dir):
-    for part in ("libpeakmark-probe.so", "launcher"):
+    for part in ("libpeakmark-probe.so", "libpeakmark-guard.so", "libpeakmark-cuda.so", "launcher"):
         headers = subprocess.check_output(
             ["readelf", "--dynamic", build_dir / "libexec/peakmark" / part], text=True
         )

@@ -136,7 +136,8 @@ def test_heap_matches_the_model(workload, threads, allocator, replay, profile, r
     assert totals(sites, 4) == by_function(model.allocations)
     assert totals(sites, 5) == by_function(model.allocated)
     assert totals(sites, 6) == by_function(model.live)
-    heap_sites = [site for site in case["peak_sites"] if site["memory"] == "heap"]
+    # A site with no frames would take whatever the others leave of the peak.
+    heap_sites = [s for s in case["peak_sites"] if s["memory"] == "heap" and s["frames"]]
     assert sum(site["bytes"] for site in heap_sites) == case["metrics"]["peak_heap_bytes"]
     # The lines of `perform` are in the order of the actions.
     highest = [row[3] for _, _, row in sorted(sites, key=lambda site: site[:2])]

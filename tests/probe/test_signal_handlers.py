@@ -25,7 +25,9 @@ def test_every_call_of_a_handler_is_counted(handler, interrupted, profile):
 
     assert case["status"] == "ok"
     assert whole_mib(case) == SIGNALS
-    assert sum(site["bytes"] for site in case["peak_sites"]) == case["metrics"]["peak_heap_bytes"]
+    # A site with no frames would take whatever the others leave of the peak.
+    named = [site for site in case["peak_sites"] if site["frames"]]
+    assert sum(site["bytes"] for site in named) == case["metrics"]["peak_heap_bytes"]
 
 
 def test_a_handler_that_exits_is_counted(interrupted, profile):

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
+REUSE_OBJECT = Path(__file__).with_name("reuse_object.py")
+NOT_THE_PRODUCT = {"tests", "Testing", "_CPack_Packages", "sanitized", "pocl-cache", "otava-venv"}
 MIB = 1 << 20
 
 
@@ -37,16 +39,19 @@ def copy_of_build(build_dir):
     with tempfile.TemporaryDirectory(prefix=f"{build_dir.name}-", dir=build_dir.parent) as name:
         copy = Path(name)
 
-        def without_tests(folder, names):
-            return {"tests", "Testing", "_CPack_Packages"} if Path(folder) == build_dir else ()
+        def of_tests(folder, names):
+            """Other tests may be writing in these."""
+            return NOT_THE_PRODUCT if Path(folder) == build_dir else {"__pycache__"}
 
-        shutil.copytree(build_dir, copy, symlinks=True, ignore=without_tests, dirs_exist_ok=True)
+        shutil.copytree(build_dir, copy, symlinks=True, ignore=of_tests, dirs_exist_ok=True)
         cache = copy / "CMakeCache.txt"
         settings = cache.read_text()
         # CMake may know the folder by a path with symbolic links.
         original = re.search("^CMAKE_CACHEFILE_DIR:INTERNAL=(.*)", settings, re.MULTILINE)[1]
         settings = settings.replace(original, name)
-        cache.write_text(settings.replace("BUILD_TESTS:BOOL=ON", "BUILD_TESTS:BOOL=OFF"))
+        settings = settings.replace("BUILD_TESTS:BOOL=ON", "BUILD_TESTS:BOOL=OFF")
+        launcher = f"{sys.executable};-IS;{REUSE_OBJECT};{build_dir}/compile_commands.json"
+        cache.write_text(f"{settings}CMAKE_CXX_COMPILER_LAUNCHER:STRING={launcher}\n")
         yield copy
 
 

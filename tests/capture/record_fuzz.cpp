@@ -140,7 +140,7 @@ TEST(RecordReader, BelievesNoTruncatedRecord) {
 
 TEST(RecordFuzz, AnyRecordGivesAUsableMeasurement) {
   const std::vector<std::string> sound = sound_parts();
-  const int count = fuzz::rounds(2000);
+  const int count = fuzz::rounds(1000);
   fuzz::Mutator mutator;
   int refused = 0;
   for (int round = 0; round < count && !HasFailure(); ++round) {

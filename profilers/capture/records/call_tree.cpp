@@ -7,22 +7,16 @@
 namespace peakmark {
 namespace {
 
-/// Code outside any module was made at run time.
-NamedAddresses name_loose_addresses(const std::vector<std::uint64_t>& offsets) {
-  NamedAddresses named;
-  for (const std::uint64_t offset : offsets) {
-    named.frames.push_back({offset == record::kOmittedFrames
-                                ? Frame{.function = "(outer frames omitted)", .is_runtime = true}
-                                : Frame{.offset = offset}});
-  }
-  return named;
-}
-
 NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t>& offsets) {
-  if (module.path.empty()) return name_loose_addresses(offsets);
   // The program would not have the probe's frames.
   if (record::is_own_library(module.path)) return {std::vector<std::vector<Frame>>(offsets.size())};
-  return name_addresses(module, offsets);
+  NamedAddresses named = name_addresses(module, offsets);
+  const auto omitted = std::ranges::find(offsets, record::kOmittedFrames);
+  if (module.path.empty() && omitted != offsets.end()) {
+    named.frames[omitted - offsets.begin()] = {
+        {.function = "(outer frames omitted)", .is_runtime = true}};
+  }
+  return named;
 }
 
 }  // namespace

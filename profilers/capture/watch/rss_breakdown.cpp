@@ -1,9 +1,9 @@
 #include "capture/watch/rss_breakdown.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/descriptor.hpp"
@@ -13,47 +13,38 @@
 namespace peakmark {
 namespace {
 
-class PageMap {
- public:
-  explicit PageMap(int pid)
-      : file_(open(fmt::format("/proc/{}/pagemap", pid).c_str(), O_RDONLY | O_CLOEXEC)) {}
-
-  /// Counts until it has found `most_bytes`. Nothing if the pages cannot be read.
-  std::optional<std::int64_t> present_bytes(std::uint64_t begin, std::uint64_t end,
-                                            std::int64_t most_bytes) {
-    constexpr std::uint64_t kPresent = 1ULL << 63;
-    std::int64_t bytes = 0;
-    while (begin < end && bytes < most_bytes) {
-      const std::uint64_t first = begin / page_bytes_;
-      const std::size_t count = std::min((end - 1) / page_bytes_ + 1 - first, entries_.size());
-      const auto wanted = static_cast<ssize_t>(count * sizeof entries_[0]);
-      const auto offset = static_cast<off_t>(first * sizeof entries_[0]);
-      if (pread(file_.get(), entries_.data(), wanted, offset) != wanted) return std::nullopt;
-      for (std::size_t i = 0; i < count; ++i) {
-        const std::uint64_t next = std::min((first + i + 1) * page_bytes_, end);
-        if ((entries_[i] & kPresent) != 0) bytes += static_cast<std::int64_t>(next - begin);
-        begin = next;
-      }
+/// Counts in /proc/PID/pagemap until it has found `most_bytes`. Nothing if that cannot be read.
+std::optional<std::int64_t> present_bytes(const Descriptor& pages, std::uint64_t begin,
+                                          std::uint64_t end, std::int64_t most_bytes) {
+  constexpr std::uint64_t kPresent = 1ULL << 63;
+  const std::uint64_t page_bytes = getpagesize();
+  std::array<std::uint64_t, 4096> entries;
+  std::int64_t bytes = 0;
+  while (begin < end && bytes < most_bytes) {
+    const std::uint64_t first = begin / page_bytes;
+    const std::size_t count = std::min((end - 1) / page_bytes + 1 - first, entries.size());
+    const auto wanted = static_cast<ssize_t>(count * sizeof entries[0]);
+    const auto offset = static_cast<off_t>(first * sizeof entries[0]);
+    if (pread(pages.get(), entries.data(), wanted, offset) != wanted) return std::nullopt;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint64_t next = std::min((first + i + 1) * page_bytes, end);
+      if ((entries[i] & kPresent) != 0) bytes += static_cast<std::int64_t>(next - begin);
+      begin = next;
     }
-    return std::min(bytes, most_bytes);
   }
-
- private:
-  Descriptor file_;
-  std::uint64_t page_bytes_ = getpagesize();
-  std::vector<std::uint64_t> entries_ = std::vector<std::uint64_t>(4096);
-};
+  return std::min(bytes, most_bytes);
+}
 
 /// Takes an extent's resident bytes out of the areas that it lies in. A page that was only read is
 /// present but not resident, so no area gives more than it has.
-std::optional<std::int64_t> take_extent(const record::Extent& extent, PageMap& pages,
+std::optional<std::int64_t> take_extent(const record::Extent& extent, const Descriptor& pages,
                                         std::vector<MemoryArea>& areas) {
   const std::uint64_t end = extent.address + extent.bytes;
   std::int64_t total = 0;
   auto area = std::ranges::upper_bound(areas, extent.address, {}, &MemoryArea::end);
   for (; area != areas.end() && area->begin < end; ++area) {
-    const std::optional<std::int64_t> bytes = pages.present_bytes(
-        std::max(area->begin, extent.address), std::min(area->end, end), area->rss_bytes);
+    const std::optional<std::int64_t> bytes = present_bytes(
+        pages, std::max(area->begin, extent.address), std::min(area->end, end), area->rss_bytes);
     if (!bytes) return std::nullopt;
     area->rss_bytes -= *bytes;
     area->anonymous_bytes = std::max<std::int64_t>(area->anonymous_bytes - *bytes, 0);
@@ -107,7 +98,7 @@ std::optional<ExplainedRss> explain_rss(int pid, const LiveRecord& live, double 
   RssBreakdown& parts = explained.breakdown;
   for (const MemoryArea& area : areas) parts.rss_bytes += area.rss_bytes;
 
-  PageMap pages(pid);
+  const Descriptor pages(open(fmt::format("/proc/{}/pagemap", pid).c_str(), O_RDONLY | O_CLOEXEC));
   std::int64_t small_block_bytes = image->live_bytes;
   for (const record::Extent& extent : image->extents) {
     const std::optional<std::int64_t> resident = take_extent(extent, pages, areas);

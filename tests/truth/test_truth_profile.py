@@ -68,6 +68,15 @@ def test_profile_gives_the_true_figures_and_sites(case, allocator, profile_fault
     assert profile_faults(case, allocator) == []
 
 
+def test_a_stack_that_is_too_deep_says_so(command_of, peakmark, show_cases):
+    [case] = [case for case in CASES if case["name"] == "deep_recursion"]
+
+    peakmark("profile", "-o", "out.json", "--", *command_of(case))
+
+    frames = show_cases("out.json")[0]["peak_sites"][0]["frames"]
+    assert frames[-1]["function"] == "(outer frames omitted)"
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("case", THREADED, ids=lambda case: case["name"])
 def test_threaded_program_is_right_200_times_in_a_row(case, profile_faults):

@@ -60,11 +60,12 @@ def test_an_accepted_change_keeps_its_reason_as_text(peakmark, tracks, history, 
 
 
 def test_accepting_an_earlier_night_takes_an_acceptance_back(peakmark, tracks, history):
-    for night in ("latest", "2020-01-01"):
+    def accept(night):
         peakmark("history", history, "--accept", night, "--reason", "why")
+        series = tracks(history)[0]["series"][0]
+        return series["baseline_night"], series["change_points"][0]["accepted_because"]
 
-    series = tracks(history)[0]["series"][0]
-    assert (series["baseline_night"], series["change_points"][0]["accepted_because"]) == (0, None)
+    assert [accept("latest"), accept("2020-01-01")] == [(6, "why"), (0, None)]
 
 
 def test_an_acceptance_can_be_for_one_machine(peakmark, tracks, history):

@@ -152,7 +152,8 @@ def test_the_acceptance_that_was_made_last_holds_whatever_the_clock(
     nights.run(a=40000)
 
     for night, shift in [("latest", max(days, 0)), (first, min(days, 0))]:
-        peakmark("history", "history", "--accept", night, "--reason", "r", **elsewhere(days=shift))
+        accept = ["history", "history", "--accept", night, "--reason", "r"]
+        assert peakmark(*accept, **elsewhere(days=shift)).returncode == 0
 
     assert nights.code() == 1
 

@@ -201,11 +201,14 @@ def test_no_size_within_the_allowance_is_an_error(peakmark, shapes):
 
 
 def test_a_flat_peak_fits_at_any_size(predict, shapes):
-    [answer] = predict(
-        *LADDER, "--at", "n=1e6", "--budget=64MiB", *ONCE, "--", shapes, "streaming", "{n}"
-    )
+    flags = (*LADDER, "--at", "n=1e6", "--budget=64MiB", *ONCE)
+    command = ("--", shapes, "streaming", "{n}")
 
-    assert answer["verdict"] == "fits"
+    [host] = predict(*flags, *command)
+    [heap] = predict(*flags, "--budget-for=heap", *command)
+
+    assert host["verdict"] == "fits"
+    assert heap["budget"]["fits_at_any_size"]
 
 
 @pytest.mark.parametrize(

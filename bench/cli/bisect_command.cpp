@@ -53,7 +53,7 @@ Command bisect_command() {
       {"--bad REV", &options.request.bad, "A commit from after it [HEAD]"},
       {"--build LINE", &options.request.build, "A shell line that builds each commit"},
       {"--build-timeout TIME", &options.build_timeout, "Skip a slower build"},
-      case_flag(options.request.case_words),
+      case_flag(options.request.target.case_words),
       tolerance_flag(options.tolerances),
       json_flag(options.as_json),
   };

@@ -56,7 +56,7 @@ History read_chosen_history(const HistoryOptions& options) {
                            shell_quoted(options.history)));
   }
   keep_tracks(history, {options.suite, options.machine});
-  const auto is_chosen = [&](const CaseName& name) { return matches(name, options.case_words); };
+  const auto is_chosen = [&](const CaseName& name) { return name.matches(options.case_words); };
   for (const Track& track : history.tracks) {
     if (options.case_words.empty() || std::ranges::any_of(track.cases, is_chosen)) return history;
   }

@@ -11,7 +11,7 @@ Command slurm_task_command() {
           .flags = {{"LIST", &list, "", {.is_required = true}},
                     {"TASK", whole_number(&task, 0), "", {.is_required = true}}},
           .run = [] {
-            run_task(read_task_list(list), *task);
+            run_task(list, *task);
             return kExitFine;
           }};
 }

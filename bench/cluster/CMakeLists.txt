@@ -5,7 +5,6 @@ add_library(peakmark_cluster STATIC
   shard.cpp
   slurm.cpp
   task.cpp
-  task_list.cpp
   used_files.cpp
   work_folder.cpp)
 target_link_libraries(peakmark_cluster PUBLIC peakmark_runner Threads::Threads)

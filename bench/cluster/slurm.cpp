@@ -11,7 +11,7 @@
 #include "base/interrupts.hpp"
 #include "base/program_search.hpp"
 #include "cluster/job_array.hpp"
-#include "cluster/task_list.hpp"
+#include "cluster/task.hpp"
 #include "cluster/used_files.hpp"
 #include "cluster/work_folder.hpp"
 #include "model/files.hpp"
@@ -272,8 +272,7 @@ class SlurmRun {
 
   [[nodiscard]] bool is_outdated(const Case& spec, const fs::path& results) const {
     const fs::path start = folder_.lock_file();
-    // A variable's value may be a secret, so it is no part of the results' name.
-    return (!spec.launch.environment.empty() && was_touched_since(plan_.suite_file, start)) ||
+    return was_touched_since(spec.secrets_file, start) ||
            !are_used_files_unchanged(spec, results, start);
   }
 

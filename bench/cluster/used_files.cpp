@@ -39,14 +39,14 @@ bool is_elf(const fs::path& file) {
   return start == "\177ELF";
 }
 
-std::string digest_of(const fs::path& file) {
+std::string digest_of_content(const fs::path& file) {
   Digest digest;
   std::ifstream stream(file, std::ios::binary);
   std::string piece(1 << 20, '\0');
   while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-    digest.add({piece.data(), static_cast<std::size_t>(stream.gcount())});
+    digest({piece.data(), static_cast<std::size_t>(stream.gcount())});
   }
-  return digest.hex();
+  return std::to_string(digest.value);
 }
 
 std::int64_t nanoseconds(const timespec& time) {
@@ -66,17 +66,14 @@ Files named_files(const std::vector<std::string>& command, const fs::path& folde
   return files;
 }
 
-/// What a case is given beside its command.
-Files given_files(const Case& spec) {
-  Files files;
-  if (is_file(spec.secrets_file)) files.insert(spec.secrets_file);
+/// None unless it is a file.
+Files standard_input() {
   std::error_code ignored;
-  if (is_file(kStandardInput)) files.insert(fs::canonical(kStandardInput, ignored));
-  return files;
+  return is_file(kStandardInput) ? Files{fs::canonical(kStandardInput, ignored)} : Files();
 }
 
 Files files_of(const Case& spec) {
-  Files files = given_files(spec);
+  Files files = standard_input();
   files.merge(named_files(spec.launch.command, folder_of(spec)));
   files.merge(named_files(spec.setup, folder_of(spec)));
   return files;
@@ -170,7 +167,7 @@ std::string stamp_of(const fs::path& file) {
   static std::map<std::tuple<dev_t, ino_t, std::int64_t>, std::string> known;
   std::string& stamp = known[{status.st_dev, status.st_ino, nanoseconds(status.st_ctim)}];
   if (stamp.empty()) {
-    stamp = is_elf(file) ? digest_of(file)
+    stamp = is_elf(file) ? digest_of_content(file)
                          : fmt::format("{}@{}", status.st_size, nanoseconds(status.st_mtim));
   }
   return stamp;
@@ -218,7 +215,7 @@ bool are_used_files_unchanged(const Case& spec, const fs::path& results_file,
   }
   // A search path may now lead to another program or library.
   for (const fs::path& file : programs_among(files_of(spec), spec)) stamps.try_emplace(file);
-  for (const fs::path& file : given_files(spec)) stamps.try_emplace(file);
+  for (const fs::path& file : standard_input()) stamps.try_emplace(file);
   return std::ranges::all_of(stamps, [&](const auto& entry) {
     const auto& [file, stamp] = entry;
     return stamp == kProduct || stamp == stamp_of(file) ||

@@ -48,7 +48,7 @@ std::vector<AcceptedNight> accept_night(const std::filesystem::path& folder, con
     if (night == nullptr) continue;
     Acceptance made{new_id(), next_sequence(track), night->first().id, reason};
     for (std::size_t index = 0; !case_words.empty() && index < track.cases.size(); ++index) {
-      if (matches(track.cases[index], case_words)) made.cases.push_back(index);
+      if (track.cases[index].matches(case_words)) made.cases.push_back(index);
     }
     if (case_words.empty() || !made.cases.empty()) accepted.push_back({&track, night, made});
   }

@@ -74,7 +74,7 @@ Baselines::Baselines(const Track& track, std::size_t tonight, bool has_tonight)
   }
   for (std::size_t i = 0; i < nights_.size(); ++i) {
     for (const Entry& entry : track.nights[nights_[i]].entries) {
-      figures_.insert(entry.metrics.begin(), entry.metrics.end());
+      metrics_.insert(entry.metrics.begin(), entry.metrics.end());
       for (const Reading& reading : entry.readings) {
         Case& known = cases_[reading.case_index];
         const CaseInNight source{nights_[i], &entry, &reading};
@@ -110,9 +110,10 @@ std::optional<CaseInNight> Baselines::first(std::size_t case_index) const {
   return sources.empty() ? std::nullopt : std::optional(sources.front());
 }
 
-std::optional<MetricBaseline> Baselines::held(std::size_t case_index, const MetricKey& figure,
-                                              const Thresholds& thresholds,
-                                              const Entry& tonight) const {
+std::optional<MetricBaseline> Baselines::baseline_of(std::size_t case_index,
+                                                     const MetricKey& figure,
+                                                     const Thresholds& thresholds,
+                                                     const Entry& tonight) const {
   const std::vector<CaseInNight>& sources = cases_[case_index].sources;
   const std::string name = text_of(figure);
   const int definition = tonight.definition_of(figure.metric);
@@ -154,11 +155,12 @@ std::map<std::string, MetricBaseline> Baselines::gated(std::size_t case_index,
                                                        const std::vector<Tolerance>& tolerances,
                                                        const Entry& tonight) const {
   std::map<std::string, MetricBaseline> baselines;
-  for (const std::string& name : figures_) {
-    const MetricKey figure = figure_named(name);
+  for (const std::string& name : metrics_) {
+    const MetricKey figure = metric_key_of(name);
     const Thresholds thresholds = thresholds_for(figure, tolerances);
     if (!thresholds.is_gated) continue;
-    if (const auto found = held(case_index, figure, thresholds, tonight)) baselines[name] = *found;
+    if (const auto found = baseline_of(case_index, figure, thresholds, tonight))
+      baselines[name] = *found;
   }
   return baselines;
 }

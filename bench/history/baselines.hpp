@@ -48,9 +48,10 @@ class Baselines {
   /// The Level that the nights from first() on have come to, of those in which the figure meant
   /// what it does in `tonight`. RSS and time have one for each system: this is that of `tonight`'s,
   /// or of the latest other if it has none.
-  [[nodiscard]] std::optional<MetricBaseline> held(std::size_t case_index, const MetricKey& figure,
-                                                   const Thresholds& thresholds,
-                                                   const Entry& tonight) const;
+  [[nodiscard]] std::optional<MetricBaseline> baseline_of(std::size_t case_index,
+                                                          const MetricKey& figure,
+                                                          const Thresholds& thresholds,
+                                                          const Entry& tonight) const;
 
   /// The baseline of each figure that the tolerances put in the gate, by its name.
   [[nodiscard]] std::map<std::string, MetricBaseline> gated(
@@ -74,7 +75,7 @@ class Baselines {
   const Track& track_;
   std::map<std::string, std::size_t> nights_by_id_;
   std::vector<std::size_t> nights_;  ///< Those that count, in order.
-  std::set<std::string> figures_;    ///< All that they have.
+  std::set<std::string> metrics_;    ///< All that they have.
   std::vector<Case> cases_;
 };
 

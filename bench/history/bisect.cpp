@@ -134,15 +134,9 @@ class Bisection {
     if (!regressions_.empty()) return;
     // An environment or a data set in the checkout has no counterpart in the worktree.
     result_.checkout_reads.assign(checkout_reads_.begin(), checkout_reads_.end());
-    std::ranges::stable_sort(result_.checkout_reads, {}, [&](const fs::path& file) {
+    std::ranges::stable_partition(result_.checkout_reads, [&](const fs::path& file) {
       std::error_code ignored;
-      int missing_levels = 0;
-      for (fs::path inner = file.lexically_relative(worktree_.checkout());
-           !inner.empty() && !fs::exists(worktree_.path() / inner, ignored);
-           inner = inner.parent_path()) {
-        ++missing_levels;
-      }
-      return missing_levels;
+      return fs::exists(worktree_.path() / file.lexically_relative(worktree_.checkout()), ignored);
     });
   }
 
@@ -202,12 +196,7 @@ class Bisection {
     Results results = start_results();
     const ScratchDirectory scratch;
     for (const Case& spec : plan.cases) {
-      const std::string& allocator = spec.launch.allocator.name;
-      const bool is_wanted =
-          regressions_.empty()
-              ? matches_words(spec.name, spec.params, allocator, request_.case_words)
-              : regressions_.contains(case_identity(spec.name, spec.params, allocator));
-      if (!is_wanted) continue;
+      if (!regressions_.empty() && !regressions_.contains(spec.identity())) continue;
       results.cases.push_back(run_case(spec, {scratch.path()}));
       // Only the change from commit to commit is in question.
       results.cases.back().expectations.assertions.clear();

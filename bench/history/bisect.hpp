@@ -16,7 +16,6 @@ struct BisectRequest {
   std::string build;  ///< A line for /bin/sh; empty if there is nothing to build.
   std::optional<double> build_timeout_seconds;
   Request target;
-  std::string case_words;  ///< Empty for every case.
   Rules rules;
 };
 

@@ -33,27 +33,14 @@ std::vector<std::size_t> Night::failed_cases() const {
   return cases;
 }
 
-CaseName case_name_of(const CaseResult& result) {
-  return {result.name, result.params, result.allocator.name};
-}
-
 std::string case_label(const CaseName& name) {
   return case_label(name.name, name.params, name.allocator);
 }
 
 std::string track_label(const TrackName& name) { return name.suite + " on " + name.machine; }
 
-CaseIdentity case_identity(const CaseName& name) {
-  return case_identity(name.name, name.params, name.allocator);
-}
-
-bool matches(const CaseName& name, const std::string& words) {
-  return matches_words(name.name, name.params, name.allocator, words);
-}
-
 std::size_t add_case(Track& track, const CaseName& name) {
-  const auto [found, is_new] =
-      track.case_indices.try_emplace(case_identity(name), track.cases.size());
+  const auto [found, is_new] = track.case_indices.try_emplace(name.identity(), track.cases.size());
   if (is_new) track.cases.push_back(name);
   return found->second;
 }

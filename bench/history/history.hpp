@@ -19,6 +19,11 @@ struct CaseName {
   std::string name;
   Parameters params;
   std::string allocator;
+
+  [[nodiscard]] CaseIdentity identity() const { return case_identity(name, params, allocator); }
+  [[nodiscard]] bool matches(const std::string& words) const {
+    return matches_words(name, params, allocator, words);
+  }
 };
 
 /// Only nights of the same suite and machine are ever compared.
@@ -137,18 +142,19 @@ struct History {
   std::vector<std::filesystem::path> results_without_night;
 };
 
-[[nodiscard]] CaseName case_name_of(const CaseResult& result);
 [[nodiscard]] std::string case_label(const CaseName& name);
 [[nodiscard]] std::string track_label(const TrackName& name);
-[[nodiscard]] CaseIdentity case_identity(const CaseName& name);
-/// As matches_words().
-[[nodiscard]] bool matches(const CaseName& name, const std::string& words);
 
 /// The case's index, after adding it if it is new.
 std::size_t add_case(Track& track, const CaseName& name);
 
 /// Moves all that `other` holds into `track`, whose nights then need order_nights().
 void absorb(Track& track, Track other);
+
+/// Joins the track's shards into nights, and puts each night after those of the commits that its
+/// own descends from. What the links leave open goes by the commits' dates, and then by the order
+/// in which the nights were stored. The links are the entries' own, and `more_links`.
+void order_nights(Track& track, const std::set<CommitLink>& more_links = {});
 
 /// For the next night or acceptance.
 [[nodiscard]] std::int64_t next_sequence(const Track& track);

@@ -9,7 +9,6 @@
 #include "history/git.hpp"
 #include "history/history_fields.hpp"
 #include "history/layout.hpp"
-#include "history/night_order.hpp"
 #include "model/files.hpp"
 #include "model/results_file.hpp"
 #include "model/secrets.hpp"

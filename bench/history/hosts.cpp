@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/errors.hpp"
-#include "history/night_order.hpp"
 #include "model/results_file.hpp"
 
 namespace peakmark {

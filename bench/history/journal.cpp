@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
-#include <array>
 #include <cerrno>
 #include <fstream>
 #include <sstream>
@@ -40,26 +39,23 @@ std::vector<std::string> uncommitted_changes() {
 
 std::string fingerprint_of(const Plan& plan, const Results& facts) {
   const Machine& machine = facts.machine;
-  Digest digest(std::array{fingerprint(plan.cases), facts.peakmark_version, machine.cpu,
-                           machine.kernel, machine.libc, machine.huge_pages});
-  if (facts.git) digest.add(facts.git->commit);
-  if (facts.git && facts.git->is_dirty) digest.add_words(uncommitted_changes());
+  std::uint64_t digest = digest_of(fingerprint(plan.cases), facts.peakmark_version, facts.git,
+                                   machine.cpu, machine.kernel, machine.libc, machine.huge_pages);
+  if (facts.git && facts.git->is_dirty) digest = digest_of(digest, uncommitted_changes());
   for (const Case& spec : plan.cases) {
-    // A variable's value may be a secret, so only the suite's stamp can tell that it has changed.
-    if (!spec.launch.environment.empty()) digest.add(stamp_of(plan.suite_file));
-    digest.add(spec.launch.allocator.version);
-    digest.add(spec.launch.directory.native());
+    digest = digest_of(digest, stamp_of(spec.secrets_file), spec.launch.allocator.version,
+                       spec.launch.directory);
   }
-  return digest.hex();
+  return std::to_string(digest);
 }
 
 }  // namespace
 
 Journal::Journal(const fs::path& history, const TrackName& track, const Plan& plan)
     : history_(history), suite_(track.suite), plan_(plan), unfinished_(plan) {
-  const std::string shard = std::to_string(plan.shard ? plan.shard->number : 1);
+  const int shard = plan.shard ? plan.shard->number : 1;
   folder_ =
-      unfinished_folder(history) / Digest(std::array{track.suite, track.machine, shard}).hex();
+      unfinished_folder(history) / std::to_string(digest_of(track.suite, track.machine, shard));
   // Better refused now than after hours of measuring.
   const fs::path own = history / track_folder(track);
   std::error_code ignored;
@@ -99,7 +95,7 @@ Journal::Resumption Journal::start(Results& facts, bool starts_afresh, bool uses
   unfinished_.cases.clear();
   for (std::size_t i = 0; i < plan_.cases.size(); ++i) {
     const Case& spec = plan_.cases[i];
-    positions_[case_identity(spec.name, spec.params, spec.launch.allocator.name)] = i;
+    positions_[spec.identity()] = i;
     if (!is_slurm_resuming) read_case(i, found);
     if (!finished_.contains(i)) unfinished_.cases.push_back(spec);
   }

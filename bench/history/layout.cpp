@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
@@ -31,12 +32,9 @@ std::string plain_name(std::string name) {
   return name.empty() || name[0] == '.' || name[0] == '-' ? "_" + name : name;
 }
 
-void write_all(const Descriptor& file, std::string_view text, const fs::path& path) {
-  while (!text.empty()) {
-    const ssize_t count = write(file.get(), text.data(), text.size());
-    if (count < 0) cannot_write(path, errno);
-    text.remove_prefix(static_cast<std::size_t>(count));
-  }
+bool flush_to_disk(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file.is_open() && fsync(file.get()) == 0;
 }
 
 }  // namespace
@@ -72,20 +70,16 @@ void make_folder(const fs::path& folder) {
 void write_durably(const fs::path& path, const fs::path& drafts,
                    const std::function<void(const TextSink&)>& produce) {
   const fs::path draft = drafts / (new_id() + ".tmp");
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file.is_open()) cannot_write(path, errno);
-  try {
-    produce([&](std::string_view text) { write_all(file, text, path); });
-    if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
-      cannot_write(path, errno);
-    }
-  } catch (...) {
+  std::ofstream file(draft, std::ios::binary);
+  produce([&](std::string_view text) { file << text; });
+  file.close();
+  if (!file || !flush_to_disk(draft) || rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
     unlink(draft.c_str());
-    throw;
+    cannot_write(path, cause);
   }
   // Some file systems cannot flush a folder, and the file is whole either way.
-  const Descriptor folder(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder.is_open()) fsync(folder.get());
+  flush_to_disk(path.parent_path());
 }
 
 }  // namespace peakmark

@@ -1,8 +1,10 @@
-#include "history/night_order.hpp"
+// The order of a track's nights: docs/nightly.md.
 
 #include <algorithm>
 #include <ctime>
 #include <tuple>
+
+#include "history/history.hpp"
 
 namespace peakmark {
 namespace {

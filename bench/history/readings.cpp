@@ -23,7 +23,7 @@ System system_of(const Results& results) {
           machine.cpu_count};
 }
 
-CaseResult case_without_figures(const Track& track, const Reading& reading) {
+CaseResult case_without_samples(const Track& track, const Reading& reading) {
   const CaseName& name = track.cases[reading.case_index];
   return {.name = name.name,
           .params = name.params,
@@ -34,13 +34,13 @@ CaseResult case_without_figures(const Track& track, const Reading& reading) {
 
 }  // namespace
 
-MetricKey figure_named(const std::string& name) {
+MetricKey metric_key_of(const std::string& name) {
   const std::size_t at = name.find('@');
   if (at == std::string::npos) return {name};
   return {name.substr(0, at), name.substr(at + 1)};
 }
 
-std::vector<MetricKey> figures_in(const CaseResult& result) {
+std::vector<MetricKey> metric_keys_in(const CaseResult& result) {
   const Summary summary = summarize(result);
   std::vector<MetricKey> figures;
   for (const auto& [name, value] : summary.metrics) figures.push_back({name});
@@ -55,7 +55,7 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
   std::map<std::string, MetricKey> figures;
   for (const CaseResult& result : results.cases) {
     const std::vector<Tolerance> tolerances = tolerances_for(result, overrides);
-    for (const MetricKey& figure : figures_in(result)) {
+    for (const MetricKey& figure : metric_keys_in(result)) {
       if (figure.phase && !thresholds_for(figure, tolerances).is_gated) continue;
       figures[text_of(figure)] = figure;
     }
@@ -67,13 +67,14 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
   for (const auto& [name, figure] : figures) entry.metrics.push_back(name);
   for (const CaseResult& result : results.cases) {
     Reading& reading = entry.readings.emplace_back();
-    reading.case_index = add_case(track, case_name_of(result));
+    reading.case_index = add_case(track, {result.name, result.params, result.allocator.name});
     reading.status = result.outcome.status;
     reading.has_killed_child = std::ranges::any_of(
         result.profile.processes, [](const Process& child) { return child.killed_by.has_value(); });
     reading.has_idle_passes = result.has_idle_passes;
     reading.has_setup = result.kind != CaseKind::scenario && !result.setup.empty();
-    if (reading.has_setup) reading.setup_digest = Digest(result.setup).low_bits();
+    if (reading.has_setup)
+      reading.setup_digest = static_cast<std::uint32_t>(digest_of(result.setup));
     reading.tolerances =
         std::make_shared<const std::vector<std::string>>(result.expectations.tolerances);
     for (const auto& [name, figure] : figures) {
@@ -86,12 +87,12 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
 }
 
 CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading& reading) {
-  CaseResult result = case_without_figures(track, reading);
+  CaseResult result = case_without_samples(track, reading);
   result.has_idle_passes = reading.has_idle_passes;
   Sample& sample = result.samples.emplace_back(Sample{.outcome = result.outcome});
   for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
     if (std::isnan(reading.values[i])) continue;
-    const MetricKey figure = figure_named(entry.metrics[i]);
+    const MetricKey figure = metric_key_of(entry.metrics[i]);
     if (!figure.phase) sample.metrics[figure.metric] = reading.values[i];
   }
   return result;
@@ -99,7 +100,7 @@ CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading
 
 std::vector<Tolerance> tolerances_for(const Track& track, const Reading& reading,
                                       const std::vector<Tolerance>& overrides) {
-  return tolerances_for(case_without_figures(track, reading), overrides);
+  return tolerances_for(case_without_samples(track, reading), overrides);
 }
 
 std::vector<Results> runs_of(History& history, RunDetail detail) {

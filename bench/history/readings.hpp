@@ -10,11 +10,11 @@
 
 namespace peakmark {
 
-/// One of Entry::metrics.
-[[nodiscard]] MetricKey figure_named(const std::string& name);
+/// For one of Entry::metrics.
+[[nodiscard]] MetricKey metric_key_of(const std::string& name);
 
 /// Those of the whole run and of each phase, measured or not.
-[[nodiscard]] std::vector<MetricKey> figures_in(const CaseResult& result);
+[[nodiscard]] std::vector<MetricKey> metric_keys_in(const CaseResult& result);
 
 /// Gives `entry` the results' system and readings. Of the phases' figures, it keeps those that are
 /// in a gate.

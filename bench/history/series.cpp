@@ -21,6 +21,7 @@ std::vector<Change> changes_in(const std::vector<CaseInNight>& nights, const Ser
   std::vector<Change> changes;
   for (const auto& [definition, stretch] : by_definition) {
     std::vector<double> values;
+    values.reserve(stretch.size());
     for (const CaseInNight& night : stretch) values.push_back(series.values[night.night]);
     for (ChangePoint point :
          find_change_points(values, {thresholds.relative_floor, thresholds.absolute_floor})) {
@@ -63,13 +64,13 @@ std::vector<Series> series_of(const Track& track, const SeriesChoice& choice) {
       }
     }
   }
-  std::erase_if(metrics, [](const std::string& name) { return figure_named(name).phase; });
+  std::erase_if(metrics, [](const std::string& name) { return metric_key_of(name).phase; });
   const Baselines baselines(track, track.nights.size());
   const std::vector<std::size_t> accepted = accepted_nights(track);
 
   std::vector<Series> all;
   for (const auto& [index, nights] : by_case) {
-    if (!matches(track.cases[index], choice.case_words)) continue;
+    if (!track.cases[index].matches(choice.case_words)) continue;
     const auto tolerances = tolerances_for(track, *nights.back().reading, choice.tolerances);
     for (const std::string& metric : metrics) {
       const Thresholds thresholds = thresholds_for({metric}, tolerances);
@@ -86,7 +87,7 @@ std::vector<Series> series_of(const Track& track, const SeriesChoice& choice) {
       }
       if (measured.empty()) continue;
       series.changes = changes_in(measured, series, thresholds);
-      const auto held = baselines.held(index, {metric}, thresholds, *measured.back().entry);
+      const auto held = baselines.baseline_of(index, {metric}, thresholds, *measured.back().entry);
       if (held) series.baseline_night = held->source.night;
       mark_accepted(track, accepted, baselines.first(index).value_or(CaseInNight{}).night, series);
       all.push_back(std::move(series));

@@ -29,12 +29,13 @@ void set_values(CaseResult& result, const MetricKey& figure, std::vector<double>
 }
 
 /// Every figure of a case has the same number of repeats, and none is ever made up.
-void take_figure(CaseResult& result, const MetricKey& figure, const CaseResult& other) {
+void take_metric(CaseResult& result, const MetricKey& figure, const CaseResult& other) {
   const std::size_t count = std::max<std::size_t>(telling_samples(other).size(), 1);
   if (count < result.samples.size()) {
     const CaseResult whole{.outcome = result.outcome, .samples = result.samples};
     result.samples.resize(count);
-    for (const MetricKey& own : figures_in(whole)) set_values(result, own, values_of(whole, own));
+    for (const MetricKey& own : metric_keys_in(whole))
+      set_values(result, own, values_of(whole, own));
   }
   set_values(result, figure, values_of(other, figure));
 }
@@ -45,7 +46,7 @@ CaseResult case_from_night_file(const Track& track, const CaseInNight& source, c
   CaseResult result = case_of_medians(track, entry, *source.reading);
   for (const std::string& name : entry.metrics) {
     const std::optional<double> median = source.median_of(name);
-    if (median) set_values(result, figure_named(name), {*median});
+    if (median) set_values(result, metric_key_of(name), {*median});
   }
   result.machine =
       entry.system.is_like(tonight.system) ? machine : Machine{.cpu = entry.system.description};
@@ -63,8 +64,7 @@ void drop_redefined_metrics(CaseResult& result, const Entry& then, const Entry& 
 }
 
 /// Empty if the file cannot be read.
-std::map<CaseIdentity, CaseResult> read_cases(const Entry& entry,
-                                              std::vector<std::string>& warnings) {
+std::map<CaseIdentity, CaseResult> read_cases(const Entry& entry, std::set<std::string>& warnings) {
   std::map<CaseIdentity, CaseResult> cases;
   try {
     Results stored = read_results(entry.results_file);
@@ -73,77 +73,73 @@ std::map<CaseIdentity, CaseResult> read_cases(const Entry& entry,
       std::swap(cases[case_identity(result)], result);
     }
   } catch (const InputError& error) {
-    warnings.push_back(std::string(error.what()) + " That night's medians stand in for it.");
+    warnings.insert(std::string(error.what()) + " That night's medians stand in for it.");
   }
   return cases;
 }
 
-}  // namespace
-
-std::vector<CaseInNight> CaseOrigin::sources() const {
-  std::vector<CaseInNight> all{main, resident, phases};
-  for (const auto& [name, source] : figures) all.push_back(source);
-  return all;
-}
-
-StoredCases::StoredCases(const Track& track, const std::vector<CaseOrigin>& origins,
-                         const Entry& tonight, const Machine& machine,
-                         std::vector<std::string>& warnings) {
-  std::map<std::string, std::vector<CaseInNight>> by_entry;
-  for (const CaseOrigin& origin : origins) {
-    for (const CaseInNight& source : origin.sources()) by_entry[source.entry->id].push_back(source);
-  }
-  for (const auto& [id, sources] : by_entry) {
-    std::map<CaseIdentity, CaseResult> stored = read_cases(*sources[0].entry, warnings);
-    for (const CaseInNight& source : sources) {
-      if (cases_.contains(source.reading)) continue;
-      const auto found = stored.find(case_identity(track.cases[source.reading->case_index]));
-      CaseResult& result = cases_[source.reading];
-      const bool is_stored = found != stored.end() && !found->second.samples.empty();
-      result = is_stored ? std::move(found->second)
-                         : case_from_night_file(track, source, tonight, machine);
-      drop_redefined_metrics(result, *source.entry, tonight);
-    }
-  }
-}
-
-CaseResult StoredCases::case_of(const CaseOrigin& origin) const {
-  CaseResult result = cases_.at(origin.main.reading);
+CaseResult compose_case(const CaseOrigin& origin,
+                        const std::map<const Reading*, CaseResult>& cases) {
+  CaseResult result = cases.at(origin.main.reading);
+  const std::vector<CaseInNight> sources = origin.sources();
+  if (std::ranges::count(sources, origin.main) == std::ssize(sources)) return result;
   result.samples.resize(std::max<std::size_t>(telling_samples(result).size(), 1));
-  if (origin.resident != origin.main) {
-    const CaseResult& other = cases_.at(origin.resident.reading);
+  if (origin.rss_and_time != origin.main) {
+    const CaseResult& other = cases.at(origin.rss_and_time.reading);
     result.machine = other.machine;
     result.bound_allocator = other.bound_allocator;
     for (Sample& sample : result.samples) {
       sample.rss_and_time_from = other.samples[0].rss_and_time_from;
     }
-    for (const MetricKey& figure : figures_in(result)) {
-      if (depends_on_machine(figure.metric)) take_figure(result, figure, other);
+    for (const MetricKey& figure : metric_keys_in(result)) {
+      if (depends_on_machine(figure.metric)) take_metric(result, figure, other);
     }
   }
-  for (const auto& [name, source] : origin.figures) {
-    take_figure(result, figure_named(name), cases_.at(source.reading));
+  for (const auto& [name, source] : origin.metrics) {
+    take_metric(result, metric_key_of(name), cases.at(source.reading));
   }
   // A night file has only the phases that were in the gate then, so its Level may have begun late.
-  const CaseResult& first = cases_.at(origin.phases.reading);
-  for (const MetricKey& figure : figures_in(first)) {
+  const CaseResult& first = cases.at(origin.phases.reading);
+  for (const MetricKey& figure : metric_keys_in(first)) {
     if (!figure.phase || depends_on_machine(figure.metric)) continue;
     const std::optional<double> then = median(values_of(first, figure));
-    if (!origin.figures.contains(text_of(figure)) ||
+    if (!origin.metrics.contains(text_of(figure)) ||
         (then && then < median(values_of(result, figure)))) {
-      take_figure(result, figure, first);
+      take_metric(result, figure, first);
     }
   }
   return result;
 }
 
-Results StoredCases::results_of(const std::vector<CaseOrigin>& origins) const {
+}  // namespace
+
+std::vector<CaseInNight> CaseOrigin::sources() const {
+  std::vector<CaseInNight> all{main, rss_and_time, phases};
+  for (const auto& [name, source] : metrics) all.push_back(source);
+  return all;
+}
+
+Results stored_results(const Track& track, const std::vector<CaseOrigin>& origins,
+                       const Entry& tonight, const Machine& machine,
+                       std::set<std::string>& warnings) {
+  std::map<const Entry*, std::map<const Reading*, CaseInNight>> by_entry;
+  for (const CaseOrigin& origin : origins) {
+    for (const CaseInNight& source : origin.sources())
+      by_entry[source.entry][source.reading] = source;
+  }
+  std::map<const Reading*, CaseResult> cases;
+  for (const auto& [entry, sources] : by_entry) {
+    std::map<CaseIdentity, CaseResult> stored = read_cases(*entry, warnings);
+    for (const auto& [reading, source] : sources) {
+      CaseResult& result = cases[reading] =
+          std::move(stored[track.cases[reading->case_index].identity()]);
+      if (result.samples.empty()) result = case_from_night_file(track, source, tonight, machine);
+      drop_redefined_metrics(result, *entry, tonight);
+    }
+  }
   Results results;
   for (const CaseOrigin& origin : origins) {
-    const std::vector<CaseInNight> sources = origin.sources();
-    const bool is_one_night = std::ranges::count(sources, origin.main) == std::ssize(sources);
-    results.cases.push_back(is_one_night ? cases_.at(origin.main.reading) : case_of(origin));
-    results.machine = machine_of(results, results.cases.back());
+    results.machine = machine_of(results, results.cases.emplace_back(compose_case(origin, cases)));
   }
   return results;
 }

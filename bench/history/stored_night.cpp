@@ -8,7 +8,6 @@
 #include "history/history_files.hpp"
 #include "history/hosts.hpp"
 #include "history/layout.hpp"
-#include "history/night_order.hpp"
 #include "history/readings.hpp"
 
 namespace peakmark {

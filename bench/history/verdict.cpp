@@ -17,12 +17,12 @@ CaseOrigin whole(const CaseInNight& source) { return {source, source, source}; }
 CaseOrigin baseline_origin(const CaseInNight& first,
                            const std::map<std::string, MetricBaseline>& gated) {
   CaseOrigin origin = whole(first);
-  for (const auto& [name, held] : gated) origin.figures[name] = held.source;
+  for (const auto& [name, held] : gated) origin.metrics[name] = held.source;
   if (gated.contains(metric::kPeakHeap)) origin.main = gated.at(metric::kPeakHeap).source;
   const auto resident = std::ranges::find_if(gated, [](const auto& figure) {
-    return depends_on_machine(figure_named(figure.first).metric);
+    return depends_on_machine(metric_key_of(figure.first).metric);
   });
-  origin.resident = resident != gated.end() ? resident->second.source : origin.main;
+  origin.rss_and_time = resident != gated.end() ? resident->second.source : origin.main;
   return origin;
 }
 
@@ -31,8 +31,9 @@ CaseOrigin previous_origin(const CaseInNight& previous, const CaseOrigin* baseli
                            const System& system) {
   CaseOrigin origin = whole(previous);
   if (baseline != nullptr && previous.reading->status == Status::ok &&
-      !previous.entry->system.is_like(system) && baseline->resident.entry->system.is_like(system)) {
-    origin.resident = baseline->resident;
+      !previous.entry->system.is_like(system) &&
+      baseline->rss_and_time.entry->system.is_like(system)) {
+    origin.rss_and_time = baseline->rss_and_time;
   }
   return origin;
 }
@@ -53,7 +54,7 @@ bool was_seen_whole(const Night& night) {
 /// compare() does not judge these, and a new kernel must not turn a red night green.
 bool is_unsettled(const CaseInNight& tonight, const std::string& name, const MetricBaseline& held,
                   const std::vector<Tolerance>& tolerances) {
-  const MetricKey figure = figure_named(name);
+  const MetricKey figure = metric_key_of(name);
   const Thresholds thresholds = thresholds_for(figure, tolerances);
   const double level = held.source.median_of(name).value();
   return held.is_exceeded && depends_on_machine(figure.metric) && !thresholds.is_for_any_machine &&
@@ -64,17 +65,15 @@ bool is_unsettled(const CaseInNight& tonight, const std::string& name, const Met
 void compare_with_stored(const StoredNight& tonight, const Results& results, Rules rules,
                          const CaseOrigins& last, const CaseOrigins& held, NightVerdict& verdict) {
   using enum NightCheck::Against;
-  CaseOrigins all = last;
-  all.insert(all.end(), held.begin(), held.end());
-  const StoredCases stored(tonight.track, all, tonight.entry(), results.machine, verdict.warnings);
   const bool has_measured = std::ranges::any_of(results.cases, [](const CaseResult& result) {
     return !values_of(result, metric::kPeakRss).empty();
   });
   const auto check = [&](NightCheck::Against against, const CaseOrigins& origins) {
-    NightCheck& made = verdict.checks.emplace_back(
-        NightCheck{.against = against, .base = stored.results_of(origins)});
+    NightCheck& made = verdict.checks.emplace_back(NightCheck{against});
+    made.base =
+        stored_results(tonight.track, origins, tonight.entry(), results.machine, verdict.warnings);
     for (const CaseOrigin& origin : origins) {
-      made.nights.insert({origin.main.night, origin.resident.night});
+      made.nights.insert({origin.main.night, origin.rss_and_time.night});
     }
     // Against the baseline, something must be judged. A first night must have measured something.
     rules.is_part_of_a_gate = against == previous || (against == nothing && has_measured);
@@ -82,7 +81,7 @@ void compare_with_stored(const StoredNight& tonight, const Results& results, Rul
     verdict.gate = std::max(verdict.gate, made.comparison.gate);
   };
   if (readings_in(last) == readings_in(held) && readings_in(held).size() == held.size()) {
-    return check(all.empty() ? nothing : both, held);
+    return check(held.empty() ? nothing : both, held);
   }
   if (!last.empty()) check(previous, last);
   if (!held.empty()) check(baseline, held);
@@ -101,8 +100,9 @@ void check_whole_night(const StoredNight& tonight, const Machine& machine, Night
   for (const Entry& entry : track.nights[night].entries) {
     for (const Reading& one : entry.readings) origins.push_back(whole({night, &entry, &one}));
   }
-  const StoredCases stored(track, origins, track.nights[night].first(), machine, verdict.warnings);
-  verdict.whole_night = WholeNight{night, check_assertions(stored.results_of(origins))};
+  const Results stored =
+      stored_results(track, origins, track.nights[night].first(), machine, verdict.warnings);
+  verdict.whole_night = WholeNight{night, check_assertions(stored)};
   verdict.gate = std::max(verdict.gate, gate_of(verdict.whole_night->assertions));
 }
 
@@ -113,9 +113,7 @@ NightVerdict judge_night(const StoredNight& tonight, const Results& results, con
   const Track& track = tonight.track;
   const Entry& entry = tonight.entry();
   std::set<CaseIdentity> planned;
-  for (const Case& spec : all_shards.cases) {
-    planned.insert(case_identity(spec.name, spec.params, spec.launch.allocator.name));
-  }
+  for (const Case& spec : all_shards.cases) planned.insert(spec.identity());
   std::vector<const Reading*> readings(track.cases.size());
   for (const Reading& reading : entry.readings) readings[reading.case_index] = &reading;
 
@@ -127,7 +125,7 @@ NightVerdict judge_night(const StoredNight& tonight, const Results& results, con
     const Reading* const own = readings[index];
     if (own != nullptr) {
       verdict.missing_nights.merge(baselines.missing_nights(index, tonight.lost_ids));
-    } else if (entry.shard != 1 || planned.contains(case_identity(track.cases[index]))) {
+    } else if (entry.shard != 1 || planned.contains(track.cases[index].identity())) {
       continue;
     }
     const std::optional<CaseInNight> first = baselines.first(index);

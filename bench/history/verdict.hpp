@@ -35,7 +35,7 @@ struct NightVerdict {
   std::set<std::string> missing_nights;
   /// Figures, as "CASE: METRIC", that had regressed when the system changed, and are still as high.
   std::vector<std::string> unsettled;
-  std::vector<std::string> warnings;
+  std::set<std::string> warnings;
   Gate gate = Gate::passed;
 };
 

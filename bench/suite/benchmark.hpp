@@ -57,11 +57,14 @@ struct Case {
   std::vector<std::string> run_arguments;
   /// Those that were in its name and parameters. Only `launch` and `setup` still hold any.
   Secrets secrets;
-  /// Set if the suite gives it a secret. No fingerprint holds one, so only the file shows a change.
+  /// Set if the suite may give it a secret. No fingerprint holds one, so only this shows a change.
   std::filesystem::path secrets_file;
 
   [[nodiscard]] std::string label() const {
     return case_label(name, params, launch.allocator.name);
+  }
+  [[nodiscard]] CaseIdentity identity() const {
+    return case_identity(name, params, launch.allocator.name);
   }
 };
 

@@ -30,7 +30,8 @@ Secrets all_secrets(const Case& spec) {
 
 void mask_secrets(const std::filesystem::path& suite_file, Case& spec) {
   const Secrets secrets = all_secrets(spec);
-  if (!secrets.marks.empty() && !suite_file.empty()) spec.secrets_file = absolute(suite_file);
+  const bool may_have_secret = !secrets.marks.empty() || !spec.launch.environment.empty();
+  if (may_have_secret && !suite_file.empty()) spec.secrets_file = absolute(suite_file);
   spec.run_arguments = secrets.masked(spec.run_arguments);
   spec.secrets.mask_identity(spec.name, spec.params);
   spec.secrets.mask_rules(spec.expectations);

@@ -81,6 +81,16 @@ def test_once_a_set_up_undoes_the_work_its_nights_can_improve(nights, first_setu
     assert codes(nights, 10, 10, 38, 38) == [0, 0, 1, 1]
 
 
+def test_a_set_up_that_was_stored_without_its_digest_is_not_taken_for_a_new_one(nights):
+    job = "test -e done || dd if=/dev/zero of=done count=1 bs=60M"
+    suite = f'[[benchmark]]\ncommand = ["sh", "-c", "{job}"]\nsetup = "true"\n'
+    (nights.folder / "suite.toml").write_text(suite)
+    nights.run()
+    nights.edit("night", lambda night: night["cases"][0].pop("setup_digest"))
+
+    assert [nights.code() for _ in range(3)] == [3, 3, 3]
+
+
 def test_uncommitted_experiments_do_not_become_the_level(nights):
     def set_last_night_s_checkout(is_dirty):
         file, text = list(nights.files("*.night.json").items())[-1]

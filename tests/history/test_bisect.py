@@ -147,7 +147,7 @@ def test_an_uncommitted_suite_in_a_new_folder_measures_every_commit(project, bis
         ([], {"build": "echo no compiler; false"}, "no compiler"),
         (["--build-timeout", "50ms"], {"build": "sleep 60"}, "timed out"),
         ([], {"build": "true"}, "./job"),
-        (["--case", "other"], {}, "none of the cases"),
+        (["--case", "other"], {}, "No case matches 'other'"),
         ([], {"cwd": "/"}, "inside a git checkout"),
     ],
 )
@@ -238,6 +238,8 @@ def test_code_that_is_loaded_from_the_checkout_is_the_commits(
 
     if can_mount():
         assert json.loads(found.stdout)["first_bad"] == project.commits[2], found.stderr
+    else:
+        assert found.returncode == 2
     assert re.search(rf"{top}/(src|out)/\w*shop", found.stderr)
     assert project.snapshot() == before
 

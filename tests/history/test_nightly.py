@@ -198,6 +198,17 @@ def test_a_night_does_not_resume_after_a_change(nights, tmp_path, change):
     assert nights.take_runs() == "ab"
 
 
+def test_a_night_does_not_resume_after_a_change_in_a_secret(nights, tmp_path):
+    suite = tmp_path / "suite.toml"
+    suite.write_text(suite.read_text().replace('"{part}"]', '"{part}", "--password=first-one"]'))
+    nights.interrupt_at("b")
+    nights.take_runs()
+
+    suite.write_text(suite.read_text().replace("first-one", "the-second"))
+
+    assert (nights.code(), nights.take_runs()) == (0, "ab")
+
+
 LIBRARY = "int kibibytes(void) { return N; }"
 # It touches its block, since a static program is measured only by its RSS.
 CALLER = """#include <stdlib.h>

@@ -102,7 +102,7 @@ void print_night(const Terminal& out, const std::string& history, const StoredNi
   if (verdict.whole_night) print_whole_night(out, tonight, *verdict.whole_night);
   out.line();
   print_history_warnings(tonight.warnings);
-  print_history_warnings(verdict.warnings);
+  print_history_warnings({verdict.warnings.begin(), verdict.warnings.end()});
   print_place(out, tonight);
 
   const std::string accept = accept_line(history, tonight.id);

@@ -14,11 +14,11 @@ add_library(peakmark_predict STATIC
   prediction_file.cpp
   process_tree.cpp
   series.cpp
-  sites/holdings.cpp
   sites/moments.cpp
   sites/peak_model.cpp
   sites/site_laws.cpp
   sites/site_names.cpp
+  sites/usage.cpp
   targets.cpp)
 target_link_libraries(peakmark_predict PUBLIC peakmark_suite)
 

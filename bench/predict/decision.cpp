@@ -55,26 +55,27 @@ std::optional<Interval> host_of_one_process(const Estimators& estimators, const 
   return *host += Interval{blocks * kHeaderBytes, 0, blocks * kMostOverheadBytes};
 }
 
-void find_largest_fit(const Estimators& estimators, const Series& series, const Path& path,
-                      Decision& decision) {
+void find_largest_fit(const Estimators& estimators, const Question& question, Decision& decision) {
   const auto fits = [&](double size) {
-    Point point = path.target;
-    point[path.axis] = size;
+    Point point = question.target;
+    point[question.axis] = size;
     const std::optional<Interval> needed = estimators.needed(decision.memory, point);
     return needed && needed->high <= static_cast<double>(decision.budget_bytes);
   };
-  const double target = path.target[path.axis];
-  double size = fits(target) ? target : sizes_of(series, path.axis).front();
+  const double target = question.target[question.axis];
+  double size = fits(target) ? target : sizes_of(question.series, question.axis).front();
   if (!fits(size)) return;
   for (; fits(2 * size); size *= 2) {
-    decision.fits_at_any_size = size >= kAnySizeReach * std::max(target, path.top[path.axis]);
+    decision.fits_at_any_size =
+        size >= kAnySizeReach * std::max(target, question.series.top[question.axis]);
     if (decision.fits_at_any_size) return;
   }
   decision.largest_fitting_size = last_size_where(size, 2 * size, fits);
 }
 
-std::string next_step(const Decision& decision, const Series& series, const Path& path,
-                      const std::string& axis) {
+std::string next_step(const Decision& decision, const Question& question) {
+  const Series& series = question.series;
+  const std::string& axis = series.parameters[question.axis];
   const auto lacks_lifetimes = [](const Series::Run& run) {
     return std::ranges::none_of(run.result->profile.processes, [](const Process& process) {
       return std::ranges::any_of(process.sites,
@@ -86,8 +87,8 @@ std::string next_step(const Decision& decision, const Series& series, const Path
     return "Measure again with `peakmark predict` or `peakmark run --stacks`, which record each "
            "site's lifetime.";
   }
-  const double top = path.top[path.axis];
-  const double target = path.target[path.axis];
+  const double top = question.series.top[question.axis];
+  const double target = question.target[question.axis];
   double size = 4 * top;
   if (const std::optional<Interval>& interval = decision.needed_bytes) {
     // The doubt shrinks with the distance that is left, until the budget is outside it.
@@ -101,7 +102,7 @@ std::string next_step(const Decision& decision, const Series& series, const Path
     return fmt::format("Only the job itself can tell: run {}={:.15g}.", axis, target);
   }
   const auto is_whole = [](double one) { return one == std::floor(one); };
-  if (size >= 100 || std::ranges::all_of(sizes_of(series, path.axis), is_whole)) {
+  if (size >= 100 || std::ranges::all_of(sizes_of(series, question.axis), is_whole)) {
     return fmt::format("Add a run at {}={:.15g}.", axis, std::round(size));
   }
   return fmt::format("Add a run at {}={:.3g}.", axis, size);
@@ -109,12 +110,12 @@ std::string next_step(const Decision& decision, const Series& series, const Path
 
 }  // namespace
 
-Estimators::Estimators(const Series& series, const SiteNames& names, const Path& path)
-    : heap(estimate_peak(series, Memory::heap, names, path)),
-      mapped(estimate_peak(series, Memory::mapped, names, path)),
-      device(estimate_peak(series, Memory::device, names, path)),
-      rss(estimate_rss(series, heap, mapped, path)),
-      tree(series) {}
+Estimators::Estimators(const Question& question)
+    : heap(estimate_peak(question, Memory::heap)),
+      mapped(estimate_peak(question, Memory::mapped)),
+      device(estimate_peak(question, Memory::device)),
+      rss(estimate_rss(question, heap, mapped)),
+      tree(question.series) {}
 
 std::optional<Interval> Estimators::needed(std::string_view memory, const Point& point) const {
   for (std::size_t i = 0; i < kPredictedPeaks.size(); ++i) {
@@ -124,22 +125,21 @@ std::optional<Interval> Estimators::needed(std::string_view memory, const Point&
   return largest ? tree.whole_job(*largest, point) : std::nullopt;
 }
 
-Decision decide(const Budget& budget, const Estimators& estimators, const Series& series,
-                const Path& path, const std::string& axis) {
+Decision decide(const Budget& budget, const Estimators& estimators, const Question& question) {
   Decision decision{.budget_bytes = budget.bytes,
                     .memory = budget.memory,
-                    .needed_bytes = estimators.needed(budget.memory, path.target)};
+                    .needed_bytes = estimators.needed(budget.memory, question.target)};
   const auto limit = static_cast<double>(budget.bytes);
   const std::optional<Interval>& interval = decision.needed_bytes;
   if (interval ? interval->low > limit
-               : measured_need(estimators, budget.memory, path.target) > limit) {
+               : measured_need(estimators, budget.memory, question.target) > limit) {
     decision.verdict = Fit::exceeds;
   } else if (interval && interval->high <= limit) {
     decision.verdict = Fit::fits;
   } else {
-    decision.next_step = next_step(decision, series, path, axis);
+    decision.next_step = next_step(decision, question);
   }
-  find_largest_fit(estimators, series, path, decision);
+  find_largest_fit(estimators, question, decision);
   return decision;
 }
 

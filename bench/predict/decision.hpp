@@ -23,7 +23,7 @@ struct Estimators {
   Estimator rss;
   ProcessTree tree;
 
-  Estimators(const Series& series, const SiteNames& names, const Path& path);
+  explicit Estimators(const Question& question);
   Estimators(const Estimators&) = delete;
   Estimators& operator=(const Estimators&) = delete;
 
@@ -34,7 +34,7 @@ struct Estimators {
 };
 
 [[nodiscard]] Decision decide(const Budget& budget, const Estimators& estimators,
-                              const Series& series, const Path& path, const std::string& axis);
+                              const Question& question);
 
 /// For Slurm's `--mem`: the high end of the host memory and a tenth more, in binary units.
 [[nodiscard]] std::string scheduler_memory(const Interval& host);

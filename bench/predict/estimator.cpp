@@ -41,14 +41,15 @@ double miss_of(const Interval& interval, double bytes) {
 
 /// The places of the runs that the largest is predicted from: those an octave below it if there
 /// are enough. Empty if there are too few in any case.
-std::vector<std::size_t> runs_before_holdout(const Series& series, std::size_t axis) {
-  const std::vector<double> sizes = sizes_of(series, axis);
+std::vector<std::size_t> runs_before_holdout(const Question& question) {
+  const Series& series = question.series;
+  const std::vector<double> sizes = sizes_of(series, question.axis);
   const bool is_grid = series.runs.size() >= 2 * sizes.size();
   if (sizes.size() < 4 && !is_grid) return {};
   const double limit = sizes.size() < 4 ? sizes.back() : std::max(sizes.back() / 2, sizes[2]);
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i + 1 < series.runs.size(); ++i) {
-    if (series.runs[i].at[axis] <= limit) kept.push_back(i);
+    if (series.runs[i].at[question.axis] <= limit) kept.push_back(i);
   }
   return kept;
 }
@@ -78,14 +79,14 @@ void adopt(const std::function<Interval(const Point&)>& model, double least_doub
   };
 }
 
-void fit_peak(const std::vector<RunSites>& all, const SiteNames& names, const Series& series,
-              const Path& path, double least_doubt, Estimator& estimator) {
+void fit_peak(const Question& question, const std::vector<RunSites>& all, double least_doubt,
+              Estimator& estimator) {
   Runs runs;
   for (const RunSites& run : all) runs.push_back(&run);
-  const auto peak = std::make_shared<const PeakModel>(runs, names, path.target);
+  const auto peak = std::make_shared<const PeakModel>(runs, question.sites, question.target);
   Runs earlier;
-  for (const std::size_t i : runs_before_holdout(series, path.axis)) earlier.push_back(runs[i]);
-  const auto miss_from = [&names, &last = all.back()](const Runs& some) {
+  for (const std::size_t i : runs_before_holdout(question)) earlier.push_back(runs[i]);
+  const auto miss_from = [&names = question.sites, &last = all.back()](const Runs& some) {
     return std::max(0.0, miss_of(PeakModel(some, names, last.at).at(last.at), last.peak_bytes));
   };
   if (!earlier.empty()) estimator.holdout_miss = miss_from(earlier);
@@ -93,18 +94,8 @@ void fit_peak(const std::vector<RunSites>& all, const SiteNames& names, const Se
     estimator.lasting_miss = miss_from({runs.begin(), runs.end() - 1});
   }
   estimator.peak = peak;
-  estimator.formula = [peak](const ParameterNames& parameters, const Point& point) {
-    return peak->formula(parameters, point);
-  };
+  estimator.formula = peak->formula(question.series.parameters, question.target);
   adopt([peak](const Point& point) { return peak->at(point); }, least_doubt, estimator);
-}
-
-/// For a program that the probe cannot see into.
-Estimator rss_alone(const Series& series, const Path& path, Estimator rss) {
-  std::vector<RunSites> runs;
-  for (const auto& [at, bytes] : rss.measured) runs.push_back({at, bytes});
-  fit_peak(runs, SiteNames({}), series, path, kLeastRssDoubt, rss);
-  return rss;
 }
 
 }  // namespace
@@ -115,25 +106,31 @@ std::optional<Interval> Estimator::at(const Point& point) const {
   return std::isfinite(interval.high) ? std::optional(interval) : std::nullopt;
 }
 
-Estimator estimate_peak(const Series& series, Memory memory, const SiteNames& names,
-                        const Path& path) {
+Estimator estimate_peak(const Question& question, Memory memory) {
+  const Series& series = question.series;
   Estimator estimator = start(series, peak_metric(memory));
   if (estimator.measured.empty()) return estimator;
   std::vector<RunSites> runs;
   for (std::size_t i = 0; i < series.runs.size(); ++i) {
-    RunSites& run = runs.emplace_back(sites_of_run(*series.runs[i].result, memory, names, i));
+    RunSites& run =
+        runs.emplace_back(sites_of_run(*series.runs[i].result, memory, question.sites, i));
     run.at = estimator.measured[i].at;
     run.peak_bytes = estimator.measured[i].bytes;
   }
-  fit_peak(runs, names, series, path, kLeastDoubt, estimator);
+  fit_peak(question, runs, kLeastDoubt, estimator);
   return estimator;
 }
 
-Estimator estimate_rss(const Series& series, const Estimator& heap, const Estimator& mapped,
-                       const Path& path) {
-  Estimator rss = start(series, metric::kPeakRss);
+Estimator estimate_rss(const Question& question, const Estimator& heap, const Estimator& mapped) {
+  Estimator rss = start(question.series, metric::kPeakRss);
   if (rss.measured.empty()) return rss;
-  if (heap.measured.empty() || mapped.measured.empty()) return rss_alone(series, path, rss);
+  if (heap.measured.empty() || mapped.measured.empty()) {
+    // The probe cannot see into the program.
+    std::vector<RunSites> runs;
+    for (const auto& [at, bytes] : rss.measured) runs.push_back({at, bytes});
+    fit_peak(question, runs, kLeastRssDoubt, rss);
+    return rss;
+  }
 
   Observations excess = rss.measured;
   std::vector<double> requested;
@@ -145,15 +142,16 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
   // It falls only if the program leaves some of its requests untouched.
   const double fall = excess.front().bytes - excess.back().bytes;
   if (fall > tolerance) {
-    rss.unknown_reason = std::string(
-        "The program does not touch all that it requests, so its RSS does not follow its heap.");
+    rss.unknown_reason =
+        "The program does not touch all that it requests, so its RSS does not follow its heap.";
     return rss;
   }
   const double growth = requested.back() - requested.front();
   const bool shows_growth = growth > 2 * tolerance;
-  const double later = heap.model(path.target).estimate + mapped.model(path.target).estimate;
+  const double later =
+      heap.model(question.target).estimate + mapped.model(question.target).estimate;
   if (!shows_growth && later > requested.back() + 2 * tolerance) {
-    rss.unknown_reason = std::string("The runs are too small to show how it follows the heap.");
+    rss.unknown_reason = "The runs are too small to show how it follows the heap.";
     return rss;
   }
   // Raised, so that its errors are weighed against the whole RSS.
@@ -161,7 +159,7 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
   for (Observation& run : excess) run.bytes += lift;
 
   Observations earlier;
-  for (const std::size_t i : runs_before_holdout(series, path.axis)) earlier.push_back(excess[i]);
+  for (const std::size_t i : runs_before_holdout(question)) earlier.push_back(excess[i]);
   if (!earlier.empty()) {
     Interval interval = find_law(earlier).at(excess.back().at);
     interval += Interval::exactly(requested.back() - lift);
@@ -184,17 +182,12 @@ Estimator estimate_rss(const Series& series, const Estimator& heap, const Estima
     return Interval{std::max(interval.estimate, 0.0), std::max(interval.low, 0.0),
                     std::max(interval.high, 0.0)};
   };
-  rss.formula = [law, lift](const ParameterNames& names, const Point& point) {
-    const double bytes = law.at(point).estimate - lift;
-    Curve rest;
-    if (law.shape == Law::Shape::curve && bytes > 0) {
-      rest = law.curve;
-      rest.add(Term{}, -lift);
-    } else {
-      rest.add(Term{}, std::abs(bytes));
-    }
-    return fmt::format("heap + mapped {} {}", bytes < 0 ? '-' : '+', rest.text(names, point));
-  };
+  const double rest_bytes = law.at(question.target).estimate - lift;
+  const bool is_curve = law.shape == Law::Shape::curve && rest_bytes > 0;
+  Curve rest = is_curve ? law.curve : Curve();
+  rest.add(Term{}, is_curve ? -lift : std::abs(rest_bytes));
+  rss.formula = fmt::format("heap + mapped {} {}", rest_bytes < 0 ? '-' : '+',
+                            rest.text(question.series.parameters, question.target));
   adopt(model, kLeastRssDoubt, rss);
   return rss;
 }

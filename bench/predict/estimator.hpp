@@ -17,7 +17,7 @@ struct Estimator {
   std::function<Interval(const Point&)> model;  ///< Empty if there is none.
   std::string unknown_reason;                   ///< Why there is none.
   std::shared_ptr<const PeakModel> peak;        ///< Null for RSS.
-  std::function<std::string(const ParameterNames&, const Point&)> formula;
+  std::string formula;                          ///< At the target.
   std::optional<double> holdout_miss;
   /// The miss that is taken to recur in each octave. The holdout's is not, if the runs in the top
   /// octave explain it, as when they show a cap.
@@ -28,12 +28,11 @@ struct Estimator {
   [[nodiscard]] std::optional<Interval> at(const Point& point) const;
 };
 
-/// All the runs must be ok, and `names` must have their stacks in the same order.
-[[nodiscard]] Estimator estimate_peak(const Series& series, Memory memory, const SiteNames& names,
-                                      const Path& path);
+/// All the runs must be ok.
+[[nodiscard]] Estimator estimate_peak(const Question& question, Memory memory);
 
 /// The heap and mappings, which must outlive it, plus a law for the rest of the RSS.
-[[nodiscard]] Estimator estimate_rss(const Series& series, const Estimator& heap,
-                                     const Estimator& mapped, const Path& path);
+[[nodiscard]] Estimator estimate_rss(const Question& question, const Estimator& heap,
+                                     const Estimator& mapped);
 
 }  // namespace peakmark::forecast

@@ -15,9 +15,9 @@ constexpr std::size_t kMostSites = 8;
 /// A site is listed if it is this much of the peak anywhere on the curve.
 constexpr double kLeastShare = 0.01;
 
-std::vector<double> curve_sizes(const Observations& measured, const Path& path) {
-  std::set<double> sizes = {path.target[path.axis]};
-  for (const Observation& run : measured) sizes.insert(run.at[path.axis]);
+std::vector<double> curve_sizes(const Observations& measured, const Question& question) {
+  std::set<double> sizes = {question.target[question.axis]};
+  for (const Observation& run : measured) sizes.insert(run.at[question.axis]);
   const double first = *sizes.begin();
   const double span = *sizes.rbegin() / first;
   for (int i = 1; i < kCurvePoints; ++i) {
@@ -31,10 +31,12 @@ std::size_t largest_of(const std::vector<double>& shares) {
   return static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
 }
 
-std::optional<double> takeover(const PeakModel& peak, std::size_t site, const Path& path,
+std::optional<double> takeover(const PeakModel& peak, std::size_t site, const Question& question,
                                const std::vector<CurvePoint>& curve) {
-  const auto leads = [&](double size) { return largest_of(peak.shares_at(path.at(size))) == site; };
-  const double target = path.target[path.axis];
+  const auto leads = [&](double size) {
+    return largest_of(peak.shares_at(question.at(size))) == site;
+  };
+  const double target = question.target[question.axis];
   for (std::size_t i = curve.size(); i-- > 0;) {
     if (curve[i].size >= target || leads(curve[i].size)) continue;
     const double before = curve[i].size >= 100 ? std::floor(curve[i].size) : curve[i].size;
@@ -45,14 +47,13 @@ std::optional<double> takeover(const PeakModel& peak, std::size_t site, const Pa
   return std::nullopt;
 }
 
-std::vector<SiteShare> site_shares(const PeakModel& peak, const Path& path,
-                                   const std::vector<CurvePoint>& curve,
-                                   const ParameterNames& parameters, const SiteNames& names) {
-  const std::vector<double> at_target = peak.shares_at(path.target);
+std::vector<SiteShare> site_shares(const PeakModel& peak, const Question& question,
+                                   const std::vector<CurvePoint>& curve) {
+  const std::vector<double> at_target = peak.shares_at(question.target);
   std::vector<std::vector<double>> along;
   std::vector<double> best_share(at_target.size());
   for (const CurvePoint& point : curve) {
-    const std::vector<double>& shares = along.emplace_back(peak.shares_at(path.at(point.size)));
+    const std::vector<double>& shares = along.emplace_back(peak.shares_at(question.at(point.size)));
     for (std::size_t site = 0; site < shares.size(); ++site) {
       best_share[site] =
           std::max(best_share[site], shares[site] / std::max(point.bytes.estimate, 1.0));
@@ -72,24 +73,23 @@ std::vector<SiteShare> site_shares(const PeakModel& peak, const Path& path,
   std::vector<SiteShare> sites;
   for (const std::size_t site : listed) {
     const SiteLaw& own = peak.sites()[site];
-    auto [blame, owner] = names.name_of(own.key);
-    SiteShare share{std::move(owner), std::move(blame), own.law.text(parameters, path.target),
-                    at_target[site]};
+    auto [blame, owner] = question.sites.name_of(own.key);
+    SiteShare share{std::move(owner), std::move(blame),
+                    own.law.text(question.series.parameters, question.target), at_target[site]};
     share.grows =
         own.law.shape == Law::Shape::steps || (own.law.is_found() && own.law.curve.cost() > 0);
-    if (sites.empty() && share.grows) share.takes_over_at = takeover(peak, site, path, curve);
+    if (sites.empty() && share.grows) share.takes_over_at = takeover(peak, site, question, curve);
     for (const std::vector<double>& shares : along) share.curve.push_back(shares[site]);
     sites.push_back(std::move(share));
   }
   return sites;
 }
 
-std::string lawless_reason(const Estimator& estimator, const Point& target,
-                           const SiteNames& names) {
+std::string lawless_reason(const Estimator& estimator, const Question& question) {
   if (estimator.peak == nullptr) return "It, or the heap that it follows, fits no law.";
   for (const SiteLaw& site : estimator.peak->sites()) {
-    if (std::isfinite(site.at(target).high)) continue;
-    const Frame blame = names.name_of(site.key).blame;
+    if (std::isfinite(site.at(question.target).high)) continue;
+    const Frame blame = question.sites.name_of(site.key).blame;
     if (blame.function.empty()) break;
     return fmt::format("No law fits what {}{} holds.", blame.function,
                        blame.line == 0 ? "" : fmt::format(" at {}:{}", blame.file, blame.line));
@@ -110,26 +110,25 @@ double last_size_where(double holds_at, double fails_at, const std::function<boo
   return holds_at;
 }
 
-MetricPrediction explain(const Estimator& estimator, const Path& path,
-                         const ParameterNames& parameters, const SiteNames& names) {
+MetricPrediction explain(const Estimator& estimator, const Question& question) {
   MetricPrediction metric{.name = estimator.name,
-                          .bytes = estimator.at(path.target),
+                          .bytes = estimator.at(question.target),
                           .unknown_reason = estimator.unknown_reason,
                           .holdout_miss = estimator.holdout_miss,
                           .noise = estimator.noise};
   for (const auto& [at, bytes] : estimator.measured) {
-    metric.points.push_back({at[path.axis], bytes, at == path.at(at[path.axis])});
+    metric.points.push_back({at[question.axis], bytes, at == question.at(at[question.axis])});
   }
   if (!metric.bytes) {
-    if (estimator.model) metric.unknown_reason = lawless_reason(estimator, path.target, names);
+    if (estimator.model) metric.unknown_reason = lawless_reason(estimator, question);
     return metric;
   }
-  metric.formula = estimator.formula(parameters, path.target);
-  for (const double size : curve_sizes(estimator.measured, path)) {
-    if (const auto bytes = estimator.at(path.at(size))) metric.curve.push_back({size, *bytes});
+  metric.formula = estimator.formula;
+  for (const double size : curve_sizes(estimator.measured, question)) {
+    if (const auto bytes = estimator.at(question.at(size))) metric.curve.push_back({size, *bytes});
   }
   if (estimator.peak != nullptr) {
-    metric.sites = site_shares(*estimator.peak, path, metric.curve, parameters, names);
+    metric.sites = site_shares(*estimator.peak, question, metric.curve);
   }
   return metric;
 }

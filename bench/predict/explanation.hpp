@@ -6,8 +6,7 @@
 namespace peakmark::forecast {
 
 /// A metric at the target, with its formula, its curve and the sites that own it.
-[[nodiscard]] MetricPrediction explain(const Estimator& estimator, const Path& path,
-                                       const ParameterNames& parameters, const SiteNames& names);
+[[nodiscard]] MetricPrediction explain(const Estimator& estimator, const Question& question);
 
 /// The last size from `holds_at` towards `fails_at` for which `holds` is true. It is whole if
 /// both ends are.

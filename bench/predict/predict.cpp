@@ -49,25 +49,25 @@ std::optional<double> comparable_time(const Series& series, const std::vector<Se
 }
 
 Prediction predict_one(const Series& series, const SiteNames& names, const Target& target,
-                       const ParameterNames& parameters, const std::optional<Budget>& budget) {
-  const Path path(series, target.point);
+                       const std::optional<Budget>& budget) {
+  const Question question{series, names, target.point};
   Prediction prediction{.name = series.name,
                         .allocator = series.allocator,
                         .params = series.setting,
                         .at = target.at,
-                        .axis = parameters[path.axis],
-                        .is_axis_in_bytes = is_in_bytes(series, target.at[path.axis]),
-                        .target_size = target.point[path.axis],
-                        .largest_measured_size = series.top[path.axis]};
+                        .axis = series.parameters[question.axis],
+                        .is_axis_in_bytes = is_in_bytes(series, target.at[question.axis]),
+                        .target_size = target.point[question.axis],
+                        .largest_measured_size = series.top[question.axis]};
   if (const CaseResult* const failed = failed_run(series)) {
     give_up(*failed, budget, prediction);
     return prediction;
   }
-  const Estimators estimators(series, names, path);
+  const Estimators estimators(question);
   for (const Estimator* estimator : estimators.all()) {
-    prediction.metrics.push_back(explain(*estimator, path, parameters, names));
+    prediction.metrics.push_back(explain(*estimator, question));
   }
-  if (budget) prediction.decision = decide(*budget, estimators, series, path, prediction.axis);
+  if (budget) prediction.decision = decide(*budget, estimators, question);
   prediction.host_bytes = estimators.needed("host", target.point);
   if (prediction.host_bytes) prediction.scheduler_memory = scheduler_memory(*prediction.host_bytes);
   prediction.assumptions = assumptions_of(series, target, estimators);
@@ -85,7 +85,7 @@ std::vector<Prediction> predict(const std::vector<CaseResult>& runs, const Targe
     for (const Series::Run& run : series.runs) tables.push_back(&run.result->profile.stacks);
     const SiteNames names(tables);
     for (const Target& target : targets.all) {
-      predictions.push_back(predict_one(series, names, target, targets.names, budget));
+      predictions.push_back(predict_one(series, names, target, budget));
       if (failed_run(series) == nullptr) {
         predictions.back().wall_seconds = comparable_time(series, all);
       }

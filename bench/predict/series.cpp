@@ -69,7 +69,7 @@ std::vector<Series> split_into_series(const std::vector<CaseResult>& cases,
     const Parameters setting = setting_of(result.params, targets.names);
     const auto [place, is_new] =
         places.try_emplace(case_identity(result.name, setting, result.allocator.name), all.size());
-    if (is_new) all.push_back({result.name, result.allocator.name, setting});
+    if (is_new) all.push_back({result.name, result.allocator.name, setting, targets.names});
     all[place->second].runs.push_back({*point, &result});
   }
   if (all.empty()) reject_names(cases, targets.names);
@@ -86,17 +86,15 @@ std::vector<double> sizes_of(const Series& series, std::size_t dimension) {
   return {sizes.begin(), sizes.end()};
 }
 
-Path::Path(const Series& series, const Point& target_point)
-    : top(series.top), target(target_point) {
-  double furthest = 0;
-  for (std::size_t i = 0; i < kMaxDimensions; ++i) {
-    if (sizes_of(series, i).size() == 1 || target[i] / top[i] <= furthest) continue;
-    furthest = target[i] / top[i];
-    axis = i;
-  }
+std::size_t Question::furthest_axis() const {
+  const auto reach = [&](std::size_t i) {
+    return sizes_of(series, i).size() == 1 ? 0 : target[i] / series.top[i];
+  };
+  return std::ranges::max({0, 1, 2}, {}, reach);
 }
 
-Point Path::at(double size) const {
+Point Question::at(double size) const {
+  const Point& top = series.top;
   Point point = target;
   point[axis] = size;
   if (size >= target[axis] || target[axis] <= top[axis]) return point;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "predict/sites/site_names.hpp"
 #include "predict/targets.hpp"
 
 namespace peakmark::forecast {
@@ -17,8 +18,9 @@ struct Series {
   std::string name;
   std::string allocator;
   Parameters setting;
-  std::vector<Run> runs;  ///< At distinct points, smallest first.
-  Point top{};            ///< The largest value of each parameter.
+  ParameterNames parameters;  ///< Those to predict over.
+  std::vector<Run> runs;      ///< At distinct points, smallest first.
+  Point top{};                ///< The largest value of each parameter.
 };
 
 /// Leaves out cases that lack one of the parameters. Throws InputError if all do, or if a series
@@ -29,15 +31,19 @@ struct Series {
 /// The distinct values of one parameter, rising.
 [[nodiscard]] std::vector<double> sizes_of(const Series& series, std::size_t dimension);
 
-/// The line along which a prediction is drawn and explained.
-struct Path {
-  std::size_t axis = 0;  ///< The parameter that is extrapolated furthest.
-  Point top{};
-  Point target{};
+/// What a series will need at a target.
+struct Question {
+  const Series& series;
+  const SiteNames& sites;  ///< With the stacks of the series' runs, in their order.
+  Point target;
+  std::size_t axis = furthest_axis();  ///< The parameter that is extrapolated furthest.
 
-  Path(const Series& series, const Point& target_point);
-  /// The other parameters go from `top` to `target` as the axis does.
+  /// On the line along which the answer is drawn: the other parameters go from their largest run to
+  /// their target as the axis does.
   [[nodiscard]] Point at(double size) const;
+
+ private:
+  [[nodiscard]] std::size_t furthest_axis() const;
 };
 
 }  // namespace peakmark::forecast

@@ -1,7 +1,9 @@
-#include "predict/laws/curve_search.hpp"
+// Chooses among the curves that fit some observations.
 
 #include <algorithm>
 #include <cmath>
+
+#include "predict/laws/curve.hpp"
 
 namespace peakmark::forecast {
 namespace {
@@ -27,10 +29,6 @@ bool only_adds_constant(const Curve& longer, const Curve& shorter) {
   return std::ranges::is_permutation(longer.terms(), terms);
 }
 
-bool has_same_terms(const Curve& curve, const std::vector<Term>& terms) {
-  return std::ranges::is_permutation(curve.terms(), terms);
-}
-
 /// The best curves that are one of `starts` and one more term, best first.
 Curves lengthen(const Observations& observations, const std::vector<std::vector<Term>>& starts,
                 const std::vector<Term>& candidates) {
@@ -47,7 +45,9 @@ Curves lengthen(const Observations& observations, const std::vector<std::vector<
   Curves kept;
   for (Curve& curve : all) {
     const std::vector<Term> terms = curve.terms();
-    const auto is_same = [&](const Curve& other) { return has_same_terms(other, terms); };
+    const auto is_same = [&](const Curve& other) {
+      return std::ranges::is_permutation(other.terms(), terms);
+    };
     if (std::ranges::none_of(kept, is_same)) kept.push_back(std::move(curve));
     if (kept.size() == kBeamWidth) break;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "predict/laws/curve_search.hpp"
 #include "predict/laws/law.hpp"
 
 namespace peakmark::forecast {
@@ -139,17 +138,18 @@ void allow_for_creep(const Observations& observations, Law& law) {
 }
 
 /// Sets the parameters that never change the bytes to 1, and keeps one of each observation.
-void drop_idle_parameters(Observations& observations, Law& law) {
+void drop_irrelevant_parameters(Observations& observations, Law& law) {
   for (const std::size_t dimension : varying_dimensions(observations)) {
     Observations merged = observations;
     for (Observation& one : merged) one.at[dimension] = 1;
     std::ranges::sort(merged);
     merged.erase(std::unique(merged.begin(), merged.end()), merged.end());
-    const bool is_idle = merged.size() > 1 && merged.size() < observations.size() &&
-                         std::ranges::adjacent_find(merged, {}, &Observation::at) == merged.end();
-    if (!is_idle) continue;
+    const bool is_irrelevant =
+        merged.size() > 1 && merged.size() < observations.size() &&
+        std::ranges::adjacent_find(merged, {}, &Observation::at) == merged.end();
+    if (!is_irrelevant) continue;
     observations = std::move(merged);
-    law.is_idle[dimension] = true;
+    law.is_irrelevant[dimension] = true;
   }
 }
 
@@ -177,7 +177,7 @@ Law find_law(Observations observations) {
   Law law{.top = largest_point(observations), .most_bytes = most_bytes(observations)};
   if (observations.size() < 2) return law;
 
-  drop_idle_parameters(observations, law);
+  drop_irrelevant_parameters(observations, law);
   const Point top = largest_point(observations);
   CurveChoice choice = choose_curve(observations);
   if (choice.best.is_exact()) {

@@ -33,7 +33,7 @@ Interval Law::at(const Point& point) const {
   }
   Point on_head = point;
   for (std::size_t i = 0; i < kMaxDimensions; ++i) {
-    if (is_idle[i]) on_head[i] = 1;
+    if (is_irrelevant[i]) on_head[i] = 1;
   }
   if (!head.empty() && on_head < head.back().at) return interpolate(head, on_head);
   Interval interval = Interval::exactly(curve.at(point));

@@ -33,7 +33,7 @@ struct Law {
   std::optional<double> possible_cap;
   /// With one parameter, the observations up to the first that follows the curve, in order.
   Observations head;
-  std::array<bool, kMaxDimensions> is_idle{};  ///< Such a parameter is 1 in `head`.
+  std::array<bool, kMaxDimensions> is_irrelevant{};  ///< Such a parameter is 1 in `head`.
   Point top{};
   double most_bytes = 0;
 

@@ -51,7 +51,8 @@ SizeUnit size_unit_of(const Series& series, const std::string& name, std::size_t
 }
 
 /// Points between the series' own, in the top octave of each parameter, where steps would show.
-std::vector<Parameters> points_between(const Series& series, const ParameterNames& names) {
+std::vector<Parameters> points_between(const Series& series) {
+  const ParameterNames& names = series.parameters;
   const Series::Run& largest = series.runs.back();
   std::vector<Parameters> points;
   for (std::size_t dimension = 0; dimension < names.size(); ++dimension) {
@@ -226,12 +227,12 @@ std::vector<Case> PredictionRuns::cases_between(const Results& results) const {
   if (is_out_of_time()) return {};
   std::set<CaseIdentity> wanted;
   std::set<Parameters> sizes;
-  const auto is_ok = [](const forecast::Series::Run& run) {
+  const auto is_ok = [](const Series::Run& run) {
     return run.result->outcome.status == Status::ok;
   };
-  for (const forecast::Series& series : split_into_series(results.cases, targets_)) {
+  for (const Series& series : split_into_series(results.cases, targets_)) {
     if (!std::ranges::all_of(series.runs, is_ok)) continue;
-    for (Parameters& params : points_between(series, targets_.names)) {
+    for (Parameters& params : points_between(series)) {
       wanted.insert(case_identity(series.name, params, series.allocator));
       std::erase_if(params, [&](const Parameter& param) {
         return std::ranges::count(targets_.names, param.name) == 0;
@@ -244,9 +245,7 @@ std::vector<Case> PredictionRuns::cases_between(const Results& results) const {
     std::vector<Axis> axes;
     for (const auto& [name, value] : point) axes.push_back({name, {value}});
     for (Case& spec : plan_with(axes).cases) {
-      if (!wanted.contains(case_identity(spec.name, spec.params, spec.launch.allocator.name))) {
-        continue;
-      }
+      if (!wanted.contains(spec.identity())) continue;
       spec.repeats = 1;
       extra.push_back(std::move(spec));
     }

@@ -30,13 +30,13 @@ std::set<std::size_t> leading_sites(const Sites& sites, const Point& target) {
   std::vector<Coverage::Stretch> at_highest;
   for (const SiteLaw& site : sites) {
     later.push_back(site.at(target).high);
-    if (const auto& lifetime = site.holdings.back().lifetime) {
+    if (const auto& lifetime = site.usages.back().lifetime) {
       at_highest.push_back({lifetime->peak_tick, lifetime->fall_tick, site.at(target).estimate});
     }
   }
   const Coverage full(at_highest);
   const auto lifetime_of = [&](std::size_t i) {
-    return sites[i].holdings.back().lifetime.value_or(Lifetime{});
+    return sites[i].usages.back().lifetime.value_or(Lifetime{});
   };
   std::set<std::size_t> chosen;
   add_highest(
@@ -56,7 +56,7 @@ void fit_rest(const Runs& runs, const Sites& sites,
   for (std::size_t run = 0; run < runs.size(); ++run) {
     if (!totals[run]) continue;
     double bytes = *totals[run];
-    for (const std::size_t site : moment.full) bytes -= sites[site].holdings[run].bytes;
+    for (const std::size_t site : moment.full) bytes -= sites[site].usages[run].bytes;
     rest.push_back({runs[run]->at, std::max(bytes, 0.0)});
   }
   if (rest.size() >= std::min<std::size_t>(runs.size(), 3)) moment.rest = find_law(rest);
@@ -67,14 +67,14 @@ void fit_rest(const Runs& runs, const Sites& sites,
 /// is the one with most in all, so a total that has no room for both rules that out.
 bool may_join(const Sites& sites, std::size_t site, std::size_t leader, const Moment& moment) {
   bool overlaps = false;
-  for (std::size_t run = 0; run < sites[site].holdings.size(); ++run) {
-    const Holding& own = sites[site].holdings[run];
-    const Holding& lead = sites[leader].holdings[run];
+  for (std::size_t run = 0; run < sites[site].usages.size(); ++run) {
+    const Usage& own = sites[site].usages[run];
+    const Usage& lead = sites[leader].usages[run];
     if (!own.lifetime || !lead.lifetime || lead.is_full_at(own.lifetime->peak_tick)) continue;
     if (!own.may_live_during(lead.lifetime->peak_tick, lead.lifetime->fall_tick)) continue;
     double together = own.bytes;
     for (const std::size_t other : moment.full) {
-      const Holding& held = sites[other].holdings[run];
+      const Usage& held = sites[other].usages[run];
       if (held.is_full_at(lead.lifetime->fall_tick - 1)) together += held.bytes;
     }
     if (static_cast<double>(own.lifetime->total_bytes) < together) return false;
@@ -88,7 +88,7 @@ Moment peak_of_site(const Runs& runs, const Sites& sites, std::size_t leader,
   std::vector<std::optional<double>> totals(runs.size());
   std::vector<std::pair<std::size_t, std::int64_t>> ticks;
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    if (const auto& lifetime = sites[leader].holdings[run].lifetime) {
+    if (const auto& lifetime = sites[leader].usages[run].lifetime) {
       totals[run] = static_cast<double>(lifetime->total_bytes);
       ticks.emplace_back(run, lifetime->peak_tick);
     }
@@ -98,9 +98,9 @@ Moment peak_of_site(const Runs& runs, const Sites& sites, std::size_t leader,
     bool is_full = true;
     bool is_alive = site == leader;
     for (const auto& [run, tick] : ticks) {
-      const Holding& holding = sites[site].holdings[run];
-      is_full = is_full && (holding.bytes == 0 || holding.is_full_at(tick));
-      is_alive = is_alive || holding.may_live_during(tick, tick + 1);
+      const Usage& usage = sites[site].usages[run];
+      is_full = is_full && (usage.bytes == 0 || usage.is_full_at(tick));
+      is_alive = is_alive || usage.may_live_during(tick, tick + 1);
     }
     if (is_alive) (is_full ? moment.full : moment.partial).push_back(site);
   }
@@ -129,12 +129,12 @@ Moment peak_of_site(const Runs& runs, const Sites& sites, std::size_t leader,
 Moment measured_peak(const Runs& runs, const Sites& sites, bool has_lifetimes) {
   Moment moment;
   for (std::size_t site = 0; site < sites.size(); ++site) {
-    const std::vector<Holding>& holdings = sites[site].holdings;
-    const auto is_full = [](const Holding& one) { return one.bytes_at_peak == one.bytes; };
-    const auto holds_any = [](const Holding& one) { return one.bytes_at_peak > 0; };
-    if (std::ranges::all_of(holdings, is_full)) {
+    const std::vector<Usage>& usages = sites[site].usages;
+    const auto is_full = [](const Usage& one) { return one.bytes_at_peak == one.bytes; };
+    const auto holds_any = [](const Usage& one) { return one.bytes_at_peak > 0; };
+    if (std::ranges::all_of(usages, is_full)) {
       moment.full.push_back(site);
-    } else if (!has_lifetimes || std::ranges::any_of(holdings, holds_any)) {
+    } else if (!has_lifetimes || std::ranges::any_of(usages, holds_any)) {
       moment.partial.push_back(site);
     }
   }
@@ -148,13 +148,13 @@ Moment measured_peak(const Runs& runs, const Sites& sites, bool has_lifetimes) {
 
 /// All that is certain without lifetimes: the peak is at least one site's.
 Moment site_alone(const Runs& runs, const Sites& sites, std::size_t site) {
-  const std::vector<Holding>& holdings = sites[site].holdings;
+  const std::vector<Usage>& usages = sites[site].usages;
   Observations certain;
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    certain.push_back({runs[run]->at, holdings[run].certain_bytes});
+    certain.push_back({runs[run]->at, usages[run].certain_bytes});
   }
-  const auto is_certain = [](const Holding& one) { return one.certain_bytes == one.bytes; };
-  if (std::ranges::all_of(holdings, is_certain)) return {.full = {site}};
+  const auto is_certain = [](const Usage& one) { return one.certain_bytes == one.bytes; };
+  if (std::ranges::all_of(usages, is_certain)) return {.full = {site}};
   return {.partial = {site}, .rest = find_law(certain)};
 }
 
@@ -163,7 +163,7 @@ bool misses_measured_peak(const Runs& runs, const Sites& sites,
                           const std::set<std::size_t>& leaders) {
   for (std::size_t run = runs.size() / 2; run < runs.size(); ++run) {
     const auto is_at_peak = [&](std::size_t site) {
-      const auto& lifetime = sites[site].holdings[run].lifetime;
+      const auto& lifetime = sites[site].usages[run].lifetime;
       return lifetime &&
              static_cast<double>(lifetime->total_bytes) >= (1 - kSameTotal) * runs[run]->peak_bytes;
     };

@@ -54,7 +54,7 @@ std::vector<double> PeakModel::shares_at(const Point& point) const {
   // Only the partial sites' sum is known, unless this is the moment of the measured peak.
   double sum = 0;
   for (const std::size_t site : moment.partial) {
-    const Holding& last = sites_[site].holdings.back();
+    const Usage& last = sites_[site].usages.back();
     const bool is_known = moment.is_measured_peak && last.bytes > 0;
     sum += shares[site] =
         intervals[site].estimate * (is_known ? last.bytes_at_peak / last.bytes : 1);
@@ -70,7 +70,7 @@ double PeakModel::blocks_at(const Point& point) const {
   const std::vector<double> shares = shares_at(point);
   double blocks = 0;
   for (std::size_t site = 0; site < shares.size(); ++site) {
-    const Holding& last = sites_[site].holdings.back();
+    const Usage& last = sites_[site].usages.back();
     if (last.allocations < kManyAllocations) continue;
     blocks += shares[site] / std::max(last.allocated_bytes / last.allocations, 1.0);
   }

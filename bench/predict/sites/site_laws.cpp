@@ -56,7 +56,7 @@ double steady_power(const Observations& observations) {
 }
 
 /// A growing vector makes one more allocation for each doubling, and lets go of the old blocks.
-bool regrows(const Holding& small, const Holding& large) {
+bool regrows(const Usage& small, const Usage& large) {
   if (small.bytes <= 0 || large.bytes < 2 * small.bytes) return false;
   const bool allocates_seldom =
       large.allocations > small.allocations &&
@@ -77,10 +77,10 @@ class LawFinder {
     double largest_member = 0;
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       observations.push_back(
-          {runs_[i]->at, site.holdings.emplace_back(hold_together(members[i])).bytes});
+          {runs_[i]->at, site.usages.emplace_back(combined_usage(members[i])).bytes});
       for (const RunSite* member : members[i]) {
-        if (member->holding.bytes <= largest_member) continue;
-        largest_member = member->holding.bytes;
+        if (member->usage.bytes <= largest_member) continue;
+        largest_member = member->usage.bytes;
         site.key = member->key;
       }
     }
@@ -100,7 +100,7 @@ class LawFinder {
       site.minor_power = std::clamp(std::ceil(power - 0.2), 1.0, 3.0);
     }
     site.may_hide_steps = site.law.shape == Law::Shape::curve && are_octaves_apart(observations) &&
-                          regrows(site.holdings.front(), site.holdings.back());
+                          regrows(site.usages.front(), site.usages.back());
     if (is_last_try && largest_member < site.law.most_bytes / 2) site.key = SiteNames::kUnknown;
     return site;
   }

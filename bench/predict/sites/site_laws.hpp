@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "predict/laws/law.hpp"
-#include "predict/sites/holdings.hpp"
+#include "predict/sites/usage.hpp"
 
 namespace peakmark::forecast {
 
@@ -12,7 +12,7 @@ using Runs = std::vector<const RunSites*>;
 /// A site, or several that only follow a law together.
 struct SiteLaw {
   SiteKey key = SiteNames::kUnknown;  ///< Of its largest member.
-  std::vector<Holding> holdings;      ///< One for each run.
+  std::vector<Usage> usages;          ///< One for each run.
   Law law;
   /// It grows by moving to a larger block, and the runs were octaves apart, so they may all have
   /// stood on the same part of a step.

@@ -1,4 +1,4 @@
-#include "predict/sites/holdings.hpp"
+#include "predict/sites/usage.hpp"
 
 #include <algorithm>
 
@@ -15,13 +15,13 @@ void shift(Lifetime& lifetime, std::int64_t ticks) {
 void measure_unexplained(std::vector<RunSite>& sites) {
   std::vector<Coverage::Stretch> at_highest;
   for (const RunSite& site : sites) {
-    if (const auto& lifetime = site.holding.lifetime) {
-      at_highest.push_back({lifetime->peak_tick, lifetime->fall_tick, site.holding.bytes});
+    if (const auto& lifetime = site.usage.lifetime) {
+      at_highest.push_back({lifetime->peak_tick, lifetime->fall_tick, site.usage.bytes});
     }
   }
   const Coverage full(at_highest);
   for (RunSite& site : sites) {
-    if (const auto& lifetime = site.holding.lifetime) {
+    if (const auto& lifetime = site.usage.lifetime) {
       site.unexplained_bytes =
           std::max(0.0, static_cast<double>(lifetime->total_bytes) - full.at(lifetime->peak_tick));
     }
@@ -30,14 +30,14 @@ void measure_unexplained(std::vector<RunSite>& sites) {
 
 /// Finds the member's peak at which the members held most. Those that were alive but not at their
 /// own peak get as much as the total leaves for them.
-void find_joint_peak(std::span<const RunSite* const> members, Holding& joint) {
+void find_joint_peak(std::span<const RunSite* const> members, Usage& joint) {
   std::vector<Coverage::Stretch> at_highest;
   std::vector<Coverage::Stretch> spans;
-  Lifetime lifetime = *members[0]->holding.lifetime;
+  Lifetime lifetime = *members[0]->usage.lifetime;
   for (const RunSite* member : members) {
-    const Lifetime& own = *member->holding.lifetime;
-    at_highest.push_back({own.peak_tick, own.fall_tick, member->holding.bytes});
-    spans.push_back({own.first_tick, own.end_tick, member->holding.bytes});
+    const Lifetime& own = *member->usage.lifetime;
+    at_highest.push_back({own.peak_tick, own.fall_tick, member->usage.bytes});
+    spans.push_back({own.first_tick, own.end_tick, member->usage.bytes});
     lifetime.first_tick = std::min(lifetime.first_tick, own.first_tick);
     lifetime.end_tick = std::max(lifetime.end_tick, own.end_tick);
   }
@@ -45,7 +45,7 @@ void find_joint_peak(std::span<const RunSite* const> members, Holding& joint) {
   const Coverage alive(spans);
   joint.bytes = 0;
   for (const RunSite* member : members) {
-    const Lifetime& own = *member->holding.lifetime;
+    const Lifetime& own = *member->usage.lifetime;
     const double bytes =
         std::min(alive.at(own.peak_tick), full.at(own.peak_tick) + member->unexplained_bytes);
     if (std::pair(bytes, own.total_bytes) < std::pair(joint.bytes, lifetime.total_bytes)) continue;
@@ -55,8 +55,8 @@ void find_joint_peak(std::span<const RunSite* const> members, Holding& joint) {
     lifetime.total_bytes = own.total_bytes;
   }
   for (const RunSite* member : members) {
-    if (!member->holding.is_full_at(lifetime.peak_tick)) continue;
-    lifetime.fall_tick = std::min(lifetime.fall_tick, member->holding.lifetime->fall_tick);
+    if (!member->usage.is_full_at(lifetime.peak_tick)) continue;
+    lifetime.fall_tick = std::min(lifetime.fall_tick, member->usage.lifetime->fall_tick);
   }
   joint.certain_bytes = std::max(joint.certain_bytes, full.at(lifetime.peak_tick));
   if (joint.certain_bytes > joint.bytes) {
@@ -98,21 +98,21 @@ RunSites sites_of_run(const CaseResult& result, Memory memory, const SiteNames& 
     for (const Site& site : process.sites) {
       if (site.memory != memory || site.highest_bytes <= 0) continue;
       const auto bytes = static_cast<double>(site.highest_bytes);
-      Holding holding{bytes,
-                      bytes,
-                      &process == largest ? static_cast<double>(site.bytes_at_peak) : 0,
-                      static_cast<double>(site.allocations),
-                      static_cast<double>(site.allocated_bytes),
-                      site.lifetime};
-      if (holding.lifetime && holding.lifetime->end_tick < kMostTicks - start_tick) {
-        shift(*holding.lifetime, start_tick);
-        end_tick = std::max(end_tick, holding.lifetime->end_tick);
+      Usage usage{bytes,
+                  bytes,
+                  &process == largest ? static_cast<double>(site.bytes_at_peak) : 0,
+                  static_cast<double>(site.allocations),
+                  static_cast<double>(site.allocated_bytes),
+                  site.lifetime};
+      if (usage.lifetime && usage.lifetime->end_tick < kMostTicks - start_tick) {
+        shift(*usage.lifetime, start_tick);
+        end_tick = std::max(end_tick, usage.lifetime->end_tick);
       } else {
-        holding.lifetime.reset();
+        usage.lifetime.reset();
         bytes_without_lifetime += bytes;
       }
       all_bytes += bytes;
-      run.sites.push_back({names.key_of(table, site.stack), holding});
+      run.sites.push_back({names.key_of(table, site.stack), usage});
     }
     start_tick = end_tick;
   }
@@ -121,13 +121,13 @@ RunSites sites_of_run(const CaseResult& result, Memory memory, const SiteNames& 
   return run;
 }
 
-Holding hold_together(std::span<const RunSite* const> members) {
-  if (members.size() == 1) return members[0]->holding;
-  Holding joint;
+Usage combined_usage(std::span<const RunSite* const> members) {
+  if (members.size() == 1) return members[0]->usage;
+  Usage joint;
   std::vector<const RunSite*> timed;
   double untimed_bytes = 0;
   for (const RunSite* member : members) {
-    const Holding& own = member->holding;
+    const Usage& own = member->usage;
     joint.certain_bytes = std::max(joint.certain_bytes, own.bytes);
     joint.bytes_at_peak += own.bytes_at_peak;
     joint.allocations += own.allocations;

@@ -12,7 +12,7 @@
 namespace peakmark::forecast {
 
 /// The use that one site, or several taken as one, made of one kind of memory in one run.
-struct Holding {
+struct Usage {
   double bytes = 0;          ///< Its highest. For several sites, at most this.
   double certain_bytes = 0;  ///< And at least this.
   double bytes_at_peak = 0;
@@ -33,7 +33,7 @@ struct Holding {
 
 struct RunSite {
   SiteKey key = SiteNames::kUnknown;
-  Holding holding;
+  Usage usage;
   /// Of the total at its peak, what belongs to sites that were not at theirs.
   double unexplained_bytes = 0;
 };
@@ -53,7 +53,7 @@ struct RunSites {
                                     std::size_t table);
 
 /// Several sites of one run as one.
-[[nodiscard]] Holding hold_together(std::span<const RunSite* const> members);
+[[nodiscard]] Usage combined_usage(std::span<const RunSite* const> members);
 
 /// Sums of weights that each last for a stretch of ticks.
 class Coverage {

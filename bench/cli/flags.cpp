@@ -129,7 +129,10 @@ Flags placement_flags(Placement& placement) {
   SlurmOptions& slurm = placement.slurm;
   const Flag::Rules on_slurm{.needs = "--slurm"};
   return {
-      {"--shard K/N", &placement.shard, "Run only part K of N of the cases; see `merge`"},
+      // An empty one, as from an unset variable, must not run every case.
+      {"--shard K/N",
+       {[&](const std::string& typed) { placement.shard = typed; }, false},
+       "Run only part K of N of the cases; see `merge`"},
       {"--slurm", &placement.uses_slurm, "Run the cases as a Slurm job array, and wait for it"},
       {"--slurm-partition NAME", &slurm.partition, "Submit to this partition", on_slurm},
       {"--slurm-memory SIZE", &slurm.memory, "Ask for this much for each task", on_slurm},

@@ -13,6 +13,10 @@ foreach(target IN LISTS targets)
   endif()
   # Optimising instrumented code would take longer than the tests that run it.
   target_compile_options(${target} PRIVATE ${sanitizers} -O0 -g1)
+  # These checks double the code, and matter only where raw memory is read.
+  if(folder MATCHES "/bench/")
+    target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,vptr,pointer-overflow)
+  endif()
   target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
   target_link_options(${target} PRIVATE ${sanitizers})
 endforeach()

@@ -56,7 +56,9 @@ def units_by_source(build: Path) -> dict[Path, Unit]:
         sources = [unit.file]
         if unit.file.parent.name == "Unity":
             sources = re.findall(r'#include "(.*)"', unit.file.read_text())
-        units |= {Path(source).resolve(): unit for source in sources}
+        for source in sources:
+            # The product comes first, where a test compiles one of its files again.
+            units.setdefault(Path(source).resolve(), unit)
     return units
 
 

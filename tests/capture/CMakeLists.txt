@@ -1,2 +1,1 @@
 peakmark_add_test(capture_test SOURCES capture_test.cpp record_fuzz.cpp LIBRARIES peakmark_capture)
-set_target_properties(capture_test PROPERTIES UNITY_BUILD ON)

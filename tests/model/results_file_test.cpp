@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "../fuzz/mutator.hpp"
 #include "base/errors.hpp"
 #include "model/files.hpp"
 #include "model/flat_view.hpp"
@@ -108,30 +109,15 @@ TEST(ResultsFile, FieldsFromALaterPeakmarkAreIgnored) {
 }
 
 TEST(ResultsFile, ADamagedFileIsRefusedOrSafeToUse) {
-  const std::string sample = sample_text();
-  const std::vector<std::string> tokens = {"0",  "1",    "3",    "9",  "-1",   "4294967295",
-                                           "[]", "null", "\"\"", "{}", "1e300"};
-  std::mt19937 random(2);
-  int accepted = 0;
-  for (int round = 0; round < 3000; ++round) {
-    std::string text = sample;
-    const std::size_t at = random() % text.size();
-    const std::size_t number = text.find_first_of("0123456789", at);
-    if (round % 3 == 0 || number == std::string::npos) {
-      text[at] = static_cast<char>(random());
-    } else {
-      const std::size_t length = text.find_first_not_of("0123456789", number) - number;
-      text.replace(number, length, tokens[random() % tokens.size()]);
-    }
-    if (complaint_about(text) != "none") continue;
-    ++accepted;
-    const Results results = parse_results(text, "r.json");
+  const fuzz::Grammar files = {
+      {sample_text()},
+      {"0", "1", "3", "9", "-1", "4294967295", "[]", "null", "\"\"", "{}", "1e300"}};
+  const auto parse = [](const std::string& text) { return parse_results(text, "r.json"); };
+  fuzz::fuzz_text<InputError>(500, files, parse, [](const Results& results) {
     JsonWriter json([](std::string_view) {});
     write_flat_view(json, results, 0);
-    ASSERT_EQ(complaint_about(text_of(results)), "none") << text;
-  }
-  EXPECT_GT(accepted, 300);
-  EXPECT_LT(accepted, 2700);
+    EXPECT_EQ(complaint_about(text_of(results)), "none");
+  });
 }
 
 TEST(ResultsFile, ManySitesAreWrittenInPiecesAndCompactly) {

@@ -3,4 +3,3 @@ peakmark_add_test(probe_test
   SOURCES probe_tables_test.cpp "${probe}/base/arena.cpp" "${probe}/base/record_file.cpp"
     unwind_tables_fuzz.cpp "${probe}/stacks/eh_frame.cpp" "${probe}/stacks/unwind_rule.cpp"
   LIBRARIES peakmark_base system::dw)
-set_target_properties(probe_test PROPERTIES UNITY_BUILD ON)

@@ -116,8 +116,8 @@ int export_results(const ExportOptions& options) {
   for (const Results& run : runs) spare_inputs("The export", options.output, inputs_of(run));
   const Selection selection =
       format.scope == Scope::runs
-          ? select_runs(runs, choice)
-          : at_place(options.files[0], [&] { return select(runs[0], format.scope, choice); });
+          ? select(runs, format.scope, choice)
+          : at_place(options.files[0], [&] { return select(runs, format.scope, choice); });
 
   const auto produce = [&](const TextSink& sink) { format.write(selection, sink); };
   if (is_to_stdout) {

@@ -5,12 +5,11 @@
 
 #include "formats/csv_row.hpp"
 #include "formats/format_table.hpp"
-#include "model/names.hpp"
 
 namespace peakmark {
 namespace {
 
-struct Columns {
+struct CsvColumns {
   std::vector<std::string> params;  ///< In the order in which they first appear.
   std::set<std::string> metrics;
   std::set<std::string> counters;
@@ -29,55 +28,48 @@ struct Columns {
   }
 };
 
-std::string header(const Columns& columns) {
-  CsvRow row;
-  for (const char* name : {"time", "commit", "machine", "name", "allocator"}) row.text(name);
-  for (const std::string& name : columns.params) row.text("param." + name);
-  for (const char* name : {"repeat", "status", "phase"}) row.text(name);
-  for (const std::string& name : columns.metrics) row.text(name);
-  for (const std::string& name : columns.counters) row.text("counter." + name);
-  return row.line();
-}
-
-CsvRow identity(const Results& run, const CaseResult& result, const Columns& columns) {
-  CsvRow row;
-  row.text(run.started_at).text(run.git ? run.git->commit : "").text(run.machine.hostname);
-  row.text(result.name).text(result.allocator.name);
+void write_rows(const TextSink& sink, const CsvColumns& columns, const Results& run,
+                const CaseResult& result) {
+  CsvRow start;
+  start.text(run.started_at).text(run.git ? run.git->commit : "").text(run.machine.hostname);
+  start.text(result.name).text(result.allocator.name);
   for (const std::string& name : columns.params) {
     const auto found = std::ranges::find(result.params, name, &Parameter::name);
-    row.text(found == result.params.end() ? "" : found->value);
+    start.text(found == result.params.end() ? "" : found->value);
   }
-  return row;
-}
-
-std::string figures(CsvRow row, const Phase& part, const Counters& counters,
-                    const Columns& columns) {
-  row.text(part.name);
-  for (const std::string& name : columns.metrics) row.number(value_of(part.metrics, name));
-  for (const std::string& name : columns.counters) {
-    row.number(counters.contains(name) ? std::optional(counters.at(name)) : std::nullopt);
+  double repeat = 1;
+  for (const Sample& sample : result.samples) {
+    const auto write_row = [&](const Phase& part, const Counters& counters) {
+      CsvRow row = start;
+      row.number(repeat).text(name_of(sample.outcome.status)).text(part.name);
+      for (const std::string& name : columns.metrics) row.number(value_of(part.metrics, name));
+      for (const std::string& name : columns.counters) {
+        row.number(counters.contains(name) ? std::optional(counters.at(name)) : std::nullopt);
+      }
+      sink(row.line());
+    };
+    write_row({"", sample.metrics}, sample.counters);
+    for (const Phase& phase : sample.phases) write_row(phase, {});
+    ++repeat;
   }
-  return row.line();
 }
 
 }  // namespace
 
 void write_csv(const Selection& selection, const TextSink& sink) {
-  Columns columns;
+  CsvColumns columns;
   for (const SelectedRun& run : selection.runs) {
     for (const CaseResult* result : run.cases) columns.add(*result);
   }
-  sink(header(columns));
+  CsvRow header;
+  for (const char* name : {"time", "commit", "machine", "name", "allocator"}) header.text(name);
+  for (const std::string& name : columns.params) header.text("param." + name);
+  for (const char* name : {"repeat", "status", "phase"}) header.text(name);
+  for (const std::string& name : columns.metrics) header.text(name);
+  for (const std::string& name : columns.counters) header.text("counter." + name);
+  sink(header.line());
   for (const SelectedRun& run : selection.runs) {
-    for (const CaseResult* result : run.cases) {
-      double repeat = 0;
-      for (const Sample& sample : result->samples) {
-        CsvRow start = identity(*run.results, *result, columns);
-        start.number(++repeat).text(name_of(sample.outcome.status));
-        sink(figures(start, {"", sample.metrics}, sample.counters, columns));
-        for (const Phase& phase : sample.phases) sink(figures(start, phase, {}, columns));
-      }
-    }
+    for (const CaseResult* result : run.cases) write_rows(sink, columns, *run.results, *result);
   }
 }
 

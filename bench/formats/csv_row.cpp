@@ -1,7 +1,8 @@
 #include "formats/csv_row.hpp"
 
-#include "formats/figures.hpp"
-#include "formats/frame_name.hpp"
+#include <fmt/core.h>
+
+#include "model/utf8.hpp"
 
 namespace peakmark {
 namespace {
@@ -18,7 +19,7 @@ bool starts_a_formula(std::string_view text) {
 }  // namespace
 
 CsvRow& CsvRow::text(std::string_view content) {
-  const std::string plain = on_one_line(content);
+  const std::string plain = printable(content);
   std::string cell;
   for (std::size_t i = 0; i < plain.size(); ++i) {
     // Where the locale parts cells at semicolons, what follows one starts a cell, quotes or not.
@@ -31,7 +32,7 @@ CsvRow& CsvRow::text(std::string_view content) {
 }
 
 CsvRow& CsvRow::number(std::optional<double> value) {
-  cells_ += value ? "," + plain_number(*value) : ",";
+  cells_ += value ? fmt::format(",{}", *value) : ",";
   return *this;
 }
 

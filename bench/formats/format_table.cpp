@@ -1,36 +1,6 @@
 #include "formats/format_table.hpp"
 
-#include <fmt/core.h>
-
-#include "model/names.hpp"
-#include "model/summary.hpp"
-
 namespace peakmark {
-
-std::vector<std::string> tracker_caveats(const Selection& selection) {
-  std::vector<std::string> failed;
-  std::vector<std::string> unmeasured;
-  for (const SelectedRun& run : selection.runs) {
-    for (const CaseResult* result : run.cases) {
-      if (result->outcome.status != Status::ok) {
-        failed.push_back(case_label(*result));
-      } else if (values_of(*result, metric::kPeakHeap).empty() ||
-                 values_of(*result, metric::kPeakRss).empty()) {
-        unmeasured.push_back(case_label(*result));
-      }
-    }
-  }
-  std::vector<std::string> caveats;
-  const auto add = [&](std::string_view text, const std::vector<std::string>& labels) {
-    if (labels.empty()) return;
-    caveats.push_back(
-        fmt::format("{}: {}{}.", text, labels[0],
-                    labels.size() > 1 ? fmt::format(" and {} more", labels.size() - 1) : ""));
-  };
-  add("A case that is not ok has no figures", failed);
-  add("What was not measured is left out", unmeasured);
-  return caveats;
-}
 
 std::span<const Format> all_formats() {
   static constexpr Format kFormats[] = {

@@ -1,9 +1,6 @@
 // Google Benchmark's JSON: a row for each repeat, with the fields of its memory manager.
 
-#include <algorithm>
-
 #include "formats/format_table.hpp"
-#include "model/names.hpp"
 #include "model/summary.hpp"
 
 namespace peakmark {
@@ -25,15 +22,7 @@ std::string run_name(const CaseResult& result) {
   return result.allocator.name == "glibc" ? name : name + "/allocator:" + result.allocator.name;
 }
 
-void write_context(JsonWriter& json, const Results& results) {
-  json.key("context").begin_object().field("date", results.started_at);
-  json.field("host_name", results.machine.hostname).field("executable", "peakmark");
-  json.field("num_cpus", results.machine.cpu_count);
-  if (results.git) json.field("commit", results.git->commit);
-  json.end();
-}
-
-void write_figures(JsonWriter& json, const Metrics& metrics) {
+void write_repeat(JsonWriter& json, const Metrics& metrics) {
   const auto milliseconds = [&](const char* name) {
     const std::optional<double> seconds = value_of(metrics, name);
     return seconds ? std::optional(*seconds * 1000) : std::nullopt;
@@ -49,11 +38,14 @@ void write_figures(JsonWriter& json, const Metrics& metrics) {
 
 void write_gbench(const Selection& selection, const TextSink& sink) {
   JsonWriter json(sink);
-  json.begin_object();
-  write_context(json, *selection.results);
-  json.key("benchmarks").begin_array();
+  const Results& results = *selection.runs[0].results;
+  json.begin_object().key("context").begin_object().field("date", results.started_at);
+  json.field("host_name", results.machine.hostname).field("executable", "peakmark");
+  json.field("num_cpus", results.machine.cpu_count);
+  if (results.git) json.field("commit", results.git->commit);
+  json.end().key("benchmarks").begin_array();
   std::size_t family = 0;
-  for (const CaseResult* result : selection.cases) {
+  for (const CaseResult* result : selection.runs[0].cases) {
     const std::vector<const Sample*> samples = telling_samples(*result);
     for (std::size_t i = 0; i < samples.size(); ++i) {
       json.begin_object().field("name", run_name(*result)).field("family_index", family);
@@ -61,7 +53,7 @@ void write_gbench(const Selection& selection, const TextSink& sink) {
       json.field("run_type", "iteration").field("repetitions", samples.size());
       json.field("repetition_index", i).field("threads", 1);
       if (result->outcome.status == Status::ok) {
-        write_figures(json, samples[i]->metrics);
+        write_repeat(json, samples[i]->metrics);
       } else {
         json.field("error_occurred", true).field("error_message", name_of(result->outcome.status));
       }

@@ -9,11 +9,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/calls.hpp"
 #include "formats/format_table.hpp"
-#include "formats/frame_name.hpp"
-#include "model/names.hpp"
+#include "formats/frames.hpp"
 #include "model/summary.hpp"
+#include "model/utf8.hpp"
 
 namespace peakmark {
 namespace {
@@ -21,17 +20,13 @@ namespace {
 /// Each is a line of the trace, and heaptrack reads some millions of lines a second.
 constexpr double kMostAllocations = 10'000'000;
 
-std::string memory_note(Memory memory) {
-  if (memory == Memory::heap) return "";
-  return memory == Memory::mapped ? ", of mappings"
-                                  : fmt::format(", of {} memory", name_of(memory));
-}
+long long whole(double value) { return std::llround(std::clamp(value, 0.0, 0x1p53)); }
 
 /// The power of ten by which all counts are divided.
 double count_divisor(const Selection& selection) {
   double total = 0;
-  for (const Site* site : selection.sites) {
-    total += static_cast<double>(figure_of(*site, Measure::allocations));
+  for (const Site& site : selection.sites) {
+    total += static_cast<double>(amount_of(site, Measure::allocations));
   }
   double divisor = 1;
   while (total / divisor > kMostAllocations) divisor *= 10;
@@ -44,19 +39,21 @@ class TraceWriter {
       : selection_(selection),
         sink_(sink),
         divisor_(count_divisor(selection)),
-        calls_(selection.only_case().profile.stacks),
-        traces_(selection.only_case().profile.stacks.nodes.size()) {}
+        calls_(selection.stacks),
+        traces_(selection.stacks.nodes.size()) {}
 
   void write() {
     write_header();
     // heaptrack counts every release of block 0 as temporary.
     define_block(0, 0);
-    for (const Site* site : selection_.sites) rise_to_peak(*site);
-    write_rss_and_time();
+    for (const Site& site : selection_.sites) rise_to_peak(site);
+    if (const auto seconds = median(values_of(selection_.only_case(), metric::kWall))) {
+      record("c {:x}", whole(*seconds * 1000));
+    }
     for (const std::size_t block : freed_after_peak_) record("- {:x}", block);
     for (const std::size_t block : taken_after_peak_) record("+ {:x}", block);
     record("# strings: {}", strings_.size());
-    record("{} {}", heaptrack::kLastComment, calls_.all().size());
+    record("{} {}", heaptrack::kLastComment, calls_.all.size());
   }
 
  private:
@@ -65,36 +62,27 @@ class TraceWriter {
     sink_(fmt::format(pattern, std::forward<Values>(values)...) + '\n');
   }
 
-  [[nodiscard]] std::int64_t page_bytes() const {
-    const std::int64_t bytes = selection_.results->machine.page_bytes;
-    return bytes > 0 ? bytes : 4096;
-  }
-
   void write_header() {
-    const std::string command = fmt::format("{}", fmt::join(selection_.process->command, " "));
-    const std::int64_t memory_bytes = selection_.results->machine.memory_bytes;
+    const Memory memory = selection_.memory;
+    const std::string command = fmt::format("{}", fmt::join(selection_.command(), " "));
+    const Machine& machine = selection_.runs[0].results->machine;
+    const std::int64_t page_bytes = machine.page_bytes > 0 ? machine.page_bytes : 4096;
     record("v 10400 {:x}", heaptrack::kFormatVersion);
-    record("X {}{}{}{}]", on_one_line(command), heaptrack::kSummaryRemark,
-           memory_note(selection_.memory),
+    record("X {}{}{}{}]", printable(command), heaptrack::kSummaryRemark,
+           memory == Memory::heap ? "" : fmt::format(", of {} memory", name_of(memory)),
            divisor_ > 1 ? fmt::format(", with counts divided by {:.0f}", divisor_) : "");
-    record("I {:x} {:x}", page_bytes(), std::max<std::int64_t>(memory_bytes / page_bytes(), 0));
-    record("{}{}", heaptrack::kSummaryComment, name_of(selection_.memory));
-  }
-
-  void write_rss_and_time() {
-    const auto whole = [](double value) { return std::llround(std::clamp(value, 0.0, 0x1p53)); };
+    record("I {:x} {:x}", page_bytes, std::max<std::int64_t>(machine.memory_bytes / page_bytes, 0));
+    record("{}{}", heaptrack::kSummaryComment, name_of(memory));
+    if (selection_.process == nullptr) return;
     if (const auto rss = value_of(selection_.process->metrics, metric::kPeakRss)) {
-      record("R {:x}", whole(*rss / static_cast<double>(page_bytes())));
-    }
-    if (const auto seconds = median(values_of(selection_.only_case(), metric::kWall))) {
-      record("c {:x}", whole(*seconds * 1000));
+      record("R {:x}", whole(*rss / static_cast<double>(page_bytes)));
     }
   }
 
   std::size_t string(std::string_view text) {
     if (text.empty()) return 0;
     const std::size_t known = strings_.size();
-    const std::size_t number = strings_.number_of(on_one_line(text));
+    const std::size_t number = strings_.number_of(printable(text));
     if (number == known) record("s {:x} {}", strings_[number].size(), strings_[number]);
     return number + 1;
   }
@@ -111,7 +99,7 @@ class TraceWriter {
 
   std::size_t define_trace(StackId stack, std::size_t caller) {
     const std::size_t call = calls_.innermost(stack).call;
-    for (; address_count_ <= call; ++address_count_) define_address(calls_.all()[address_count_]);
+    for (; address_count_ <= call; ++address_count_) define_address(calls_.all[address_count_]);
     record("t {:x} {:x}", call + 1, caller);
     return ++trace_count_;
   }
@@ -135,12 +123,12 @@ class TraceWriter {
 
   void rise_to_peak(const Site& site) {
     const std::size_t trace = trace_of(site.stack);
-    const std::int64_t at_peak = figure_of(site, Measure::peak);
-    const std::int64_t leaked = figure_of(site, Measure::leaked);
-    const std::int64_t allocations = figure_of(site, Measure::allocations);
+    const std::int64_t at_peak = amount_of(site, Measure::peak);
+    const std::int64_t leaked = amount_of(site, Measure::leaked);
+    const std::int64_t allocations = amount_of(site, Measure::allocations);
     record("{}{:x} {:x} {:x} {:x}", heaptrack::kSiteComment, trace,
            std::max<std::int64_t>(site.highest_bytes, 0), allocations,
-           figure_of(site, Measure::allocated));
+           amount_of(site, Measure::allocated));
 
     const std::size_t first_block = block_count_;
     const std::int64_t kept = std::min(at_peak, leaked);

@@ -5,10 +5,10 @@
 #include <sstream>
 
 #include "base/errors.hpp"
+#include "formats/compression.hpp"
 #include "formats/heap_replay.hpp"
 #include "formats/heaptrack.hpp"
 #include "formats/heaptrack_stacks.hpp"
-#include "formats/line_reader.hpp"
 
 namespace peakmark {
 namespace {
@@ -42,10 +42,6 @@ class Fields {
     return static_cast<std::int64_t>(value);
   }
 
-  void expect_end() const {
-    if (!is_empty()) throw DamagedContent("the record is too long");
-  }
-
  private:
   std::string_view text_;
 };
@@ -58,13 +54,6 @@ double total(const std::vector<Site>& sites, std::int64_t Site::*figure) {
   double sum = 0;
   for (const Site& site : sites) sum += static_cast<double>(site.*figure);
   return sum;
-}
-
-std::vector<std::string> words_of(const std::string& command) {
-  std::vector<std::string> words;
-  std::istringstream stream(command);
-  for (std::string word; std::getline(stream, word, ' ');) words.push_back(word);
-  return words;
 }
 
 class TraceReader {
@@ -88,7 +77,7 @@ class TraceReader {
   /// A size at a site, as the trace's events name it.
   struct Block {
     std::int64_t bytes;
-    std::uint32_t site;
+    HeapReplay::Tally* tally;
     std::uint64_t live_count = 0;
   };
 
@@ -121,16 +110,20 @@ class TraceReader {
     if (line[0] == '#') return take_comment(line);
     if (line.size() > 1 && line[1] != ' ') throw DamagedContent("the record is of no known kind");
     Fields fields = fields_of(line);
-    take_record(line[0], fields);
-  }
-
-  void take_record(char kind, Fields& fields) {
-    switch (kind) {
+    switch (line[0]) {
       case '+':
-      case '-': return take_event(kind == '+', fields);
-      case 'a': return take_block(fields);
-      case 't': return take_trace(fields);
-      case 'i': return take_address(fields);
+      case '-': take_event(line[0] == '+', fields.number()); break;
+      case 'a': {
+        const std::int64_t bytes = fields.amount();
+        blocks_.push_back({bytes, &heap_.tally_of(stacks_.stack_of(fields.number()))});
+        break;
+      }
+      case 't': {
+        const std::uint64_t address = fields.number();
+        stacks_.add_trace(address, fields.number());
+        break;
+      }
+      case 'i': take_address(fields); break;
       case 's': return take_string(fields);
       case 'c': return take_time(fields);
       case 'I': return take_system(fields);
@@ -150,6 +143,7 @@ class TraceReader {
         [[fallthrough]];
       default: throw DamagedContent("the record is of no known kind");
     }
+    if (!fields.is_empty()) throw DamagedContent("the record is too long");
   }
 
   void take_version(std::string_view line) {
@@ -182,10 +176,8 @@ class TraceReader {
   }
 
   void take_string(Fields& fields) {
-    if (version_ >= 3) {
-      const std::uint64_t length = fields.number();
-      if (length != fields.rest().size()) throw DamagedContent("the string has the wrong length");
-    }
+    const std::uint64_t length = version_ >= 3 ? fields.number() : fields.rest().size();
+    if (length != fields.rest().size()) throw DamagedContent("the string has the wrong length");
     stacks_.add_string(fields.rest());
   }
 
@@ -193,36 +185,21 @@ class TraceReader {
     constexpr std::size_t kMostNumbers = 3 * 4096;
     std::vector<std::uint64_t> numbers;
     while (!fields.is_empty() && numbers.size() < kMostNumbers) numbers.push_back(fields.number());
-    fields.expect_end();
     stacks_.add_address(numbers);
   }
 
-  void take_trace(Fields& fields) {
-    const std::uint64_t address = fields.number();
-    stacks_.add_trace(address, fields.number());
-    fields.expect_end();
-  }
-
-  void take_block(Fields& fields) {
-    const std::int64_t bytes = fields.amount();
-    blocks_.push_back({bytes, heap_.site_of(stacks_.stack_of(fields.number()))});
-    fields.expect_end();
-  }
-
-  void take_event(bool is_allocation, Fields& fields) {
-    const std::uint64_t number = fields.number();
-    fields.expect_end();
+  void take_event(bool is_allocation, std::uint64_t number) {
     if (number >= blocks_.size()) {
       throw DamagedContent(fmt::format("block {:x} is not defined", number));
     }
     Block& block = blocks_[number];
     if (is_allocation) {
       ++block.live_count;
-      return heap_.allocate(block.site, block.bytes);
+      return heap_.allocate(*block.tally, block.bytes);
     }
     if (block.live_count == 0) throw DamagedContent("a block is freed that is not live");
     --block.live_count;
-    heap_.release(block.site, block.bytes);
+    heap_.release(*block.tally, block.bytes);
   }
 
   void take_time(Fields& fields) {
@@ -264,41 +241,33 @@ class TraceReader {
     return sites;
   }
 
-  Process make_process() {
-    Process process{.command = words_of(command_)};
-    const std::vector<Site>& sites = process.sites =
-        is_summary_ ? summarised_sites() : heap_.sites();
+  CaseResult make_case() {
+    CaseResult result;
+    std::istringstream words(command_);
+    for (std::string word; std::getline(words, word, ' ');) result.command.push_back(word);
+    if (!result.command.empty()) result.name = std::filesystem::path(result.command[0]).filename();
+    if (result.name.empty()) result.name = "heaptrack";
+
+    const std::vector<Site> sites = is_summary_ ? summarised_sites() : heap_.sites();
     if (sites.empty() && !is_summary_) {
       reject(
           "holds no allocations, as when a program dies before heaptrack has written any. "
           "Record the program with `peakmark profile` instead");
     }
-    process.metrics = {{metric::kPeakHeap, total(sites, &Site::bytes_at_peak)},
-                       {metric::kAllocations, total(sites, &Site::allocations)},
-                       {metric::kAllocated, total(sites, &Site::allocated_bytes)},
-                       {metric::kLeaked, total(sites, &Site::leaked_bytes)},
-                       {metric::kPeakMapped, std::nullopt},
-                       {metric::kPeakRss, std::nullopt}};
-    return process;
-  }
-
-  CaseResult make_case() {
-    CaseResult result;
-    Profile& profile = result.profile;
-    const Process& process = profile.processes.emplace_back(make_process());
-    profile.has_stacks = true;
-    profile.stacks = stacks_.take_table();
-    if (!is_summary_) profile.timeline = heap_.timeline();
-
-    result.command = process.command;
-    if (!result.command.empty()) result.name = std::filesystem::path(result.command[0]).filename();
-    if (result.name.empty()) result.name = "heaptrack";
-
-    Metrics& metrics = result.samples.emplace_back().metrics = process.metrics;
-    for (const char* name :
-         {metric::kPeakTreeHeap, metric::kPeakRssAnon, metric::kPeakRssFile, metric::kPeakTreePss,
-          metric::kWall, metric::kCpu, metric::kRead, metric::kWritten}) {
-      metrics[name] = std::nullopt;
+    Metrics& metrics = result.samples.emplace_back().metrics;
+    metrics = {{metric::kPeakHeap, total(sites, &Site::bytes_at_peak)},
+               {metric::kAllocations, total(sites, &Site::allocations)},
+               {metric::kAllocated, total(sites, &Site::allocated_bytes)},
+               {metric::kLeaked, total(sites, &Site::leaked_bytes)},
+               {metric::kPeakMapped, std::nullopt},
+               {metric::kPeakRss, std::nullopt}};
+    result.profile = {
+        .processes = {{.command = result.command, .metrics = metrics, .sites = sites}},
+        .has_stacks = true,
+        .stacks = stacks_.table()};
+    if (!is_summary_) result.profile.timeline = heap_.timeline();
+    for (const Metric& one : kMetrics) {
+      if (one.source == Metric::kernel || one.noise == Metric::sampled) metrics[one.name].reset();
     }
     if (seconds_ > 0) metrics[metric::kWall] = seconds_;
 

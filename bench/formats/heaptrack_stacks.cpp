@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "formats/line_reader.hpp"
+#include "formats/compression.hpp"
 #include "symbols/symbolizer.hpp"
 
 namespace peakmark {
@@ -40,20 +40,14 @@ std::string readable_name(const std::string& name) {
 
 }  // namespace
 
-const std::string& HeaptrackStacks::string_at(std::uint64_t number) const {
-  return defined(strings_, number, "string");
-}
-
 StackId HeaptrackStacks::stack_of(std::uint64_t trace) const {
   return defined(traces_, trace, "trace");
 }
 
-std::uint32_t HeaptrackStacks::index_of(const Frame& frame) {
-  const auto [entry, is_new] = frame_indices_.try_emplace(
-      {frame.function, frame.file, frame.line, frame.module, frame.is_inlined},
-      table_.frames.size());
-  if (is_new) table_.frames.push_back(frame);
-  return entry->second;
+StackTable HeaptrackStacks::table() const {
+  StackTable table{{frames_.begin(), frames_.end()}};
+  for (const auto& [frame, caller] : nodes_) table.nodes.push_back({frame, caller});
+  return table;
 }
 
 void HeaptrackStacks::add_address(std::span<const std::uint64_t> numbers) {
@@ -63,30 +57,29 @@ void HeaptrackStacks::add_address(std::span<const std::uint64_t> numbers) {
   const auto number_at = [&](std::size_t index) {
     return index < numbers.size() ? numbers[index] : 0;
   };
-  std::vector<std::uint32_t> frames;
+  const auto string_at = [&](std::size_t index) {
+    return defined(strings_, number_at(index), "string");
+  };
+  std::vector<std::uint32_t>& frames = addresses_.emplace_back();
   for (std::size_t first = 2; frames.empty() || first < numbers.size(); first += 3) {
     const std::uint64_t line = number_at(first + 2);
     // The offset stays 0: the trace has the address in the process, but not the module's.
-    Frame frame{.function = readable_name(string_at(number_at(first))),
-                .file = string_at(number_at(first + 1)),
+    Frame frame{.function = readable_name(string_at(first)),
+                .file = string_at(first + 1),
                 .line = line <= std::numeric_limits<int>::max() ? static_cast<int>(line) : 0,
-                .module = string_at(numbers[1]),
+                .module = string_at(1),
                 .is_inlined = first + 3 < numbers.size()};
     frame.is_runtime = is_runtime_frame(frame);
     if (frame.function.empty()) frame.function = fmt::format("{:#x}", numbers[0]);
-    frames.push_back(index_of(frame));
+    frames.push_back(static_cast<std::uint32_t>(frames_.number_of(frame)));
   }
   std::ranges::reverse(frames);
-  addresses_.push_back(std::move(frames));
 }
 
 void HeaptrackStacks::add_trace(std::uint64_t address, std::uint64_t caller) {
   StackId stack = stack_of(caller);
   for (const std::uint32_t frame : defined(addresses_, address, "address")) {
-    const std::uint64_t key = std::uint64_t{frame} << 32 | stack;
-    const auto [entry, is_new] = node_indices_.try_emplace(key, table_.nodes.size());
-    if (is_new) table_.nodes.push_back({frame, stack});
-    stack = entry->second;
+    stack = static_cast<StackId>(nodes_.number_of({frame, stack}));
   }
   traces_.push_back(stack);
 }

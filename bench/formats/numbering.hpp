@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
-#include <vector>
 
 namespace peakmark {
 
@@ -10,22 +10,20 @@ namespace peakmark {
 template <typename Value>
 class Numbering {
  public:
-  Numbering() = default;
-  Numbering(const Numbering&) = delete;
-  Numbering& operator=(const Numbering&) = delete;
-
   std::size_t number_of(const Value& value) {
     const auto [entry, is_new] = numbers_.try_emplace(value, values_.size());
-    if (is_new) values_.push_back(&entry->first);
+    if (is_new) values_.push_back(value);
     return entry->second;
   }
 
-  [[nodiscard]] const Value& operator[](std::size_t number) const { return *values_[number]; }
+  [[nodiscard]] const Value& operator[](std::size_t number) const { return values_[number]; }
   [[nodiscard]] std::size_t size() const { return values_.size(); }
+  [[nodiscard]] auto begin() const { return values_.begin(); }
+  [[nodiscard]] auto end() const { return values_.end(); }
 
  private:
   std::map<Value, std::size_t> numbers_;
-  std::vector<const Value*> values_;
+  std::deque<Value> values_;
 };
 
 }  // namespace peakmark

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "base/errors.hpp"
 #include "model/names.hpp"
@@ -24,7 +23,7 @@ std::string listed(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-Cases matching_cases(const Results& results, Scope scope, const std::string& words) {
+Cases matching_cases(const Results& results, bool holds_one, const std::string& words) {
   Cases labelled;
   Cases matching;
   for (const CaseResult& result : results.cases) {
@@ -32,7 +31,7 @@ Cases matching_cases(const Results& results, Scope scope, const std::string& wor
     if (matches_words(result, words)) matching.push_back(&result);
   }
   // The label of a glibc case is also the start of the others' labels.
-  return labelled.empty() || scope == Scope::results ? matching : labelled;
+  return labelled.empty() || !holds_one ? matching : labelled;
 }
 
 [[noreturn]] void reject_words(const Results& results, const std::string& words) {
@@ -54,14 +53,7 @@ std::optional<double> peak_of(const CaseResult& result, const Choice& choice) {
   return value_of(process->metrics, peak_metric(choice.memory));
 }
 
-/// Keeps those that pass a test, unless none does.
-template <typename Test>
-void prefer(Cases& cases, const Test& test) {
-  if (std::ranges::any_of(cases, test)) std::erase_if(cases, std::not_fn(test));
-}
-
 void keep_those_with_process(Cases& cases, const Choice& choice) {
-  if (!choice.pid) return;
   std::vector<std::string> pids;
   for (const CaseResult* result : cases) {
     for (const Process& process : result->profile.processes) {
@@ -88,102 +80,79 @@ std::string why_unmeasured(const CaseResult& result, const Choice& choice) {
 }
 
 /// The process's own totals, as the one site of a made-up frame.
-void add_only_site(Process& process, Memory memory) {
+void select_totals(Selection& selection) {
   const auto total = [&](const char* name) {
-    return std::llround(std::clamp(value_of(process.metrics, name).value_or(0), 0.0, 0x1p62));
+    const double value = value_of(selection.process->metrics, name).value_or(0);
+    return std::llround(std::clamp(value, 0.0, 0x1p62));
   };
-  Site site{memory, 0, total(peak_metric(memory)), total(peak_metric(memory))};
-  if (memory == Memory::heap) {
+  const std::int64_t peak = total(peak_metric(selection.memory));
+  Site& site = selection.sites.emplace_back(Site{selection.memory, 0, peak, peak});
+  if (selection.memory == Memory::heap) {
     site.allocations = total(metric::kAllocations);
     site.allocated_bytes = total(metric::kAllocated);
     site.leaked_bytes = total(metric::kLeaked);
   }
-  process.sites = {site};
+  const std::string program = selection.command().empty() ? "unknown" : selection.command()[0];
+  selection.stacks = {{{.function = "(stacks not recorded)", .module = program}}, {StackNode{}}};
+  selection.warnings.emplace_back(
+      "No stacks were recorded, so the whole peak is under one frame. Record them with "
+      "`peakmark profile` or `peakmark run --stacks`.");
 }
 
-/// Stands in for a case that lacks stacks, or lacks the memory altogether.
-void use_stand_in(const Choice& choice, Selection& selection) {
-  const CaseResult& original = selection.only_case();
-  const auto stand_in = std::make_shared<CaseResult>(original);
-  Profile& profile = stand_in->profile;
-  if (peak_of(original, choice)) {
-    for (Process& process : profile.processes) add_only_site(process, choice.memory);
-    selection.process = find_process(*stand_in, choice);
-    const std::vector<std::string>& command = selection.process->command;
-    profile.stacks.frames = {
-        {.function = "(stacks not recorded)", .module = command.empty() ? "unknown" : command[0]}};
-    profile.stacks.nodes = {StackNode{}};
-    selection.warnings.emplace_back(
-        "No stacks were recorded, so the whole peak is under one frame. Record them with "
-        "`peakmark profile` or `peakmark run --stacks`.");
-  } else {
-    if (choice.pid) throw InputError(why_unmeasured(original, choice));
-    selection.warnings.push_back(why_unmeasured(original, choice));
-    profile.processes = {{.command = original.command}};
-    selection.process = profile.processes.data();
+void select_sites(Selection& selection, const Choice& choice) {
+  const CaseResult& result = selection.only_case();
+  if (!peak_of(result, choice)) {
+    if (choice.pid) throw InputError(why_unmeasured(result, choice));
+    return selection.warnings.push_back(why_unmeasured(result, choice));
   }
-  selection.cases = {stand_in.get()};
-  selection.stand_in = stand_in;
+  selection.process = find_process(result, choice);
+  if (!result.profile.has_stacks) return select_totals(selection);
+  selection.stacks = result.profile.stacks;
+  for (const Site& site : selection.process->sites) {
+    if (site.memory == choice.memory) selection.sites.push_back(site);
+  }
+}
+
+void select_largest_case(Selection& selection, Scope scope, const Choice& choice) {
+  static const CaseResult kNoCase{.name = "an empty run"};
+  Cases& cases = selection.runs.at(0).cases;
+  if (cases.empty()) cases = {&kNoCase};
+  if (choice.pid) keep_those_with_process(cases, choice);
+  const auto is_lacking = [&](const CaseResult* result) {
+    return scope == Scope::stacks ? !result->profile.has_stacks || !peak_of(*result, choice)
+                                  : result->profile.timeline.empty();
+  };
+  if (!std::ranges::all_of(cases, is_lacking)) std::erase_if(cases, is_lacking);
+  selection.cases_passed_over = cases.size() - 1;
+  cases = {
+      std::ranges::max(cases, {}, [&](const CaseResult* one) { return peak_of(*one, choice); })};
+  if (scope == Scope::stacks) return select_sites(selection, choice);
+  if (is_lacking(cases[0])) {
+    selection.warnings.emplace_back("There is no timeline. Record one with `peakmark profile`.");
+  }
 }
 
 }  // namespace
 
-std::int64_t figure_of(const Site& site, Measure measure) {
-  const std::array figures = {site.bytes_at_peak, site.leaked_bytes, site.allocations,
+std::int64_t amount_of(const Site& site, Measure measure) {
+  const std::array amounts = {site.bytes_at_peak, site.leaked_bytes, site.allocations,
                               site.allocated_bytes};
   // Only a damaged record gives less, and no format can say it.
-  return std::max<std::int64_t>(figures.at(static_cast<std::size_t>(measure)), 0);
+  return std::max<std::int64_t>(amounts.at(static_cast<std::size_t>(measure)), 0);
 }
 
-Selection select(const Results& results, Scope scope, const Choice& choice) {
-  Selection selection{.results = &results,
-                      .cases = matching_cases(results, scope, choice.case_words),
-                      .memory = choice.memory,
-                      .measure = choice.measure};
-  Cases& cases = selection.cases;
-  if (cases.empty() && !choice.case_words.empty()) reject_words(results, choice.case_words);
-  if (scope == Scope::results || scope == Scope::runs) {
-    selection.runs = {{&results, cases}};
-    return selection;
-  }
-  static const CaseResult kNoCase{.name = "an empty run", .allocator = {.name = "glibc"}};
-  if (cases.empty()) cases = {&kNoCase};
-
-  keep_those_with_process(cases, choice);
-  prefer(cases, [&](const CaseResult* result) {
-    return scope == Scope::stacks ? result->profile.has_stacks && peak_of(*result, choice)
-                                  : !result->profile.timeline.empty();
-  });
-  const CaseResult* const largest = std::ranges::max(
-      cases, std::less(), [&](const CaseResult* result) { return peak_of(*result, choice); });
-  selection.cases_passed_over = cases.size() - 1;
-  cases = {largest};
-  if (scope == Scope::timeline) {
-    if (largest->profile.timeline.empty()) {
-      selection.warnings.emplace_back("There is no timeline. Record one with `peakmark profile`.");
-    }
-    return selection;
-  }
-
-  selection.process = find_process(*largest, choice);
-  if (!largest->profile.has_stacks || !peak_of(*largest, choice)) use_stand_in(choice, selection);
-  for (const Site& site : selection.process->sites) {
-    if (site.memory == choice.memory) selection.sites.push_back(&site);
-  }
-  return selection;
-}
-
-Selection select_runs(std::span<const Results> runs, const Choice& choice) {
-  Selection selection;
+Selection select(std::span<const Results> runs, Scope scope, const Choice& choice) {
+  const bool holds_one = scope == Scope::stacks || scope == Scope::timeline;
+  Selection selection{.memory = choice.memory, .measure = choice.measure};
+  bool has_match = choice.case_words.empty();
   for (const Results& run : runs) {
-    selection.runs.push_back({&run, matching_cases(run, Scope::results, choice.case_words)});
+    selection.runs.push_back({&run, matching_cases(run, holds_one, choice.case_words)});
+    has_match |= !selection.runs.back().cases.empty();
   }
-  const auto is_empty = [](const SelectedRun& run) { return run.cases.empty(); };
-  if (!choice.case_words.empty() && std::ranges::all_of(selection.runs, is_empty)) {
-    reject_words(runs.empty() ? Results{} : runs.back(), choice.case_words);
-  }
+  if (!has_match) reject_words(runs.back(), choice.case_words);
   std::ranges::stable_sort(selection.runs, {},
                            [](const SelectedRun& run) { return run.results->started_at; });
+  if (holds_one) select_largest_case(selection, scope, choice);
   return selection;
 }
 

@@ -2,11 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "model/results.hpp"
@@ -27,7 +25,10 @@ constexpr auto names_of(Measure) {
   return std::array{"peak", "leaked", "allocations", "allocated"};
 }
 
-[[nodiscard]] std::int64_t figure_of(const Site& site, Measure measure);
+inline constexpr std::array kMeasures = {Measure::peak, Measure::leaked, Measure::allocations,
+                                         Measure::allocated};
+
+[[nodiscard]] std::int64_t amount_of(const Site& site, Measure measure);
 
 /// What the user asked to export.
 struct Choice {
@@ -45,28 +46,26 @@ struct SelectedRun {
 
 /// What a format is given to write. It points into the results.
 struct Selection {
-  const Results* results = nullptr;
-  std::vector<const CaseResult*> cases;  ///< Exactly one for `stacks` and `timeline`.
-  std::size_t cases_passed_over = 0;     ///< Those that would also have done.
+  std::vector<SelectedRun>
+      runs;  ///< Oldest first. One, with one case, for `stacks` and `timeline`.
+  std::size_t cases_passed_over = 0;  ///< Those that would also have done.
   Memory memory = Memory::heap;
   Measure measure = Measure::peak;
-  std::vector<SelectedRun> runs;  ///< Oldest first. Only for `results` and `runs`.
-  std::vector<std::string> warnings;
-  /// What `cases` points to when the file lacks what the format holds.
-  std::shared_ptr<CaseResult> stand_in;
+  std::vector<std::string> warnings;  ///< What the file lacks of that which the format holds.
   // Only when the scope is `stacks`.
-  const Process* process = nullptr;
-  std::vector<const Site*> sites;
+  const Process* process = nullptr;  ///< Null if none was measured.
+  StackTable stacks;
+  std::vector<Site> sites;
 
-  [[nodiscard]] const CaseResult& only_case() const { return *cases.at(0); }
+  [[nodiscard]] const CaseResult& only_case() const { return *runs.at(0).cases.at(0); }
+  [[nodiscard]] const std::vector<std::string>& command() const {
+    return process != nullptr ? process->command : only_case().command;
+  }
 };
 
 /// Where several cases or processes would do and the scope holds one, takes the one with the
-/// largest peak. Throws InputError if the choice names a case or process that will not do.
-[[nodiscard]] Selection select(const Results& results, Scope scope, const Choice& choice);
-
-/// For the scope `runs`. A run may lack the cases that were asked for, as long as some run has
-/// them.
-[[nodiscard]] Selection select_runs(std::span<const Results> runs, const Choice& choice);
+/// largest peak. A run may lack the cases that were asked for, as long as some run has them.
+/// Throws InputError if the choice names a case or process that will not do.
+[[nodiscard]] Selection select(std::span<const Results> runs, Scope scope, const Choice& choice);
 
 }  // namespace peakmark

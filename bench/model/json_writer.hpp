@@ -68,6 +68,17 @@ class JsonWriter {
     return end();
   }
 
+  /// A field that is a list, with an object for each item. `write_fields` fills that object.
+  JsonWriter& list_field(std::string_view name, const auto& items, const auto& write_fields) {
+    key(name).begin_array();
+    for (const auto& item : items) {
+      begin_object(Layout::one_line);
+      write_fields(item);
+      end();
+    }
+    return end();
+  }
+
  private:
   struct Level {
     char closer;

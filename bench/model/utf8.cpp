@@ -42,6 +42,21 @@ std::string valid_utf8(std::string_view bytes) {
   return text;
 }
 
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto [character, bytes, stray_byte] = take_character(text);
+    const std::uint32_t code = stray_byte ? *stray_byte : character;
+    const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    if (stray_byte || code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+      result += fmt::format("\\x{:02x}", code);
+    } else {
+      result += reorders ? fmt::format("\\u{:04x}", code) : bytes;
+    }
+  }
+  return result;
+}
+
 std::string spell_bytes(std::string_view bytes) {
   std::string text;
   const auto spell = [&](unsigned char byte) {

@@ -23,6 +23,9 @@ Character take_character(std::string_view& text);
 [[nodiscard]] bool is_utf8(std::string_view bytes);
 [[nodiscard]] std::string valid_utf8(std::string_view bytes);
 
+/// Users' text with each control character, newlines too, spelled out as in \x1b.
+[[nodiscard]] std::string printable(std::string_view text);
+
 /// Valid UTF-8 that still tells any two texts apart: each byte that is no part of a character is
 /// spelled as the replacement character and two hexadecimal digits.
 [[nodiscard]] std::string spell_bytes(std::string_view bytes);

@@ -13,16 +13,17 @@ struct MemoryKind {
   Memory memory;
   const char* name;
   const char* peak_metric;
+  const char* after_size;  ///< In a sentence, as in "64 MiB of heap".
   /// The device hooks count it, and it is never added to the host's figures.
   bool is_from_device_hooks = false;
 };
 
 inline constexpr auto kMemoryKinds = std::to_array<MemoryKind>({
-    {Memory::heap, "heap", metric::kPeakHeap},
-    {Memory::mapped, "mapped", metric::kPeakMapped},
-    {Memory::device, "device", metric::kPeakDevice, true},
-    {Memory::pinned, "pinned", metric::kPeakPinned, true},
-    {Memory::managed, "managed", metric::kPeakManaged, true},
+    {Memory::heap, "heap", metric::kPeakHeap, "of heap"},
+    {Memory::mapped, "mapped", metric::kPeakMapped, "mapped"},
+    {Memory::device, "device", metric::kPeakDevice, "of device memory", true},
+    {Memory::pinned, "pinned", metric::kPeakPinned, "pinned", true},
+    {Memory::managed, "managed", metric::kPeakManaged, "managed (an estimate)", true},
 });
 static_assert(std::ranges::equal(kMemoryKinds, kMemories, {}, &MemoryKind::memory));
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,7 @@ inline constexpr const char* kCpu = "cpu_seconds";
 
 /// Only seconds have fractions.
 enum class Unit { count, bytes, seconds };
+constexpr auto names_of(Unit) { return std::array{"count", "bytes", "seconds"}; }
 
 /// A metric's or a counter's name ends in its unit.
 [[nodiscard]] Unit unit_of(std::string_view name);
@@ -51,6 +53,13 @@ struct Floor {
   double relative = 0;  ///< 0.03 for 3%.
   double absolute = 0;
 };
+
+namespace columns {
+inline constexpr double kAlways = 0;
+inline constexpr double kIfAny = std::numeric_limits<double>::min();
+inline constexpr double kFromMiB = 1 << 20;
+inline constexpr double kNever = std::numeric_limits<double>::infinity();
+}  // namespace columns
 
 struct Metric {
   /// The kernel's need no probe, and are truest without one.
@@ -65,7 +74,8 @@ struct Metric {
   Source source;
   Noise noise;
   Floor floor;
-  bool is_gated = false;  ///< By default.
+  double column_from = columns::kIfAny;  ///< A table of cases shows it if one of them reaches this.
+  bool is_gated = false;                 ///< By default.
   Scope scope = run;
   /// Raise it when an unchanged program would get another figure. A history then takes a new
   /// baseline, and the step is no change point.
@@ -85,30 +95,32 @@ inline constexpr Floor kTime{0.10, 0.05};
 inline constexpr auto kMetrics = [] {
   using namespace metric;
   using namespace floors;
+  using namespace columns;
   using enum Metric::Source;
   using enum Metric::Noise;
   constexpr bool kGated = true;
   return std::to_array<Metric>({
-      {kPeakHeap, "peak heap", probe, exact, kCountedBytes, kGated},
-      {kHeapGrowth, "heap growth", probe, exact, kCountedBytes, !kGated, Metric::phase},
-      {kPeakMapped, "peak mapped", probe, exact, kMappedBytes, kGated},
-      {kPeakTreeHeap, "all heaps", probe, sampled, kSampledBytes},
-      {kPeakRss, "peak RSS", kernel, machine, kSampledBytes, kGated},
-      {kPeakRssAnon, "peak anonymous RSS", kernel, machine, kSampledBytes},
-      {kPeakRssFile, "peak file RSS", kernel, machine, kSampledBytes},
-      {kPeakTreePss, "PSS of all processes", kernel, machine, kSampledBytes},
-      {kPeakDevice, "peak device", probe, exact, kCountedBytes, kGated},
-      {kPeakPinned, "peak pinned", probe, exact, kCountedBytes, kGated},
-      {kPeakManaged, "peak managed", probe, exact, kCountedBytes, kGated},
-      {kDeviceAllocations, "device allocations", probe, exact, kCount},
+      {kPeakHeap, "peak heap", probe, exact, kCountedBytes, kAlways, kGated},
+      {kHeapGrowth, "heap growth", probe, exact, kCountedBytes, kIfAny, !kGated, Metric::phase},
+      {kPeakMapped, "peak mapped", probe, exact, kMappedBytes, kFromMiB, kGated},
+      {kPeakTreeHeap, "all heaps (sampled)", probe, sampled, kSampledBytes},
+      {kPeakRss, "peak RSS", kernel, machine, kSampledBytes, kAlways, kGated},
+      {kPeakRssAnon, "peak anonymous RSS", kernel, machine, kSampledBytes, kNever},
+      {kPeakRssFile, "peak file RSS", kernel, machine, kSampledBytes, kNever},
+      {kPeakTreePss, "PSS of all processes", kernel, machine, kSampledBytes, kNever},
+      {kPeakDevice, "peak device", probe, exact, kCountedBytes, kIfAny, kGated},
+      {kPeakPinned, "peak pinned", probe, exact, kCountedBytes, kIfAny, kGated},
+      {kPeakManaged, "peak managed (estimate)", probe, exact, kCountedBytes, kIfAny, kGated},
+      {kDeviceAllocations, "device allocations", probe, exact, kCount, kNever},
       {kAllocations, "allocations", probe, exact, kCount},
-      {kAllocated, "allocated", probe, exact, kCountedBytes},
-      {kLeaked, "leaked", probe, exact, kCountedBytes},
-      {kInheritedHeap, "inherited heap", probe, exact, kCountedBytes, !kGated, Metric::process},
-      {kRead, "read", kernel, exact, kCountedBytes},
-      {kWritten, "written", kernel, exact, kCountedBytes},
-      {kWall, "time", kernel, machine, kTime},
-      {kCpu, "CPU time", kernel, machine, kTime},
+      {kAllocated, "allocated", probe, exact, kCountedBytes, kNever},
+      {kLeaked, "leaked", probe, exact, kCountedBytes, kNever},
+      {kInheritedHeap, "inherited heap", probe, exact, kCountedBytes, kNever, !kGated,
+       Metric::process},
+      {kRead, "read", kernel, exact, kCountedBytes, kFromMiB},
+      {kWritten, "written", kernel, exact, kCountedBytes, kNever},
+      {kWall, "time", kernel, machine, kTime, kAlways},
+      {kCpu, "CPU time", kernel, machine, kTime, kNever},
   });
 }();
 

@@ -5,6 +5,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import matplotlib.style
 from matplotlib.artist import Artist
@@ -14,6 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from peakmark.text import byte_unit, printable, shorten
+
+# An object of the report's JSON. bench/present/page writes it.
+Json = dict[str, Any]
 
 # Okabe and Ito's colours, with grey for black and a darker yellow, to show on light and dark.
 # Each series also has a marker or a hatch of its own, so that colour is never the only cue.
@@ -99,11 +103,10 @@ def tick_in_seconds(axis: Axis, highest: float) -> None:
     axis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds / unit:g} {name}"))
 
 
-def tick_for(metric: str, axis: Axis, highest: float) -> None:
-    """Tick from zero in the unit that the metric's name ends in."""
-    if metric.endswith("_bytes"):
+def tick_for(unit: str, axis: Axis, highest: float) -> None:
+    if unit == "bytes":
         tick_in_bytes(axis, highest)
-    elif metric.endswith("_seconds"):
+    elif unit == "seconds":
         tick_in_seconds(axis, highest)
     else:
         axis.set_ticks(MaxNLocator(4, integer=True).tick_values(0, max(highest, 1)))

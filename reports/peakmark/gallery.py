@@ -13,28 +13,21 @@ from peakmark import canvas
 PICTURE_DPI = 160
 
 
-class Gallery:
-    def __init__(self, folder: str, picture_format: str) -> None:
-        """With no folder, no file is saved."""
-        self.folder = Path(folder) if folder else None
-        self.picture_format = picture_format
-
-    def show(self, title: str, draw: Callable[..., Figure | None], *arguments: object) -> Markup:
-        """What `draw(*arguments)` draws, for the page. With no title, it is not saved."""
-        with canvas.styled():
-            figure = draw(*arguments)
-            if figure is None:
-                return Markup()
-            svg = inline_svg(figure)
-            if self.folder and title:
-                self.save(figure, title, self.folder)
-        return Markup(svg)  # matplotlib escapes every text that it writes.
-
-    def save(self, figure: Figure, title: str, folder: Path) -> None:
-        heading = canvas.literal(title, int(figure.get_figwidth() * 11))
-        figure.text(0.5, 1.01, heading, ha="center", va="bottom", weight="bold")
-        path = free_path(folder, title, self.picture_format)
-        figure.savefig(path, dpi=PICTURE_DPI, facecolor="white", bbox_inches="tight")
+def show(
+    folder: str, extension: str, title: str, draw: Callable[..., Figure | None], *arguments: object
+) -> Markup:
+    """What `draw(*arguments)` draws, for the page. With a folder and a title, it is also saved."""
+    with canvas.styled():
+        figure = draw(*arguments)
+        if figure is None:
+            return Markup()
+        svg = inline_svg(figure)
+        if folder and title:
+            heading = canvas.literal(title, int(figure.get_figwidth() * 11))
+            figure.text(0.5, 1.01, heading, ha="center", va="bottom", weight="bold")
+            path = free_path(Path(folder), title, extension)
+            figure.savefig(path, dpi=PICTURE_DPI, facecolor="white", bbox_inches="tight")
+    return Markup(svg)  # matplotlib escapes every text that it writes.
 
 
 def free_path(folder: Path, title: str, extension: str) -> Path:

@@ -6,14 +6,15 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from peakmark import canvas, report
+from peakmark import canvas
+from peakmark.canvas import Json
 
 MOST_TICKS = 4
 MOST_DOTS = 90
 LABEL_GAP = 0.33  # Of the axis's length: the room that a change's label needs.
 
 
-def mark_changes(axes: Axes, changes: list[report.Change], first: int, count: int) -> None:
+def mark_changes(axes: Axes, changes: list[Json], first: int, count: int) -> None:
     labelled = math.inf
     for change in reversed(changes):
         colour = canvas.COLOURS[5] if change["is_open_rise"] else canvas.GREY
@@ -23,7 +24,7 @@ def mark_changes(axes: Axes, changes: list[report.Change], first: int, count: in
         if labelled - middle < LABEL_GAP * count:
             continue
         labelled = middle
-        arrow = "▲" if change["after"] > change["before"] else "▼"
+        arrow = "▲" if change["is_rise"] else "▼"
         before, _, after = change["commits"].partition("..")
         commits = f"\n{before[:7]}..{after[:7]}" if after else ""
         share = (middle - first) / count
@@ -38,7 +39,7 @@ def mark_changes(axes: Axes, changes: list[report.Change], first: int, count: in
         )
 
 
-def draw(series: report.NightlySeries, nights: list[report.Night], first: int) -> Figure | None:
+def draw(series: Json, nights: list[Json], first: int) -> Figure | None:
     """`first` is the position of the first of these nights in the whole history."""
     values = series["values"]
     if all(value is None for value in values):
@@ -65,7 +66,7 @@ def draw(series: report.NightlySeries, nights: list[report.Night], first: int) -
     labels = [canvas.plain(f"{nights[i]['date']}\n{nights[i]['commit'][:7]}".strip()) for i in kept]
     axes.set_xticks([xs[i] for i in kept], labels, size=9)
     highest = max(value or 0 for value in (*values, baseline))
-    canvas.tick_for(series["metric"], axes.yaxis, highest * 1.05)
+    canvas.tick_for(series["unit"], axes.yaxis, highest * 1.05)
     axes.set_ylim(bottom=0)
     axes.grid(axis="y")
     canvas.add_legend(figure, list(keys.values()), list(keys))

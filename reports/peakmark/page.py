@@ -12,13 +12,15 @@ from markupsafe import Markup, escape
 
 from peakmark import (
     comparison_chart,
+    gallery,
+    heat_map_chart,
     history_chart,
     prediction_charts,
-    sweep_page,
+    sweep_charts,
     text,
     timeline_chart,
+    trade_off_chart,
 )
-from peakmark.gallery import Gallery
 
 TEMPLATES = Path(__file__).parent / "templates"
 SCRIPTS = ("table.js", "flame.js")
@@ -50,7 +52,6 @@ def drawable(digits: str) -> float:
 
 def write_page(json_path: str, html_path: str) -> None:
     content = json.loads(Path(json_path).read_bytes(), parse_int=drawable)
-    gallery = Gallery(content["chart_folder"], content["chart_format"])
     script = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in SCRIPTS)
 
     environment = jinja2.Environment(
@@ -65,19 +66,18 @@ def write_page(json_path: str, html_path: str) -> None:
         script=Markup(script),
         # The page lets no other script run.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        show=gallery.show,
-        panel=partial(sweep_page.panel, gallery),
-        panels=partial(sweep_page.panels, gallery),
-        columns=sweep_page.columns,
-        case_columns=sweep_page.case_columns,
-        timeline_chart=timeline_chart,
+        show=partial(gallery.show, content["chart_folder"], content["chart_format"]),
         comparison_chart=comparison_chart,
+        heat_map_chart=heat_map_chart,
         history_chart=history_chart,
         prediction_charts=prediction_charts,
+        sweep_charts=sweep_charts,
+        timeline_chart=timeline_chart,
+        trade_off_chart=trade_off_chart,
     )
-    environment.filters.update(bytes=text.format_bytes, metric=text.format_metric)
-    environment.filters.update(counter=text.format_counter, shorten=text.shorten)
+    environment.filters.update(bytes=text.format_bytes, shorten=text.shorten)
     environment.filters.update(embedded=embedded, with_code=with_code)
+    environment.globals["parts"] = environment.get_template("parts.html").module
 
     page = environment.get_template("page.html").render(content)
     Path(html_path).write_text(page, encoding="utf-8")

@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
 
-from peakmark import canvas, report
+from peakmark import canvas
+from peakmark.canvas import Json
 from peakmark.text import format_bytes
 
 
-def tick_sizes(axes: Axes, prediction: report.Prediction, sizes: list[float]) -> None:
+def tick_sizes(axes: Axes, prediction: Json, sizes: list[float]) -> None:
     first, last = min(sizes), max(sizes)
     axes.set_xscale("log")
     if prediction["is_axis_in_bytes"]:
@@ -29,7 +30,7 @@ def format_size(size: float) -> str:
     return f"{size:,g}" if size < 1e6 else f"{size:.2g}".replace("e+0", "e").replace("e+", "e")
 
 
-def draw_band(prediction: report.Prediction, metric: report.PredictedMetric) -> Figure | None:
+def draw_band(prediction: Json, metric: Json) -> Figure | None:
     points = [point for point in metric["points"] if point["size"] > 0 and point["bytes"] > 0]
     curve = [point for point in metric["curve"] if point["size"] > 0 and point["estimate"] > 0]
     if not points and not curve:
@@ -54,11 +55,11 @@ def draw_band(prediction: report.Prediction, metric: report.PredictedMetric) -> 
         keys["low to high"] = axes.fill_between(xs, lows, highs, color=canvas.COLOURS[4], alpha=0.4)
         heights += [*estimates, *highs, lows[-1] or estimates[-1]]
     target = prediction["target_size"]
-    if band := metric["bytes"]:
-        axes.plot(target, band["estimate"], "D", color=canvas.COLOURS[0], markersize=6, zorder=4)
+    if (estimate := metric["estimate"]) is not None:
+        axes.plot(target, estimate, "D", color=canvas.COLOURS[0], markersize=6, zorder=4)
         axes.annotate(
-            format_bytes(band["estimate"]),
-            (target, band["estimate"]),
+            format_bytes(estimate),
+            (target, estimate),
             (-9, 3),
             textcoords="offset points",
             ha="right",
@@ -69,11 +70,8 @@ def draw_band(prediction: report.Prediction, metric: report.PredictedMetric) -> 
         line = axes.axhline(budget, color=canvas.COLOURS[5], linewidth=1.4)
         keys[f"budget, {format_bytes(budget)}"] = line
         heights.append(budget)
-    keys["not measured"] = axes.axvspan(
-        prediction["largest_measured_size"], target, color=canvas.GREY, alpha=0.12, linewidth=0
-    )
-    if target <= prediction["largest_measured_size"]:
-        keys.pop("not measured").remove()
+    if (largest := prediction["largest_measured_size"]) < target:
+        keys["not measured"] = axes.axvspan(largest, target, color=canvas.GREY, alpha=0.12, lw=0)
 
     tick_sizes(axes, prediction, [target, *(point["size"] for point in points)])
     axes.set_yscale("log", base=2)
@@ -87,7 +85,7 @@ def draw_band(prediction: report.Prediction, metric: report.PredictedMetric) -> 
     return figure
 
 
-def draw_sites(prediction: report.Prediction, metric: report.PredictedMetric) -> Figure | None:
+def draw_sites(prediction: Json, metric: Json) -> Figure | None:
     """As shares, since in bytes the target would dwarf the sizes at which a site takes over."""
     sites, curve = metric["sites"][: len(canvas.COLOURS)], metric["curve"]
     if not sites or len(curve) < 2:

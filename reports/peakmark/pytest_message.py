@@ -7,19 +7,13 @@ from pathlib import Path
 
 from peakmark.pytest_usage import Usage
 from peakmark.result_types import Case, Site
+from peakmark.text import format_bytes
 
 _SHOWN_SITES = 5
 _SHOWN_CHILDREN = 3
 _COMMAND_WIDTH = 70
 # Imports hold large mappings, which would head the list of a test that made none.
 _LEAST_SHOWN_SHARE = 0.1
-
-
-def _size(count: float) -> str:
-    for unit, scale in (("MiB", 1 << 20), ("KiB", 1 << 10)):
-        if count >= scale:
-            return f"{count / scale:,.1f} {unit}"
-    return f"{count:.0f} B"
 
 
 def _label(site: Site) -> str:
@@ -41,7 +35,7 @@ def _site_lines(case: Case, usage: Usage) -> list[str]:
         if site.bytes and growth.get(site.memory, 0) >= usage.bytes * _LEAST_SHOWN_SHARE:
             held[site.memory, _label(site)] += site.bytes
     return [
-        f"  {memory:6} {_size(count):>12}  {label}"
+        f"  {memory:6} {format_bytes(count):>12}  {label}"
         for (memory, label), count in held.most_common(_SHOWN_SITES)
     ]
 
@@ -52,27 +46,26 @@ def _child_lines(usage: Usage) -> list[str]:
         command = " ".join(" ".join(child.command).split())[:_COMMAND_WIDTH]
         for kind in ("rss",) if child.unmeasured_reason else ("heap", "mapped"):
             if peak := child.metrics.get(f"peak_{kind}_bytes"):
-                peaks.append((peak, f"  {kind:6} {_size(peak):>12}  pid {child.pid}  {command}"))
+                line = f"  {kind:6} {format_bytes(peak):>12}  pid {child.pid}  {command}"
+                peaks.append((peak, line))
     return [line for _, line in sorted(peaks, reverse=True)[:_SHOWN_CHILDREN]]
 
 
 def explain(case: Case, usage: Usage, limit_bytes: int, profile: Path) -> str:
-    lines = [
-        f"The test took {_size(usage.bytes)}, which is {_size(usage.bytes - limit_bytes)} over "
-        f"its limit of {_size(limit_bytes)}."
-    ]
+    taken, excess, limit = map(format_bytes, (usage.bytes, usage.bytes - limit_bytes, limit_bytes))
+    lines = [f"The test took {taken}, which is {excess} over its limit of {limit}."]
     if usage.mapped_bytes:
         lines.append(
-            f"Its heap peaked at {_size(usage.heap_bytes)}. Its mappings, which hold Python's "
-            f"small objects, peaked at {_size(usage.mapped_bytes)}."
+            f"Its heap peaked at {format_bytes(usage.heap_bytes)}. Its mappings, which hold "
+            f"Python's small objects, peaked at {format_bytes(usage.mapped_bytes)}."
         )
     lines += ["", "The top sites of the largest process:", *_site_lines(case, usage)]
     if children := _child_lines(usage):
         lines += ["", "The largest child processes:", *children]
     lines += [
         "",
-        f"Python, imports and fixtures held {_size(usage.held_before_bytes)} before the test. "
-        "That is not charged, but may be among the sites.",
+        f"Python, imports and fixtures held {format_bytes(usage.held_before_bytes)} before the "
+        "test. That is not charged, but may be among the sites.",
         f"Draw the whole profile with: peakmark report {shlex.quote(str(profile))}",
     ]
     return "\n".join(lines)

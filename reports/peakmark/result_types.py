@@ -7,7 +7,6 @@ from typing import Literal
 # None is "not measured". Values are integers, unless the name ends in `_seconds`.
 Metrics = dict[str, float | None]
 Row = dict[str, str | float | None]
-Memory = Literal["heap", "mapped", "device", "pinned", "managed"]
 Status = Literal["ok", "failed", "killed", "timeout", "over_budget", "skipped"]
 
 
@@ -35,7 +34,7 @@ class Holder:
 class Site(Holder):
     """One call stack. `bytes` is what it held when its kind of memory peaked."""
 
-    memory: Memory
+    memory: str  # "heap", "mapped", "device" and so on.
     pid: int
     highest_bytes: int
     allocations: int
@@ -48,7 +47,7 @@ class Site(Holder):
 class FailedAllocation(Holder):
     """`bytes` is the request."""
 
-    memory: Memory
+    memory: str
     pid: int
     count: int
     refused: bool
@@ -173,12 +172,9 @@ class Results:
     def repeat_rows(self) -> list[Row]:
         """One for each repeat, numbered from 1. A case that is not ok has its last one alone."""
         return self._table(
-            (
-                case,
-                {"repeat": index + 1, **{k: _item(v, index) for k, v in case.values.items()}},
-            )
+            (case, {"repeat": i + 1, **{k: v[i] if v else None for k, v in case.values.items()}})
             for case in self.cases
-            for index in range(case.repeats)
+            for i in range(case.repeats)
         )
 
     def phase_rows(self) -> list[Row]:
@@ -210,10 +206,6 @@ class Results:
             }
             for case, row in figures
         ]
-
-
-def _item(values: list[float], index: int) -> float | None:
-    return values[index] if values else None
 
 
 def _site_row(site: Site) -> Row:

@@ -6,7 +6,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from peakmark import canvas, report
+from peakmark import canvas
+from peakmark.canvas import Json
 from peakmark.text import format_bytes
 
 # By key in a point: the label, the colour and the line's style.
@@ -21,9 +22,9 @@ LANE_INCHES = 0.24
 LETTERS_PER_INCH = 12
 
 
-def lanes_of(phases: list[report.Span]) -> list[list[report.Span]]:
+def lanes_of(phases: list[Json]) -> list[list[Json]]:
     """Spans that overlap go in different lanes, with the outer one first."""
-    lanes: list[list[report.Span]] = []
+    lanes: list[list[Json]] = []
     for span in sorted(phases, key=lambda span: (span["start"], -span["end"])):
         lane = next((lane for lane in lanes if lane[-1]["end"] <= span["start"]), None)
         if lane is None:
@@ -33,7 +34,7 @@ def lanes_of(phases: list[report.Span]) -> list[list[report.Span]]:
     return lanes
 
 
-def draw_phases(strip: Axes, axes: Axes, lanes: list[list[report.Span]], letters: float) -> None:
+def draw_phases(strip: Axes, axes: Axes, lanes: list[list[Json]], letters: float) -> None:
     """`letters` is how many fit in a second."""
     for depth, lane in enumerate(lanes):
         bars = [(span["start"], span["end"] - span["start"]) for span in lane]
@@ -52,7 +53,7 @@ def draw_phases(strip: Axes, axes: Axes, lanes: list[list[report.Span]], letters
     strip.axis("off")
 
 
-def mark_peak(axes: Axes, profile: report.Profile, key: str, end: float, is_above: bool) -> None:
+def mark_peak(axes: Axes, profile: Json, key: str, end: float, is_above: bool) -> None:
     highest = max(profile["timeline"], key=lambda point: point[key] or 0)
     seconds, size = highest["seconds"] or 0, highest[key] or 0
     exact = profile["metrics"].get(f"peak_{key}_bytes")
@@ -78,7 +79,7 @@ def mark_peak(axes: Axes, profile: report.Profile, key: str, end: float, is_abov
     )
 
 
-def draw(profile: report.Profile, width_inches: float) -> Figure | None:
+def draw(profile: Json, width_inches: float) -> Figure | None:
     points = profile["timeline"]
     highest = {key: max((point[key] or 0 for point in points), default=0) for key in LINES}
     if not any(highest.values()):

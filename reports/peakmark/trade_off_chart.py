@@ -2,20 +2,16 @@
 
 from matplotlib.figure import Figure
 
-from peakmark import canvas, report
-from peakmark.sweep_charts import figure_of
+from peakmark import canvas
+from peakmark.canvas import Json
 
 MOST_NUMBERED = 20
 
 
-def draw(chart: report.Chart, metric: str) -> Figure:
+def draw(memories: Json, times: Json) -> Figure:
     best, others = (
-        [
-            (time, memory)
-            for point in series["points"]
-            if (time := figure_of(point, "wall_seconds")) and (memory := figure_of(point, metric))
-        ]
-        for series in chart["series"]
+        list(zip(time["points"], memory["points"], strict=True))
+        for time, memory in zip(times["series"], memories["series"], strict=True)
     )
     figure = canvas.new_figure(3.2)
     axes = figure.add_subplot()
@@ -39,5 +35,5 @@ def draw(chart: report.Chart, metric: str) -> Figure:
     axes.set_xlabel("time")
     axes.grid()
     shown = 2 if others else 1
-    canvas.add_legend(figure, handles[::-1][:shown], [s["label"] for s in chart["series"]][:shown])
+    canvas.add_legend(figure, handles[::-1][:shown], [s["label"] for s in times["series"]][:shown])
     return figure

@@ -305,9 +305,10 @@ def test_what_was_not_measured_gives_an_empty_export_and_a_warning(
     done = peakmark("export", "r.json", "--format", name, "-o", "-")
 
     assert (done.returncode, words in done.stderr) == (0, True)
-    assert done.stdout == "" or {
-        event["ph"] for event in json.loads(done.stdout)["traceEvents"]
-    } <= {"M"}
+    if name == "folded":
+        assert done.stdout == ""
+    else:
+        assert {event["ph"] for event in json.loads(done.stdout)["traceEvents"]} == {"M"}
 
 
 def test_the_name_chooses_compression_and_a_dash_is_standard_output(export, peakmark, tool):

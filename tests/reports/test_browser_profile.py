@@ -164,6 +164,26 @@ def test_every_box_is_the_sum_of_its_stacks(open_report, tmp_path):
         assert drawn == expected
 
 
+def test_a_box_is_a_line_or_without_lines_a_function(open_report, tmp_path):
+    frames = [
+        *(frame("lined", line, offset=offset) for line, offset in ((1, 1), (1, 2), (2, 3))),
+        *(frame("bare", 0, file="", offset=offset) for offset in (4, 5)),
+        *(frame("", 0, file="", offset=offset) for offset in (6, 7)),
+    ]
+    page = open_report(
+        save(tmp_path / "p.json", case("job", {7: [site([f], MIB) for f in frames]}))
+    )
+
+    assert set(boxes_in(page)) == {
+        "all · 7.0 MiB",
+        "lined · 2.0 MiB · job.cpp:1",
+        "lined · 1.0 MiB · job.cpp:2",
+        "bare · 2.0 MiB · job",
+        "job+0x6 · 1.0 MiB",
+        "job+0x7 · 1.0 MiB",
+    }
+
+
 def test_100_000_stacks_make_a_small_page_that_keeps_its_totals(open_report, tmp_path):
     long = "<" * 300
 

@@ -15,13 +15,11 @@ def test_the_ticks_of_bars_do_not_overlap_beside_long_names(letters):
     for _ in range(6):
         size = chance.uniform(300, 1000) * 2**20
         heap = dict.fromkeys(("median", "low", "high"), size)
-        chart = {
-            "places": [{"label": ("chunk=64MiB" * 3)[:letters], "number": None}],
-            "series": [{"label": "", "points": [{"status": "ok", "figures": {"heap": heap}}]}],
-        }
+        chart = {"kind": "bars", "places": [{"label": ("chunk=64MiB" * 3)[:letters]}]}
+        panel = {"series": [{"label": "", "points": [heap]}]}
 
         with canvas.styled():
-            figure = sweep_charts.draw(chart, "heap")
+            figure = sweep_charts.draw(chart, panel)
             FigureCanvasAgg(figure).draw()
             boxes = [label.get_window_extent() for label in figure.axes[0].get_xticklabels()]
 

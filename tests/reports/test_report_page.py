@@ -271,3 +271,14 @@ def test_device_memory_gets_a_column_and_a_chart_where_there_is_some(page_of, de
 
     assert [row.get("Peak device") for row in rows_of(page)] == cells
     assert ("Peak device" in map(text_of, page.iter("figcaption"))) == any(devices)
+
+
+def test_the_page_and_the_terminal_take_their_columns_from_the_table_of_metrics(page_of, peakmark):
+    made = case("job", [MIB])
+    made["samples"][0]["metrics"] |= {"peak_pinned_bytes": 3 * MIB, "written_bytes": 5 * MIB}
+
+    (row,) = rows_of(page_of([made]))
+    shown = peakmark("show", "in.json").stdout
+
+    assert row["Peak pinned"] == "3.0 MiB" and "Written" not in row
+    assert "peak pinned" in shown and "3.0 MiB" in shown and "written" not in shown

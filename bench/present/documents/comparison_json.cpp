@@ -1,6 +1,3 @@
-#include <algorithm>
-
-#include "model/names.hpp"
 #include "model/results_fields.hpp"
 #include "present/documents/comparison_documents.hpp"
 
@@ -26,58 +23,39 @@ void write_metrics(JsonWriter& json, const CaseComparison& result,
   json.end();
 }
 
-void write_phase_metrics(JsonWriter& json, const CaseComparison& result) {
-  json.key("phases").begin_array();
-  std::optional<std::string> previous;
-  for (const MetricComparison& metric : result.metrics) {
-    if (metric.key.phase == previous) continue;
-    previous = metric.key.phase;
-    json.begin_object().field("name", previous);
-    write_metrics(json, result, previous);
-    json.end();
-  }
-  json.end();
-}
-
-void write_site_change(JsonWriter& json, const SiteChange& site) {
-  json.begin_object(kOneLine).field("memory", name_of(site.memory)).field("bytes", site.bytes);
-  json.field("base", site.base_bytes).field("new", site.base_bytes + site.bytes);
-  const Frame blame = site.blame.value_or(Frame{});
-  json.key("blame").begin_object().field("function", blame.function).field("file", blame.file);
-  json.field("line", blame.line).field("module", blame.module).end();
-  json.field("callers", site.callers).end();
-}
-
-void write_side(JsonWriter& json, std::string_view key, const std::optional<Outcome>& outcome,
-                std::size_t repeats) {
-  json.key(key);
-  if (!outcome) {
-    json.null();
-    return;
-  }
-  json.begin_object(kOneLine);
-  write_fields(json, *outcome);
+void write_side(JsonWriter& json, const std::optional<Outcome>& outcome, std::size_t repeats) {
+  if (!outcome) return void(json.null());
+  write_fields(json.begin_object(kOneLine), *outcome);
   json.field("repeats", repeats).end();
 }
 
 void write_case(JsonWriter& json, const CaseComparison& result) {
-  json.begin_object().field("name", result.name).object_field("params", result.params);
+  json.spread_over_lines();
+  json.field("name", result.name).object_field("params", result.params);
   json.field("allocator", result.allocator).field("verdict", name_of(result.verdict));
   json.field("gate", name_of(result.gate)).field("reason", unless_empty(result.reason));
-  write_side(json, "base", result.base_outcome, result.base_repeats);
-  write_side(json, "new", result.candidate_outcome, result.candidate_repeats);
+  write_side(json.key("base"), result.base_outcome, result.base_repeats);
+  write_side(json.key("new"), result.candidate_outcome, result.candidate_repeats);
   write_metrics(json, result, std::nullopt);
-  write_phase_metrics(json, result);
-  json.key("site_changes").begin_array();
-  for (const SiteChange& site : result.site_changes) write_site_change(json, site);
-  json.end().field("warnings", result.warnings).end();
-}
-
-void write_assertion(JsonWriter& json, const AssertionCheck& check) {
-  json.begin_object(kOneLine).field("assertion", check.text).field("case", check.subject);
-  json.field("gate", name_of(check.gate)).field("value", check.value).field("limit", check.limit);
-  json.field("repeats_needed", check.repeats_needed);
-  json.field("not_checked", unless_empty(check.why_not_checked)).end();
+  json.key("phases").begin_array();
+  std::optional<std::string> phase;
+  for (const MetricComparison& metric : result.metrics) {
+    if (metric.key.phase == phase) continue;
+    phase = metric.key.phase;
+    write_metrics(json.begin_object().field("name", phase), result, phase);
+    json.end();
+  }
+  json.end().list_field("site_changes", result.site_changes, [&](const SiteChange& site) {
+    json.field("memory", name_of(site.memory)).field("bytes", site.bytes);
+    json.field("base", site.base_bytes).field("new", site.base_bytes + site.bytes);
+    const Frame blame = site.blame.value_or(Frame{});
+    json.key("blame").begin_object().field("function", blame.function).field("file", blame.file);
+    json.field("line", blame.line)
+        .field("module", blame.module)
+        .end()
+        .field("callers", site.callers);
+  });
+  json.field("warnings", result.warnings);
 }
 
 }  // namespace
@@ -89,11 +67,15 @@ void write_comparison_json(const TextSink& sink, const Comparison& comparison) {
 
 void write_comparison(JsonWriter& json, const Comparison& comparison) {
   json.begin_object().field("exit_code", exit_code_for(comparison));
-  json.field("warnings", comparison.warnings).key("cases").begin_array();
-  for (const CaseComparison& result : comparison.cases) write_case(json, result);
-  json.end().key("assertions").begin_array();
-  for (const AssertionCheck& check : comparison.assertions) write_assertion(json, check);
-  json.end().end();
+  json.field("warnings", comparison.warnings);
+  json.list_field("cases", comparison.cases, [&](const auto& one) { write_case(json, one); });
+  json.list_field("assertions", comparison.assertions, [&](const AssertionCheck& check) {
+    json.field("assertion", check.text).field("case", check.subject);
+    json.field("gate", name_of(check.gate)).field("value", check.value).field("limit", check.limit);
+    json.field("repeats_needed", check.repeats_needed);
+    json.field("not_checked", unless_empty(check.why_not_checked));
+  });
+  json.end();
 }
 
 }  // namespace peakmark

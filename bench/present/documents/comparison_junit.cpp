@@ -7,7 +7,7 @@
 #include "model/utf8.hpp"
 #include "present/documents/comparison_documents.hpp"
 #include "present/wording/comparison_wording.hpp"
-#include "present/wording/text.hpp"
+#include "present/wording/wording.hpp"
 
 namespace peakmark {
 namespace {
@@ -48,14 +48,17 @@ Test test_of(const CaseComparison& result) {
   Test test{"peakmark." + result.name, result.label(), has_failed, is_unjudged && !has_failed,
             result.reason};
   if (!result.reason.empty()) test.details.push_back(result.reason);
-  for (const MetricRow& row : telling_rows(result)) {
-    test.details.push_back(fmt::format("{}: {} to {}, {}{}{}", row.figure, row.base, row.candidate,
-                                       row.change, row.change.empty() ? "" : ", ", row.verdict));
-    if (test.message.empty() && row.gate == result.gate) test.message = test.details.back();
+  for (const MetricComparison& metric : telling_metrics(result)) {
+    const std::string change = change_cell(metric).text;
+    test.details.push_back(fmt::format("{}: {} to {}, {}{}{}", text_of(metric.key),
+                                       format_metric(metric.key.metric, metric.base),
+                                       format_metric(metric.key.metric, metric.candidate), change,
+                                       change.empty() ? "" : ", ", describe_verdict(metric)));
+    if (test.message.empty() && metric.gate == result.gate) test.message = test.details.back();
   }
-  for (const SiteRow& row : site_rows(result)) {
-    test.details.push_back(fmt::format("{} in {} {}{}{}", row.change, row.function, row.place,
-                                       row.callers.empty() ? "" : " < ", row.callers));
+  for (const std::vector<Cell>& row : site_change_table(result).rows) {
+    test.details.push_back(fmt::format("{} in {} {}{}{}", row[0].text, row[1].text, row[2].text,
+                                       row[3].text.empty() ? "" : " < ", row[3].text));
   }
   return test;
 }

@@ -10,6 +10,7 @@
 #include "present/documents/comparison_documents.hpp"
 #include "present/wording/comparison_wording.hpp"
 #include "present/wording/text.hpp"
+#include "present/wording/wording.hpp"
 #include "suite/metric_key.hpp"
 
 namespace peakmark {
@@ -37,13 +38,6 @@ std::string code(std::string_view raw) {
   return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", text);
 }
 
-/// A table is cut at its bars before code is recognised.
-std::string cell(std::string_view raw) {
-  std::string text;
-  for (const char c : code(raw)) text += c == '|' ? "\\|" : std::string(1, c);
-  return text;
-}
-
 /// As many as fit, and then how many did not.
 std::string fitting(const Lines& pieces, std::size_t room, std::string_view rest_format) {
   std::string text;
@@ -61,71 +55,52 @@ std::string block(std::string_view language, const Lines& lines) {
   return fmt::format("{0}{1}\n{2}{0}\n\n", fence_for(text, 3), language, text);
 }
 
-std::string finding_text(const CaseComparison& result) {
-  std::string text = fmt::format("#### {}: {}\n\n", code(result.label()), name_of(result.verdict));
-  if (!result.reason.empty()) text += result.reason + "\n\n";
-  if (const std::vector<MetricRow> rows = telling_rows(result); !rows.empty()) {
-    text += "| Metric | Base | New | Change | Verdict |\n|---|--:|--:|--:|---|\n";
-    for (const MetricRow& row : rows) {
-      text +=
-          fmt::format("| {0} | {1} | {2} | {3} | {5}{4}{5} |\n", cell(row.figure), row.base,
-                      row.candidate, row.change, row.verdict, row.gate == Gate::failed ? "**" : "");
-    }
-    text += "\n";
+std::string cell_text(const Column& column, const Cell& cell) {
+  if (column.align == Align::right || column.is_prose) {
+    return cell.style == Style::fault ? "**" + cell.text + "**" : cell.text;
   }
-  if (const std::vector<SiteRow> rows = site_rows(result); !rows.empty()) {
-    text += "| At the peak | Function | Line | Called by |\n|--:|---|---|---|\n";
-    for (const SiteRow& row : rows) {
-      text += fmt::format("| {} | {} | {} | {} |\n", row.change, cell(row.function),
-                          cell(row.place), cell(row.callers));
-    }
-    text += "\n";
-  }
+  // A table is cut at its bars before code is recognised.
+  std::string text;
+  for (const char c : code(cell.text)) text += c == '|' ? "\\|" : std::string(1, c);
   return text;
 }
 
+/// Empty if it has no rows.
+std::string table_text(const Table& table, std::size_t room = SIZE_MAX) {
+  if (table.rows.empty()) return "";
+  std::string titles = "|";
+  std::string rule = "|";
+  Lines rows(table.rows.size(), "|");
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const Column& column = table.columns[i];
+    titles += " " + capitalized(column.title) + " |";
+    rule += column.align == Align::right ? "--:|" : "---|";
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      rows[row] += " " + cell_text(column, table.rows[row][i]) + " |";
+    }
+  }
+  for (std::string& row : rows) row += '\n';
+  return fmt::format("{}\n{}\n{}\n", titles, rule, fitting(rows, room, "| and {} more |\n"));
+}
+
+std::string finding_text(const CaseComparison& result) {
+  std::string text = fmt::format("#### {}: {}\n\n", code(result.label()), name_of(result.verdict));
+  if (!result.reason.empty()) text += result.reason + "\n\n";
+  return text + table_text(metric_table(result)) + table_text(site_change_table(result));
+}
+
 std::string assertions_text(const Comparison& comparison) {
-  Lines rows;
+  Table table{{{"case"}, {"assertion"}, {"result"}}};
   for (const AssertionCheck* check : open_checks(comparison.assertions)) {
-    rows.push_back(fmt::format("| {} | {} | {} |\n", cell(check->subject), cell(check->text),
-                               cell(describe_check(*check))));
+    table.rows.push_back({{check->subject}, {check->text}, {describe_check(*check)}});
   }
-  if (rows.empty()) return "";
-  return "#### Assertions\n\n| Case | Assertion | Result |\n|---|---|---|\n" +
-         fitting(rows, kPartBytes, "| and {} more | | |\n") + "\n";
-}
-
-std::string unchanged_text(const Comparison& comparison) {
-  Lines rows;
-  for (const CaseComparison& result : comparison.cases) {
-    if (is_finding(result)) continue;
-    const MetricComparison* const metric = leading_metric(result);
-    const MetricRow row = metric != nullptr ? row_of(*metric) : MetricRow{};
-    rows.push_back(fmt::format("| {} | {} | {} | {} | {} |\n", cell(result.label()),
-                               cell(row.figure), row.base, row.candidate, row.change));
-  }
-  if (rows.empty()) return "";
-  return fmt::format(
-      "<details><summary>{} unchanged</summary>\n\n| Case | Metric | Base | New | Change |\n"
-      "|---|---|--:|--:|--:|\n{}\n</details>\n\n",
-      rows.size(), fitting(rows, kPartBytes, "| and {} more | | | | |\n"));
-}
-
-/// A word with control characters is spelled as bash's $'...', so that it stays on one line.
-std::string shell_word(std::string_view word) {
-  if (printable(word) == word) return shell_quoted(word);
-  std::string text = "$'";
-  for (const unsigned char c : word) {
-    const bool is_plain = c >= ' ' && c < 0x7F && c != '\'' && c != '\\';
-    text += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
-  }
-  return text + "'";
+  return table.rows.empty() ? "" : "#### Assertions\n\n" + table_text(table, kPartBytes);
 }
 
 /// Puts `flags` before any command that the arguments end in.
 std::string command_line(std::string text, Lines arguments, const Lines& flags) {
   arguments.insert(std::ranges::find(arguments, "--"), flags.begin(), flags.end());
-  for (const std::string& word : arguments) text += " " + shell_word(word);
+  for (const std::string& word : arguments) text += " " + shell_quoted(word);
   return text + "\n";
 }
 
@@ -181,7 +156,10 @@ void write_comparison_markdown(const TextSink& sink, const Comparison& compariso
   sink(fitting(sections, kFindingsBytes,
                "There is no room for {} more; see the command below.\n\n"));
   sink(assertions_text(comparison));
-  sink(unchanged_text(comparison));
+  if (const Table table = unchanged_table(comparison, "case"); !table.rows.empty()) {
+    sink(fmt::format("<details><summary>{} unchanged</summary>\n\n{}</details>\n\n",
+                     table.rows.size(), table_text(table, kPartBytes)));
+  }
 
   Lines warnings;
   for (const std::string& text : all_warnings(comparison))

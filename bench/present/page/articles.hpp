@@ -5,7 +5,7 @@
 #include "analysis/compare.hpp"
 #include "history/series.hpp"
 #include "predict/prediction.hpp"
-#include "present/page/report_json.hpp"
+#include "present/page/page_writer.hpp"
 
 // An article for each kind of result, in the words that the terminal uses. Each points to what it
 // is given, which must outlive it.

@@ -2,41 +2,38 @@
 
 #include <fmt/core.h>
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
+#include "present/page/page_writer.hpp"
+#include "present/page/sweep.hpp"
 
-#include "model/results.hpp"
+// Charts of cases. They point into the results.
 
 namespace peakmark {
 
-/// A position on a chart's axis.
-struct ChartPlace {
-  std::string label;
-  std::optional<double> number;  ///< Set on all of a chart's places, or on none.
-};
-
 struct ChartSeries {
   std::string label;
-  std::vector<const CaseResult*> cases;  ///< One for each place; null where there is no case.
+  Cases cases;  ///< One for each place; null where there is no case.
+  /// If set, what is drawn in place of the metric.
+  std::vector<double> (*own_values)(const CaseResult&) = nullptr;
 };
 
 enum class ChartKind {
-  peaks,     ///< Lines if its places have numbers, and otherwise groups of bars.
+  lines,  ///< Its places are numbers.
+  bars,
   heat_map,  ///< A column for each place, and a row for each series.
   trade_off,
 };
+constexpr auto names_of(ChartKind) { return std::array{"lines", "bars", "heat_map", "trade_off"}; }
 
 struct Chart {
   std::string title;
   std::string axis;
-  std::vector<ChartPlace> places;
+  ChartKind kind = ChartKind::bars;
+  std::string series_axis;           ///< Of a heat map.
+  std::vector<const char*> metrics;  ///< A panel for each. If empty, the figures decide.
+  std::vector<std::string> places;   ///< Along the axis.
   std::vector<ChartSeries> series;
-  std::vector<std::string> folded;  ///< A sentence for each thing that was left out.
-  ChartKind kind = ChartKind::peaks;
-  std::string series_axis;  ///< Of a heat map.
-  std::string metric;       ///< The memory of a trade-off.
+  std::vector<std::string> notes;  ///< Among them, a sentence for each thing that was left out.
+  Table best;                      ///< Of a trade-off.
 };
 
 /// At most `most` of the items, with both ends. The chart says so if that is not all.
@@ -44,32 +41,31 @@ template <typename Item>
 [[nodiscard]] std::vector<Item> evenly_picked(const std::vector<Item>& items, std::size_t most,
                                               std::string_view noun, Chart& chart) {
   if (items.size() <= most) return items;
-  chart.folded.push_back(
-      fmt::format("Shows {} of {} {}, evenly picked.", most, items.size(), noun));
+  chart.notes.push_back(fmt::format("Shows {} of {} {}, evenly picked.", most, items.size(), noun));
   std::vector<Item> picked;
   for (std::size_t i = 0; i < most; ++i)
     picked.push_back(items[i * (items.size() - 1) / (most - 1)]);
   return picked;
 }
 
-struct Charts {
-  std::vector<Chart> charts;
-  std::size_t folded_count = 0;
-};
-
 /// Peak against each parameter that varies, the allocators side by side, a heat map and the
-/// trade-offs with time. The charts point into `results`.
-[[nodiscard]] Charts plan_charts(const Results& results, std::size_t max_charts);
+/// trade-offs with time.
+[[nodiscard]] std::vector<Chart> sweep_charts(const Results& results);
 
-/// The median peak heap, or the peak RSS where the heap went unmeasured, or the device's peak if
-/// that is higher.
-[[nodiscard]] double rank_by_peak(const CaseResult& result);
+/// Memory against time. It has no places; its first series has the best trade-offs, leanest
+/// first, and its second the rest. Empty unless two cases have both figures.
+[[nodiscard]] std::optional<Chart> trade_off_chart(const Sweep& sweep);
+
+/// Planned and measured device memory, if any case has the counter planned_device_bytes.
+[[nodiscard]] std::optional<Chart> plan_chart(const Results& results);
+
+/// Into the object that is open.
+void write_chart(PageWriter& page, const Chart& chart);
+
+/// Empty unless the case is ok: one that stopped early never reached its peak.
+[[nodiscard]] std::vector<double> drawn_values(const CaseResult* result, const char* metric_name);
 
 /// Higher for a case that the reader would miss more: any that failed, then the highest peaks.
-[[nodiscard]] double rank_by_interest(const CaseResult& result);
-
-/// The indices of the `count` highest ranks, in rising order of index.
-[[nodiscard]] std::vector<std::size_t> highest_ranks(const std::vector<double>& ranks,
-                                                     std::size_t count);
+[[nodiscard]] double rank_by_interest(const CaseResult* result);
 
 }  // namespace peakmark

@@ -1,17 +1,13 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "model/names.hpp"
 #include "model/results_fields.hpp"
-#include "model/summary.hpp"
+#include "present/page/article_parts.hpp"
 #include "present/page/articles.hpp"
-#include "present/page/checks_json.hpp"
-#include "present/page/figure_words.hpp"
-#include "present/page/flame_json.hpp"
 #include "present/wording/comparison_wording.hpp"
+#include "present/wording/wording.hpp"
 
 namespace peakmark {
 namespace {
@@ -20,27 +16,13 @@ namespace {
 constexpr std::size_t kMaxFindings = 300;
 constexpr std::size_t kMaxDrawnFindings = 12;
 constexpr std::size_t kMaxUnchanged = 2000;
-constexpr std::size_t kMaxComparisonWarnings = 50;
 constexpr std::size_t kMaxDifferenceFlameBytes = 4'000'000;
 
 constexpr std::size_t kMaxRows = 16;
+constexpr std::size_t kMaxDrawnRows = 2;
 
-class CaseIndex {
- public:
-  explicit CaseIndex(const Results& results) {
-    for (const CaseResult& result : results.cases)
-      cases_.try_emplace(case_identity(result), &result);
-  }
-
-  /// Null if this side lacks the case.
-  [[nodiscard]] const CaseResult* find(const CaseComparison& result) const {
-    const auto found = cases_.find(case_identity(result.name, result.params, result.allocator));
-    return found == cases_.end() ? nullptr : found->second;
-  }
-
- private:
-  std::map<CaseIdentity, const CaseResult*> cases_;
-};
+/// A case as the base and the new results have it; null where one lacks it.
+using Sides = std::array<const CaseResult*, 2>;
 
 /// The first that decides the case's verdict; null if that comes from how it ended.
 const MetricComparison* deciding_metric(const CaseComparison& result) {
@@ -69,131 +51,102 @@ std::string describe_finding(const CaseComparison& result) {
   if (metric == nullptr) {
     return result.reason.empty() ? "" : fmt::format("{}: {}", result.label(), result.reason);
   }
-  const MetricRow row = row_of(*metric);
+  const std::string& name = metric->key.metric;
   std::string text = fmt::format("In {}, {} went from {} to {}: {}.", result.label(),
-                                 words_for(metric->key), row.base, row.candidate, row.change);
-  const std::vector<SiteRow> sites = site_rows(result);
-  if (sites.empty() || sites[0].place.empty()) return text;
-  return text + fmt::format(" The largest change at the peak is {} in {} ({}).", sites[0].change,
-                            sites[0].function, sites[0].place);
+                                 words_for(metric->key), format_metric(name, metric->base),
+                                 format_metric(name, metric->candidate), change_cell(*metric).text);
+  const std::vector<std::vector<Cell>> sites = site_change_table(result).rows;
+  if (sites.empty() || sites[0][2].text.empty()) return text;
+  return text + fmt::format(" The largest change at the peak is {} in {} ({}).", sites[0][0].text,
+                            sites[0][1].text, sites[0][2].text);
 }
 
-class ComparisonWriter {
- public:
-  ComparisonWriter(JsonWriter& json, Room& room, const Results& base, const Results& candidate)
-      : json_(json), room_(room), base_(base), candidate_(candidate) {}
+/// The table of its metrics, and the first few of them for a chart.
+void write_compared_metrics(PageWriter& page, const CaseComparison& result, const Sides& sides) {
+  std::vector<MetricComparison> metrics = telling_metrics(result);
+  const MetricComparison* const deciding = deciding_metric(result);
+  std::ranges::stable_sort(metrics, std::greater(), [&](const MetricComparison& metric) {
+    return std::pair(metric.gate, deciding != nullptr && metric.key == deciding->key);
+  });
+  page.field("rows_left_out", metrics.size() - std::min(metrics.size(), kMaxRows));
+  metrics.resize(std::min(metrics.size(), kMaxRows));
 
-  void write(const Comparison& comparison) {
-    std::vector<const CaseComparison*> found = worst_first(comparison);
-    json_.field("headline", headline(comparison));
-    json_.field("gate", name_of(comparison.is_comparable ? comparison.gate : Gate::undecided));
-    json_.field("detail",
-                found.empty() || !comparison.is_comparable ? "" : describe_finding(*found[0]));
-    found.resize(room_.take(kMaxFindings, found.size(), "cases that changed: the worst"));
-    const std::size_t drawn =
-        room_.take(kMaxDrawnFindings, found.size(), "changed cases with charts");
-    json_.key("findings").begin_array();
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      write_finding(*found[i], i < drawn ? room_.share_of(kMaxDifferenceFlameBytes) / drawn : 0);
-    }
-    json_.end();
-    write_unchanged(comparison);
-    write_checks(json_, room_, comparison.assertions);
-    std::vector<std::string> warnings = all_warnings(comparison);
-    warnings.resize(room_.take(kMaxComparisonWarnings, warnings.size(), "warnings"));
-    json_.field("warnings", warnings).field("advice", advice(comparison));
+  const auto repeats = [](const CaseResult* side, const MetricKey& key) {
+    return side != nullptr ? values_of(*side, key) : std::vector<double>();
+  };
+  Table table{{{"metric and verdict"},
+               {"base", Align::right},
+               {"new", Align::right},
+               {"change", Align::right}}};
+  std::vector<MetricKey> drawn;
+  for (const MetricComparison& metric : metrics) {
+    const MetricKey& key = metric.key;
+    table.rows.push_back({Cell{text_of(key), style_of(metric.gate), {}, describe_verdict(metric)},
+                          repeats_cell(key.metric, repeats(sides[0], key)),
+                          repeats_cell(key.metric, repeats(sides[1], key)), change_cell(metric)});
+    const bool has_both = !repeats(sides[0], key).empty() && !repeats(sides[1], key).empty();
+    if (has_both && drawn.size() < kMaxDrawnRows) drawn.push_back(key);
   }
-
- private:
-  void write_row(const CaseComparison& result, const MetricComparison& metric) {
-    const MetricRow row = row_of(metric);
-    json_.begin_object(kOneLine).field("figure", row.figure).field("metric", metric.key.metric);
-    json_.field("change", row.change)
-        .field("verdict", row.verdict)
-        .field("gate", name_of(row.gate));
-    for (const auto& [name, side] : {std::pair("base", &base_), std::pair("new", &candidate_)}) {
-      const CaseResult* const run = side->find(result);
-      const std::vector<double> values = run != nullptr
-                                             ? values_of(*run, metric.key.metric, metric.key.phase)
-                                             : std::vector<double>();
-      write_figure(json_.key(name), values);
-      json_.field(std::string(name) + "_repeats", values);
-    }
-    json_.end();
-  }
-
-  /// It gets no drawing if `flame_bytes` is 0.
-  void write_finding(const CaseComparison& result, std::size_t flame_bytes) {
-    json_.begin_object().field("label", result.label()).field("verdict", name_of(result.verdict));
-    json_.field("gate", name_of(result.gate)).field("reason", result.reason);
-    const CaseResult* const before = base_.find(result);
-    const CaseResult* const after = candidate_.find(result);
-    const auto is_ok = [](const CaseResult* run) {
-      return run != nullptr && run->outcome.status == Status::ok;
-    };
-    json_.field("is_drawn", flame_bytes > 0).field("is_whole", is_ok(before) && is_ok(after));
-
-    std::vector<MetricRow> rows = telling_rows(result);
-    const MetricComparison* const deciding = deciding_metric(result);
-    std::ranges::stable_sort(rows, std::greater(), [&](const MetricRow& row) {
-      return std::pair(row.gate, deciding != nullptr && row.figure == text_of(deciding->key));
+  page.table_field("metrics", table);
+  page.list_field("bars", drawn, [&](const MetricKey& key) {
+    page.field("title", text_of(key)).field("unit", name_of(unit_of(key.metric)));
+    page.list_field("sides", sides, [&](const CaseResult* side) {
+      const std::vector<double> values = repeats(side, key);
+      page.field("repeats", values).field("median", median(values));
+      page.field("text", format_metric(key.metric, median(values)));
     });
-    json_.field("rows_left_out", rows.size() - std::min(rows.size(), kMaxRows));
-    rows.resize(std::min(rows.size(), kMaxRows));
-    json_.key("rows").begin_array();
-    for (const MetricRow& row : rows) {
-      write_row(result,
-                *std::ranges::find(result.metrics, row.figure, [](const MetricComparison& metric) {
-                  return text_of(metric.key);
-                }));
-    }
-    json_.end().key("sites").begin_array();
-    for (const SiteRow& site : site_rows(result)) {
-      json_.begin_object(kOneLine).field("change", site.change).field("function", site.function);
-      json_.field("place", site.place).field("callers", site.callers).end();
-    }
-    json_.end().key("flame");
-    if (flame_bytes > 0 && result.has_stacks && before != nullptr && after != nullptr) {
-      write_differential_flame_graph(json_, before->profile, after->profile, flame_bytes);
-    } else {
-      json_.null();
-    }
-    json_.end();
-  }
+  });
+}
 
-  void write_unchanged(const Comparison& comparison) {
-    std::size_t count = 0;
-    json_.key("unchanged").begin_array();
-    for (const CaseComparison& result : comparison.cases) {
-      if (is_finding(result) || ++count > room_.share_of(kMaxUnchanged)) continue;
-      json_.begin_object(kOneLine).field("label", result.label()).key("row");
-      if (const MetricComparison* const metric = leading_metric(result)) {
-        write_row(result, *metric);
-      } else {
-        json_.null();
-      }
-      json_.end();
-    }
-    json_.end();
-    room_.note(room_.share_of(kMaxUnchanged), count, "unchanged cases");
+/// It gets no drawing if `flame_bytes` is 0.
+void write_finding(PageWriter& page, const CaseComparison& result, const Sides& sides,
+                   std::size_t flame_bytes) {
+  const auto is_ok = [](const CaseResult* side) {
+    return side != nullptr && side->outcome.status == Status::ok;
+  };
+  page.field("label", result.label()).field("verdict", name_of(result.verdict));
+  page.field("gate", name_of(result.gate)).field("reason", result.reason);
+  page.field("is_drawn", flame_bytes > 0).field("is_whole", std::ranges::all_of(sides, is_ok));
+  write_compared_metrics(page, result, sides);
+  page.table_field("sites", site_change_table(result));
+  if (flame_bytes > 0 && result.has_stacks && sides[0] != nullptr && sides[1] != nullptr) {
+    write_differential_flame_graph(page, sides[0]->profile, sides[1]->profile, flame_bytes);
   }
+}
 
-  JsonWriter& json_;
-  Room& room_;
-  CaseIndex base_;
-  CaseIndex candidate_;
-};
+void write_findings(PageWriter& page, const Comparison& comparison, const Results& base,
+                    const Results& candidate) {
+  std::map<CaseIdentity, Sides> sides;
+  for (const CaseResult& one : base.cases) sides[case_identity(one)][0] = &one;
+  for (const CaseResult& one : candidate.cases) sides[case_identity(one)][1] = &one;
+
+  std::vector<const CaseComparison*> found = worst_first(comparison);
+  page.field("detail",
+             found.empty() || !comparison.is_comparable ? "" : describe_finding(*found[0]));
+  page.keep_first(found, kMaxFindings, "cases that changed: the worst");
+  const std::size_t drawn = page.take(kMaxDrawnFindings, found.size(), "changed cases with charts");
+  std::size_t count = 0;
+  page.list_field("findings", found, [&](const CaseComparison* one) {
+    write_finding(page, *one, sides[case_identity(one->name, one->params, one->allocator)],
+                  count++ < drawn ? page.share_of(kMaxDifferenceFlameBytes) / drawn : 0);
+  });
+}
 
 }  // namespace
 
 Article comparison_article(std::string title, const Comparison& comparison, const Results& base,
                            const Results& candidate) {
-  const auto write = [&](JsonWriter& json, Room& room) {
-    ComparisonWriter(json, room, base, candidate).write(comparison);
-    for (const auto& [name, side] : {std::pair("base", &base), std::pair("new", &candidate)}) {
-      write_fields(json.key(name).begin_object(), *side, Facts());
-      json.end();
-    }
+  const auto write = [&](PageWriter& page) {
+    page.field("headline", headline(comparison)).field("advice", advice(comparison));
+    page.field("gate", name_of(comparison.is_comparable ? comparison.gate : Gate::undecided));
+    write_findings(page, comparison, base, candidate);
+    Table unchanged = unchanged_table(comparison, "case");
+    page.keep_first(unchanged.rows, kMaxUnchanged, "unchanged cases");
+    page.table_field("unchanged", unchanged);
+    page.assertions_field(comparison.assertions);
+    page.warnings_field(all_warnings(comparison));
+    write_json(page.key("base"), base, Facts());
+    write_json(page.key("new"), candidate, Facts());
   };
   return {"comparison", std::move(title), write};
 }

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <span>
 
-#include "model/json_writer.hpp"
 #include "present/page/articles.hpp"
-#include "present/page/figure_words.hpp"
 #include "present/wording/history_wording.hpp"
+#include "present/wording/wording.hpp"
 
 namespace peakmark {
 namespace {
@@ -22,10 +22,12 @@ constexpr std::size_t kMaxAcceptances = 100;
 constexpr std::size_t kMaxNights = 1000;
 
 std::string describe_rise(const ChangeRow& rise) {
+  const std::string& name = rise.series->metric;
   const bool has_range = rise.commits.find("..") != std::string::npos;
-  return fmt::format("On {}, {} of {} rose from {} to {} ({}){}{}.", rise.night,
-                     words_for({rise.series->metric}), rise.label, rise.before, rise.after,
-                     rise.growth, has_range ? ", in commits " + rise.commits : "",
+  return fmt::format("On {}, {} of {} rose from {} to {} ({}){}{}.", rise.night, words_for({name}),
+                     rise.label, format_metric(name, rise.change->point.before),
+                     format_metric(name, rise.change->point.after), rise.growth,
+                     has_range ? ", in commits " + rise.commits : "",
                      rise.notes.empty() ? "" : "; " + rise.notes);
 }
 
@@ -50,97 +52,97 @@ std::vector<const Series*> by_interest(const std::vector<Series>& series,
     ranks[row.series] =
         std::max(ranks[row.series], {row.is_open_rise(), row.change->point.index + 1});
   }
-  std::vector<const Series*> sorted;
-  sorted.reserve(series.size());
-  for (const Series& one : series) sorted.push_back(&one);
+  std::vector<const Series*> sorted = pointers_to(series);
   std::ranges::stable_sort(sorted, std::greater(), [&](const Series* one) { return ranks[one]; });
+  std::stable_partition(sorted.begin(), sorted.end(), std::not_fn(is_always_zero));
   return sorted;
 }
 
-void write_change(JsonWriter& json, const ChangeRow& row) {
-  const ChangePoint& point = row.change->point;
-  json.begin_object(kOneLine).field("night", row.night).field("label", row.label);
-  json.field("metric", row.series->metric)
-      .field("before", point.before)
-      .field("after", point.after);
-  json.field("growth", row.growth).field("commits", row.commits).field("notes", row.notes);
-  json.field("is_open_rise", row.is_open_rise()).field("index", point.index);
-  json.field("last_before", point.last_before).field("first_after", point.first_after).end();
+double baseline_of(const Series& series) {
+  return series.baseline_night ? series.values[*series.baseline_night] : std::nan("");
 }
 
-void write_series(JsonWriter& json, const Track& track, const Series& series) {
-  json.field("label", case_label(track.cases[series.case_index])).field("metric", series.metric);
-  json.field("latest", series.values.back()).field("baseline_night", series.baseline_night);
-  json.field("baseline",
-             series.baseline_night ? series.values[*series.baseline_night] : std::nan(""));
-  json.field("change_count", series.changes.size());
+Table latest_table(const Track& track, const std::vector<const Series*>& series) {
+  Table table{{{"case"}, {"metric"}}};
+  for (const char* title : {"baseline", "latest", "changes"})
+    table.columns.push_back({title, Align::right});
+  for (const Series* one : series) {
+    const auto cell = [&](double value) {
+      return std::isnan(value) ? Cell{"no figure", Style::dim} : metric_cell(one->metric, value);
+    };
+    table.rows.push_back({Cell{case_label(track.cases[one->case_index])}, Cell{one->metric},
+                          cell(baseline_of(*one)), cell(one->values.back()),
+                          metric_cell("changes", static_cast<double>(one->changes.size()))});
+  }
+  return table;
 }
 
-void write_history(JsonWriter& json, Room& room, const std::string& folder, const Track& track,
+void write_trends(PageWriter& page, const Track& track, std::vector<const Series*> series,
+                  const std::vector<ChangeRow>& rows) {
+  // Each article may have as many nights.
+  const std::size_t shown = page.take(kMaxNights * page.articles_of_kind, track.nights.size(),
+                                      "nights in the charts: the latest");
+  const std::size_t first = track.nights.size() - shown;
+  page.field("first_night", first);
+  page.list_field("nights", std::span(track.nights).last(shown), [&](const Night& night) {
+    const Entry& entry = night.first();
+    page.field("date", date_of(entry)).field("started_at", entry.started_at);
+    page.field("commit", entry.git ? entry.git->commit.substr(0, 10) : "");
+    page.field("is_dirty", night.is_dirty());
+  });
+  std::erase_if(series, is_always_zero);
+  page.keep_first(series, kMaxTrendCharts,
+                  "series as charts: any that changed first; `report --case` picks others");
+  page.list_field("charts", series, [&](const Series* one) {
+    page.field("label", case_label(track.cases[one->case_index])).field("metric", one->metric);
+    page.field("unit", name_of(unit_of(one->metric))).field("baseline", baseline_of(*one));
+    page.field("values", std::vector(one->values.end() - static_cast<std::ptrdiff_t>(shown),
+                                     one->values.end()));
+    std::vector<ChangeRow> own;
+    std::ranges::copy_if(rows, std::back_inserter(own), [&](const ChangeRow& row) {
+      return row.series == one && row.change->point.last_before >= first;
+    });
+    page.list_field("changes", own, [&](const ChangeRow& row) {
+      const ChangePoint& point = row.change->point;
+      page.field("last_before", point.last_before).field("first_after", point.first_after);
+      page.field("is_rise", point.after > point.before).field("is_open_rise", row.is_open_rise());
+      page.field("growth", row.growth).field("commits", row.commits);
+    });
+  });
+}
+
+void write_history(PageWriter& page, const std::string& folder, const Track& track,
                    const std::vector<Series>& series) {
   const std::vector<ChangeRow> rows = change_rows(track, series);
   const ChangeRow* const rise = latest_open_rise(rows);
-  json.field("headline", history_headline(series, rows, track.nights.size()));
-  json.field("has_open_rise", rise != nullptr);
-  json.field("detail", describe_track(track, series.size(), rows.size()) + ".");
-  json.field("missing_shards", describe_missing_shards(track)).key("next_steps").begin_array();
-  for (const NextStep& step :
-       rise != nullptr ? next_steps(folder, track, *rise) : std::vector<NextStep>()) {
-    json.begin_object().field("purpose", step.purpose).field("command", step.command).end();
-  }
-  json.end().key("changes").begin_array();
-  const std::size_t change_count = room.take(kMaxChanges, rows.size(), "changes: the latest");
-  for (std::size_t i = 1; i <= change_count; ++i) write_change(json, rows[rows.size() - i]);
-  json.end().key("acceptances").begin_array();
-  const std::vector<Acceptance>& acceptances = track.acceptances;
-  const std::size_t accepted =
-      room.take(kMaxAcceptances, acceptances.size(), "acceptances: the latest");
-  for (std::size_t i = 1; i <= accepted; ++i)
-    json.value(describe_acceptance(track, acceptances[acceptances.size() - i]));
-  json.end();
+  page.field("headline", history_headline(series, rows, track.nights.size()));
+  page.field("detail", describe_track(track, series.size(), rows.size()) + ".");
+  page.field("missing_shards", describe_missing_shards(track));
+  page.object_field("next_steps",
+                    rise != nullptr ? next_steps(folder, track, *rise) : std::vector<NextStep>());
 
-  room.note(kMaxNights, track.nights.size(), "nights in the charts: the latest");
-  const std::size_t first = track.nights.size() - std::min(kMaxNights, track.nights.size());
-  json.field("first_night", first).key("nights").begin_array();
-  for (std::size_t i = first; i < track.nights.size(); ++i) {
-    const Entry& entry = track.nights[i].first();
-    json.begin_object(kOneLine).field("date", date_of(entry)).field("started_at", entry.started_at);
-    json.field("commit", entry.git ? entry.git->commit.substr(0, 10) : "");
-    json.field("is_dirty", track.nights[i].is_dirty()).end();
-  }
+  Table changes = change_table({rows.rbegin(), rows.rend()});
+  page.keep_first(changes.rows, kMaxChanges, "changes: the latest");
+  page.table_field("changes", changes);
+  std::vector<std::string> acceptances;
+  for (const Acceptance& one : track.acceptances)
+    acceptances.push_back(describe_acceptance(track, one));
+  std::ranges::reverse(acceptances);
+  page.keep_first(acceptances, kMaxAcceptances, "acceptances: the latest");
+  page.field("acceptances", acceptances);
+
   std::vector<const Series*> sorted = by_interest(series, rows);
-  const auto zeros =
-      std::stable_partition(sorted.begin(), sorted.end(), std::not_fn(is_always_zero));
-  const std::size_t drawn =
-      room.take(kMaxTrendCharts, static_cast<std::size_t>(zeros - sorted.begin()),
-                "series as charts: any that changed first; `report --case` picks others");
-  json.end().key("charts").begin_array();
-  for (std::size_t i = 0; i < drawn; ++i) {
-    const Series& one = *sorted[i];
-    write_series(json.begin_object(kOneLine), track, one);
-    json.field("values", std::vector(one.values.begin() + static_cast<std::ptrdiff_t>(first),
-                                     one.values.end()));
-    json.key("changes").begin_array();
-    for (const ChangeRow& row : rows) {
-      if (row.series == &one && row.change->point.last_before >= first) write_change(json, row);
-    }
-    json.end().end();
-  }
-  sorted.resize(room.take(kMaxListedSeries, sorted.size(), "series in the table"));
-  json.end().key("series").begin_array();
-  for (const Series* one : sorted) {
-    write_series(json.begin_object(kOneLine), track, *one);
-    json.end();
-  }
-  json.end();
+  write_trends(page, track, sorted, rows);
+  page.keep_first(sorted, kMaxListedSeries, "series in the table");
+  page.table_field("latest", latest_table(track, sorted));
 }
 
 }  // namespace
 
 Article history_article(std::string folder, const Track& track, SeriesChoice choice) {
-  const auto write = [folder = std::move(folder), &track, choice = std::move(choice)](
-                         JsonWriter& json, Room& room) {
-    write_history(json, room, folder, track, series_of(track, choice));
+  const auto write = [folder = std::move(folder), &track,
+                      choice = std::move(choice)](PageWriter& page) {
+    write_history(page, folder, track, series_of(track, choice));
   };
   return {"history", track_label(track.name), write};
 }

@@ -1,54 +1,36 @@
-#include "present/page/plan_chart.hpp"
-
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <functional>
 #include <limits>
 
 #include "model/names.hpp"
 #include "model/summary.hpp"
 #include "present/page/charts.hpp"
-#include "present/page/report_json.hpp"
 
 namespace peakmark {
 namespace {
 
-constexpr const char* kPlanned = "planned_device_bytes";
 constexpr std::size_t kMaxPlannedCases = 32;
 
-/// Each figure has a value for each repeat.
-struct PlannedCase {
-  const CaseResult* result;
+/// For each repeat.
+std::vector<double> planned_bytes(const CaseResult& result) {
   std::vector<double> planned;
-  std::vector<double> measured;
-
-  [[nodiscard]] bool is_above_plan() const {
-    return !std::ranges::equal(measured, planned, std::less_equal()) && !measured.empty();
+  for (const Sample* sample : telling_samples(result)) {
+    const auto found = sample->counters.find("planned_device_bytes");
+    if (found != sample->counters.end()) planned.push_back(found->second);
   }
-};
-
-std::vector<PlannedCase> planned_cases(const Results& results) {
-  std::vector<PlannedCase> cases;
-  for (const CaseResult& result : results.cases) {
-    PlannedCase one{&result};
-    for (const Sample* sample : telling_samples(result)) {
-      const auto found = sample->counters.find(kPlanned);
-      if (found != sample->counters.end()) one.planned.push_back(found->second);
-    }
-    if (median(one.planned).value_or(0) <= 0) continue;
-    // A case that stopped early never reached its peak.
-    const bool is_whole = result.outcome.status == Status::ok;
-    if (is_whole) one.measured = values_of(result, metric::kPeakDevice);
-    cases.push_back(std::move(one));
-  }
-  return cases;
+  return planned;
 }
 
-std::string verdict(const std::vector<PlannedCase>& cases) {
-  const auto measured =
-      std::ranges::count_if(cases, [](const PlannedCase& one) { return !one.measured.empty(); });
-  const auto above = std::ranges::count_if(cases, &PlannedCase::is_above_plan);
+bool is_measured(const CaseResult* result) {
+  return !drawn_values(result, metric::kPeakDevice).empty();
+}
+
+bool is_above_plan(const CaseResult* result) {
+  return is_measured(result) && !std::ranges::equal(drawn_values(result, metric::kPeakDevice),
+                                                    planned_bytes(*result), std::less_equal());
+}
+
+std::string plan_verdict(const Cases& cases) {
+  const auto measured = std::ranges::count_if(cases, is_measured);
+  const auto above = std::ranges::count_if(cases, is_above_plan);
   if (measured == 0) return "No case with a plan was measured.";
   return fmt::format("The peak is above the plan in {} of {} measured {}.",
                      above == 0 ? "none" : std::to_string(above), measured,
@@ -56,59 +38,38 @@ std::string verdict(const std::vector<PlannedCase>& cases) {
 }
 
 /// Leaves out the parameters that all the cases share.
-std::string short_label(const CaseResult& result, const std::vector<PlannedCase>& cases) {
+std::string short_label(const CaseResult& result, const Cases& cases) {
   Parameters params = result.params;
   std::erase_if(params, [&](const Parameter& parameter) {
-    return cases.size() > 1 && std::ranges::all_of(cases, [&](const PlannedCase& other) {
-             return std::ranges::count(other.result->params, parameter) != 0;
+    return cases.size() > 1 && std::ranges::all_of(cases, [&](const CaseResult* other) {
+             return std::ranges::count(other->params, parameter) != 0;
            });
   });
   return case_label(result.name, params, result.allocator.name);
 }
 
-void write_point(JsonWriter& json, const CaseResult& result, const std::vector<double>& values) {
-  json.begin_object().field("status", name_of(result.outcome.status));
-  write_figure(json.key("figures").begin_object().key(metric::kPeakDevice), values);
-  json.end().end();
-}
-
 }  // namespace
 
-void write_plan_chart(JsonWriter& json, const Results& results) {
-  std::vector<PlannedCase> cases = planned_cases(results);
-  if (cases.empty()) {
-    json.null();
-    return;
-  }
-  std::vector<std::string> notes = {verdict(cases)};
+std::optional<Chart> plan_chart(const Results& results) {
+  Cases cases = pointers_to(results.cases);
+  std::erase_if(cases,
+                [](const auto* one) { return median(planned_bytes(*one)).value_or(0) <= 0; });
+  if (cases.empty()) return std::nullopt;
+  Chart chart{.title = "Device memory: planned against measured",
+              .metrics = {metric::kPeakDevice},
+              .notes = {plan_verdict(cases)}};
   if (cases.size() > kMaxPlannedCases) {
-    notes.push_back(fmt::format("Shows {} of {} cases: any above their plan, then the largest.",
-                                kMaxPlannedCases, cases.size()));
+    chart.notes.push_back(
+        fmt::format("Shows {} of {} cases: any above their plan, then the largest.",
+                    kMaxPlannedCases, cases.size()));
   }
-  std::vector<double> ranks;
-  ranks.reserve(cases.size());
-  for (const PlannedCase& one : cases) {
-    ranks.push_back(one.is_above_plan() ? std::numeric_limits<double>::max() : one.planned.front());
-  }
-  const std::vector<std::size_t> shown = highest_ranks(ranks, kMaxPlannedCases);
-
-  json.begin_object(kOneLine);
-  json.field("title", "Device memory: planned against measured").field("axis", "");
-  json.field("kind", "peaks").field("folded", notes).key("places").begin_array();
-  for (const std::size_t index : shown) {
-    json.begin_object().field("label", short_label(*cases[index].result, cases));
-    json.key("number").null().end();
-  }
-  json.end().key("series").begin_array();
-  for (const auto figure : {&PlannedCase::planned, &PlannedCase::measured}) {
-    json.begin_object().field("label", figure == &PlannedCase::planned ? "planned" : "measured");
-    json.key("points").begin_array();
-    for (const std::size_t index : shown) {
-      write_point(json, *cases[index].result, cases[index].*figure);
-    }
-    json.end().end();
-  }
-  json.end().end();
+  Cases shown = cases;
+  keep_highest(shown, kMaxPlannedCases, [](const CaseResult* one) {
+    return is_above_plan(one) ? std::numeric_limits<double>::max() : planned_bytes(*one).front();
+  });
+  for (const CaseResult* one : shown) chart.places.push_back(short_label(*one, cases));
+  chart.series = {{"planned", shown, planned_bytes}, {"measured", shown}};
+  return chart;
 }
 
 }  // namespace peakmark

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/json_writer.hpp"
 #include "present/page/articles.hpp"
 #include "present/wording/predict_wording.hpp"
+#include "present/wording/site_wording.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -102,68 +102,47 @@ std::string answer_of(const std::vector<Prediction>& predictions) {
                      unknown == 0 ? "" : fmt::format(", and {} may or may not", unknown), fastest);
 }
 
-void write_band(JsonWriter& json, const Interval& band) {
-  json.field("estimate", band.estimate).field("low", band.low).field("high", band.high);
-}
-
-void write_drawing(JsonWriter& json, const Prediction& prediction, const MetricPrediction& metric) {
-  json.field("budget_bytes",
+void write_drawing(PageWriter& page, const Prediction& prediction, const MetricPrediction& metric) {
+  page.field("title", title_of(metric));
+  page.field("estimate", metric.bytes ? std::optional(metric.bytes->estimate) : std::nullopt);
+  page.field("budget_bytes",
              is_budgeted(prediction, metric) ? prediction.decision->budget_bytes : 0);
-  json.key("points").begin_array();
-  for (const MeasuredPoint& point : metric.points) {
-    json.begin_object().field("size", point.size).field("bytes", point.bytes);
-    json.field("is_on_curve", point.is_on_curve).end();
-  }
-  json.end().key("curve").begin_array();
-  for (const CurvePoint& point : metric.curve) {
-    write_band(json.begin_object().field("size", point.size), point.bytes);
-    json.end();
-  }
-  json.end().key("sites").begin_array();
-  for (const SiteShare& site : metric.sites) {
-    json.begin_object().field("name", name_of(site)).field("bytes", site.bytes);
-    json.field("sentence", site_sentence(prediction, site)).field("curve", site.curve).end();
-  }
-  json.end();
+  page.list_field("points", metric.points, [&](const MeasuredPoint& point) {
+    page.field("size", point.size)
+        .field("bytes", point.bytes)
+        .field("is_on_curve", point.is_on_curve);
+  });
+  page.list_field("curve", metric.curve, [&](const CurvePoint& point) {
+    page.field("size", point.size).field("estimate", point.bytes.estimate);
+    page.field("low", point.bytes.low).field("high", point.bytes.high);
+  });
+  page.list_field("sites", metric.sites, [&](const SiteShare& site) {
+    const bool is_rest = site.owner.function.empty() && site.owner.module.empty();
+    page.field("name", is_rest ? "other sites" : name_and_place(site.owner));
+    page.field("sentence", site_sentence(prediction, site));
+    page.field("bytes", site.bytes).field("curve", site.curve);
+  });
 }
 
-void write_prediction(JsonWriter& json, const Prediction& prediction, bool has_charts) {
-  json.begin_object()
-      .field("subject", subject_of(prediction))
-      .field("headline", answer_of(prediction));
+void write_prediction(PageWriter& page, const Prediction& prediction, bool has_charts) {
   const std::optional<Decision>& decision = prediction.decision;
-  json.field("verdict", decision ? name_of(decision->verdict) : "");
-  json.field("axis", prediction.axis).field("is_axis_in_bytes", prediction.is_axis_in_bytes);
-  json.field("target_size", prediction.target_size);
-  json.field("largest_measured_size", prediction.largest_measured_size);
-  json.field("advice", advice(prediction)).field("assumptions", caveats(prediction));
+  page.field("subject", subject_of(prediction)).field("headline", answer_of(prediction));
+  page.field("verdict", decision ? name_of(decision->verdict) : "");
+  page.field("axis", prediction.axis).field("is_axis_in_bytes", prediction.is_axis_in_bytes);
+  page.field("target_size", prediction.target_size);
+  page.field("largest_measured_size", prediction.largest_measured_size);
+  page.field("advice", advice(prediction)).field("assumptions", caveats(prediction));
+  page.table_field("peaks", peak_table(prediction));
+
+  std::vector<const MetricPrediction*> drawn = pointers_to(prediction.metrics);
   double highest = 0;
-  for (const MetricPrediction& metric : prediction.metrics)
-    highest = std::max(highest, highest_of(metric));
-  json.key("metrics").begin_array();
-  for (const MetricPrediction& metric : prediction.metrics) {
-    if (metric.bytes && metric.bytes->high <= 0) continue;
-    json.begin_object(kOneLine).field("title", title_of(metric)).field("formula", metric.formula);
-    json.field("unknown_reason", metric.unknown_reason).key("bytes");
-    if (metric.bytes) {
-      write_band(json.begin_object(), *metric.bytes);
-      json.end();
-    } else {
-      json.null();
-    }
-    const bool is_named = is_budgeted(prediction, metric) && decision->memory != "host";
-    const bool is_drawn =
-        has_charts && (is_named || !metric.bytes || highest_of(metric) > kDrawnShare * highest);
-    json.field("is_drawn", is_drawn);
-    if (is_drawn) write_drawing(json, prediction, metric);
-    json.end();
-  }
-  if (prediction.host_bytes) {
-    json.begin_object(kOneLine).field("title", "host").field("formula", kHostMeaning);
-    write_band(json.field("is_drawn", false).key("bytes").begin_object(), *prediction.host_bytes);
-    json.end().end();
-  }
-  json.end().end();
+  for (const MetricPrediction* metric : drawn) highest = std::max(highest, highest_of(*metric));
+  std::erase_if(drawn, [&](const MetricPrediction* metric) {
+    if (!has_charts || !metric->bytes) return !has_charts;
+    const bool is_named = is_budgeted(prediction, *metric) && decision->memory != "host";
+    return metric->bytes->high <= 0 || (!is_named && highest_of(*metric) <= kDrawnShare * highest);
+  });
+  page.list_field("charts", drawn, [&](const auto* one) { write_drawing(page, prediction, *one); });
 }
 
 }  // namespace
@@ -172,13 +151,15 @@ Article prediction_article(std::string title, std::vector<Prediction> prediction
   std::stable_partition(predictions.begin(), predictions.end(), [](const Prediction& one) {
     return one.decision && one.decision->is_fastest;
   });
-  const auto write = [predictions = std::move(predictions)](JsonWriter& json, Room& room) {
-    json.field("headline", answer_of(predictions)).key("predictions").begin_array();
-    const std::size_t shown = room.take(kMaxPredictions, predictions.size(), "predictions");
-    const std::size_t drawn = room.take(kMaxDrawnPredictions, shown,
+  const auto write = [predictions = std::move(predictions)](PageWriter& page) {
+    page.field("headline", answer_of(predictions));
+    std::vector<const Prediction*> shown = pointers_to(predictions);
+    page.keep_first(shown, kMaxPredictions, "predictions");
+    const std::size_t drawn = page.take(kMaxDrawnPredictions, shown.size(),
                                         "predictions with charts; `report --case` picks others");
-    for (std::size_t i = 0; i < shown; ++i) write_prediction(json, predictions[i], i < drawn);
-    json.end();
+    page.list_field("predictions", shown, [&](const Prediction* one) {
+      write_prediction(page, *one, one < predictions.data() + drawn);
+    });
   };
   return {"prediction", std::move(title), write};
 }

@@ -1,16 +1,11 @@
-#include "present/page/profile_json.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <cmath>
 #include <map>
-#include <span>
+#include <numeric>
 
-#include "model/names.hpp"
 #include "model/results_fields.hpp"
-#include "model/summary.hpp"
-#include "present/page/charts.hpp"
-#include "present/page/flame_json.hpp"
+#include "present/page/article_parts.hpp"
 #include "present/wording/profile_wording.hpp"
 #include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
@@ -29,243 +24,18 @@ constexpr std::size_t kMaxDevices = 32;
 constexpr std::size_t kMaxHolders = 5;
 constexpr int kContextLines = 3;
 constexpr std::size_t kSiteNameWidth = 400;
+constexpr std::size_t kMaxIndent = 12;
 
-std::string name_of(const Frame& frame) {
-  return frame.function.empty() ? "(no name)" : short_name(frame.function);
-}
-
-/// "load (job.c:12)"; empty without a stack.
-std::string name_and_place(const BlamedLine& line) {
-  if (line.frames.empty()) return "";
-  const Frame& blame = *line.frames[0];
-  if (blame.function.empty()) return place_of(blame);
-  return fmt::format("{} ({})", name_of(blame), place_of(blame));
-}
-
-void write_line(JsonWriter& json, const BlamedLine& line, Sources& sources) {
-  json.begin_object(kOneLine).field("label", line.label).field("bytes", line.bytes);
-  json.field("share", line.share).key("frames").begin_array();
-  for (const Frame* frame : line.frames) {
-    json.begin_object().field("name", name_of(*frame)).field("place", place_of(*frame)).end();
-  }
-  json.end();
-  const Frame blame = line.frames.empty() ? Frame() : *line.frames[0];
-  json.field("function", shortened(blame.function, kSiteNameWidth));
-  json.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kSiteNameWidth));
-  json.field("line", blame.line).field("source", sources.line(blame.file, blame.line));
-  json.field("has_changed", sources.has_changed(blame.file)).key("context").begin_array();
-  for (int offset = -kContextLines; offset <= kContextLines && sources.line(blame.file, blame.line);
-       ++offset) {
-    const std::optional<std::string> text = sources.line(blame.file, blame.line + offset);
-    if (text) json.begin_array().value(blame.line + offset).value(*text).end();
-  }
-  json.end().end();
-}
-
-/// Each process's parent: the latest with that id to have started before it, or else itself.
-std::vector<std::size_t> parents_of(const std::vector<Process>& processes) {
-  std::vector<std::size_t> parents;
-  std::map<int, std::size_t> latest;
-  for (const Process& process : processes) {
-    const auto parent = latest.find(process.parent_pid);
-    parents.push_back(parent == latest.end() ? parents.size() : parent->second);
-    latest[process.pid] = parents.size() - 1;
-  }
-  return parents;
-}
-
-class DetailWriter {
- public:
-  DetailWriter(JsonWriter& json, Room& room, std::size_t count, const CaseResult& result,
-               Sources& sources)
-      : json_(json),
-        room_(room),
-        count_(count),
-        result_(result),
-        profile_(result.profile),
-        metrics_(summarize(result).metrics),
-        sources_(sources) {}
-
-  void write() {
-    json_.begin_object().field("label", case_label(result_));
-    json_.field("headline", profile_headline(result_)).field("has_stacks", profile_.has_stacks);
-    json_.field("totals", describe_totals(metrics_, result_.outcome));
-    const bool is_typed = result_.kind == CaseKind::command;
-    json_.field("command", is_typed ? fmt::format("{}", fmt::join(result_.command, " ")) : "");
-    json_.object_field("metrics", metrics_);
-    write_json(json_.key("limits"), result_.limits);
-    write_failures();
-    write_timeline();
-    write_flame_graph(json_.key("flame"), result_, sources_,
-                      room_.share_of(kMaxFlameBytes / count_));
-    write_peak_lines();
-    write_rss();
-    write_devices();
-    write_processes();
-    json_.end();
-  }
-
- private:
-  [[nodiscard]] std::size_t take(std::size_t most, std::size_t total, std::string_view what) {
-    const std::string whose = count_ > 1 ? " of " + case_label(result_) : "";
-    return room_.take(most / count_, total, fmt::format(fmt::runtime(what), whose));
-  }
-
-  void write_failures() {
-    std::vector<const FailedAllocation*> failures;
-    for (const Process& process : profile_.processes) {
-      for (const FailedAllocation& failure : process.failed_allocations)
-        failures.push_back(&failure);
-    }
-    std::ranges::reverse(failures);
-    const FailedAllocation* const main = main_failure(profile_);
-    std::stable_partition(failures.begin(), failures.end(),
-                          [&](const auto* one) { return one == main; });
-    failures.resize(take(kMaxFailures, failures.size(), "failed allocations{}: the latest"));
-    json_.key("failures").begin_array();
-    for (const FailedAllocation* failure : failures) {
-      json_.begin_object().field("memory", name_of(failure->memory));
-      write_fields(json_, *failure, Facts());
-      const bool is_ok = result_.outcome.status == Status::ok;
-      json_.field("verdict", is_ok             ? describe_survival(*failure)
-                             : failure == main ? describe_need(*failure)
-                                               : "");
-      json_.key("lines").begin_array();
-      if (profile_.has_stacks) {
-        write_line(json_, request_line(profile_.stacks, *failure), sources_);
-        std::vector<BlamedLine> holders = blame_lines(profile_.stacks, failure->holders, "live");
-        holders.resize(std::min(holders.size(), kMaxHolders));
-        for (const BlamedLine& line : holders) write_line(json_, line, sources_);
-      }
-      json_.end().end();
-    }
-    json_.end();
-  }
-
-  void write_timeline() {
-    json_.key("timeline").begin_array(kOneLine);
-    for (const TimelinePoint& point : profile_.timeline) {
-      std::optional<double> rss;
-      if (point.rss_anon_bytes && point.rss_file_bytes) {
-        rss =
-            static_cast<double>(*point.rss_anon_bytes) + static_cast<double>(*point.rss_file_bytes);
-      }
-      json_.begin_object().field("seconds", point.seconds).field("heap", point.heap_bytes);
-      json_.field("mapped", point.mapped_bytes).field("device", point.device_bytes);
-      json_.field("rss", rss).end();
-    }
-    json_.end();
-
-    std::vector<double> lengths;
-    for (const PhaseSpan& span : profile_.phase_spans)
-      lengths.push_back(span.end_seconds - span.start_seconds);
-    json_.key("phases").begin_array();
-    for (const std::size_t index : highest_ranks(
-             lengths, take(kMaxSpans, lengths.size(), "phases on the timeline{}: the longest"))) {
-      const PhaseSpan& span = profile_.phase_spans[index];
-      json_.begin_object(kOneLine).field("name", span.name).field("start", span.start_seconds);
-      json_.field("end", span.end_seconds).end();
-    }
-    json_.end();
-  }
-
-  void write_peak_lines() {
-    const std::vector<BlamedLine> lines = peak_lines(profile_);
-    // A driver's own heap must not crowd out the lines of the device.
-    std::map<std::string_view, std::size_t> counts;
-    std::vector<double> ranks;
-    ranks.reserve(lines.size());
-    for (const BlamedLine& line : lines)
-      ranks.push_back(-static_cast<double>(++counts[line.label]));
-    json_.key("lines").begin_array();
-    for (const std::size_t index : highest_ranks(
-             ranks, take(kMaxLines, lines.size(), "lines that held the peak{}: the largest"))) {
-      write_line(json_, lines[index], sources_);
-    }
-    json_.end();
-  }
-
-  void write_rss() {
-    json_.key("rss");
-    if (!profile_.rss_breakdown) {
-      json_.null();
-      return;
-    }
-    const RssBreakdown& rss = *profile_.rss_breakdown;
-    json_.begin_object().field("sample", describe_rss_sample(profile_, rss, metrics_));
-    json_.field("bytes", rss.rss_bytes).field("untouched", describe_untouched_heap(rss));
-    json_.key("parts").begin_array();
-    for (const auto& [bytes, name] : rss_parts(rss)) {
-      json_.begin_object(kOneLine).field("name", name).field("bytes", bytes).end();
-    }
-    json_.end().end();
-  }
-
-  void write_devices() {
-    const Process* const process = profile_.largest_process(metric::kPeakDevice);
-    std::vector<DeviceUse> devices =
-        process != nullptr ? process->devices : std::vector<DeviceUse>();
-    std::ranges::stable_sort(devices, std::greater(), &DeviceUse::peak_bytes);
-    devices.resize(take(kMaxDevices, devices.size(), "devices{}: the largest"));
-    json_.key("devices").begin_array();
-    for (const DeviceUse& device : devices) json_.value(describe_device(device));
-    json_.end();
-  }
-
-  void write_processes() {
-    const std::vector<Process>& processes = profile_.processes;
-    const std::vector<std::size_t> parents = parents_of(processes);
-    // A parent ranks with its largest descendant, and wins the tie, so the tree stays whole.
-    std::vector<double> ranks(processes.size());
-    for (std::size_t i = processes.size(); i-- > 0;) {
-      const Metrics& own = processes[i].metrics;
-      ranks[i] = std::max({ranks[i], value_of(own, metric::kPeakHeap).value_or(0),
-                           value_of(own, metric::kPeakRss).value_or(0)});
-      ranks[parents[i]] = std::max(ranks[parents[i]], ranks[i]);
-    }
-    std::vector<std::size_t> shown = highest_ranks(
-        ranks, take(kMaxProcesses, ranks.size(), "processes{}: the largest, and their parents"));
-    std::map<std::size_t, std::vector<std::size_t>> lineages;
-    for (const std::size_t index : shown) {
-      if (parents[index] != index) lineages[index] = lineages[parents[index]];
-      lineages[index].push_back(index);
-    }
-    std::ranges::sort(shown,
-                      [&](std::size_t a, std::size_t b) { return lineages[a] < lineages[b]; });
-
-    json_.field("process_count", processes.size());
-    json_.field("process_summary", describe_processes(profile_, metrics_));
-    json_.key("processes").begin_array();
-    for (const std::size_t index : shown) {
-      json_.begin_object(kOneLine).field("depth", lineages[index].size() - 1);
-      write_fields(json_, processes[index], Facts());
-      json_.end();
-    }
-    json_.end();
-  }
-
-  JsonWriter& json_;
-  Room& room_;
-  std::size_t count_;
-  const CaseResult& result_;
-  const Profile& profile_;
-  Metrics metrics_;
-  Sources& sources_;
-};
-
-}  // namespace
-
-std::string profile_headline(const CaseResult& result) {
+/// Its peaks or its failure, and the line that is most to blame.
+std::string profile_headline(const CaseResult& result, const Metrics& metrics) {
   const Profile& profile = result.profile;
-  const Metrics metrics = summarize(result).metrics;
   std::string text =
       fmt::format("{} {}.", shortened(case_label(result), 100), describe_run(result, metrics));
   if (result.outcome.status != Status::ok) {
     if (const FailedAllocation* const failure = main_failure(profile)) {
-      const BlamedLine request = request_line(profile.stacks, *failure);
-      if (!request.frames.empty()) {
-        text +=
-            fmt::format(" {} asked for {}.", name_and_place(request), format_bytes(request.bytes));
+      if (const Frame* const blame = profile.stacks.blame(failure->stack)) {
+        text += fmt::format(" {} asked for {}.", name_and_place(*blame),
+                            format_bytes(static_cast<double>(failure->bytes)));
       }
       return text + " " + describe_need(*failure);
     }
@@ -274,12 +44,160 @@ std::string profile_headline(const CaseResult& result) {
   const std::vector<BlamedLine> lines = peak_lines(profile);
   if (lines.empty() || lines[0].frames.empty()) return text;
   return text + fmt::format(" The largest holder was {}, with {} of the {} peak.",
-                            name_and_place(lines[0]), lines[0].share, lines[0].label);
+                            name_and_place(*lines[0].blame()), lines[0].share, lines[0].label);
 }
 
-void write_profile_detail(JsonWriter& json, Room& room, std::size_t count, const CaseResult& result,
-                          Sources& sources) {
-  DetailWriter(json, room, count, result, sources).write();
+void write_lines(PageWriter& page, const std::vector<BlamedLine>& lines, Sources& sources) {
+  page.list_field("lines", lines, [&](const BlamedLine& line) {
+    page.field("label", line.label).field("bytes", line.bytes).field("share", line.share);
+    page.list_field("frames", line.frames, [&](const Frame* frame) {
+      page.field("name", function_of(frame)).field("place", place_of(*frame));
+    });
+    const Frame blame = line.frames.empty() ? Frame() : *line.blame();
+    const std::optional<std::string> source = sources.line(blame.file, blame.line);
+    page.field("function", shortened(blame.function, kSiteNameWidth));
+    page.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kSiteNameWidth));
+    page.field("line", blame.line).field("source", source);
+    page.field("has_changed", sources.has_changed(blame.file)).key("context").begin_array();
+    for (int offset = -kContextLines; source && offset <= kContextLines; ++offset) {
+      const std::optional<std::string> text = sources.line(blame.file, blame.line + offset);
+      if (text) page.begin_array().value(blame.line + offset).value(*text).end();
+    }
+    page.end();
+  });
+}
+
+void write_timeline(PageWriter& page, const Profile& profile, std::size_t span_count) {
+  page.list_field("timeline", profile.timeline, [&](const TimelinePoint& point) {
+    const auto or_gap = [](std::optional<double> bytes) { return bytes.value_or(std::nan("")); };
+    page.field("seconds", point.seconds).field("heap", point.heap_bytes);
+    page.field("mapped", point.mapped_bytes).field("device", point.device_bytes);
+    page.field("rss", or_gap(point.rss_anon_bytes) + or_gap(point.rss_file_bytes));
+  });
+  std::vector<const PhaseSpan*> spans = pointers_to(profile.phase_spans);
+  keep_highest(spans, span_count,
+               [](const auto* one) { return one->end_seconds - one->start_seconds; });
+  page.list_field("phases", spans, [&](const PhaseSpan* span) {
+    page.field("name", span->name);
+    page.field("start", span->start_seconds).field("end", span->end_seconds);
+  });
+}
+
+void write_rss(PageWriter& page, const Profile& profile, const RssBreakdown& rss,
+               const Metrics& metrics) {
+  page.key("rss").begin_object().field("sample", describe_rss_sample(profile, rss, metrics));
+  page.field("bytes", rss.rss_bytes).field("untouched", describe_untouched_heap(rss));
+  page.list_field("parts", rss_parts(rss), [&](const RssPart& part) {
+    page.field("name", part.second).field("bytes", part.first);
+  });
+  page.end();
+}
+
+/// The indices of a process's ancestors, and then its own. In rising order, these make a tree.
+using Lineage = std::vector<std::size_t>;
+
+std::vector<Lineage> largest_processes(const std::vector<Process>& processes, std::size_t count) {
+  // A parent is the latest with that id to have started before, or else the process itself.
+  std::vector<std::size_t> parents;
+  std::map<int, std::size_t> latest;
+  for (const Process& process : processes) {
+    const auto parent = latest.find(process.parent_pid);
+    parents.push_back(parent == latest.end() ? parents.size() : parent->second);
+    latest[process.pid] = parents.size() - 1;
+  }
+  // A parent ranks with its largest descendant, and wins the tie, so the tree stays whole.
+  std::vector<double> ranks(processes.size());
+  for (std::size_t i = processes.size(); i-- > 0;) {
+    const Metrics& own = processes[i].metrics;
+    ranks[i] = std::max({ranks[i], value_of(own, metric::kPeakHeap).value_or(0),
+                         value_of(own, metric::kPeakRss).value_or(0)});
+    ranks[parents[i]] = std::max(ranks[parents[i]], ranks[i]);
+  }
+  std::vector<std::size_t> shown(processes.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  keep_highest(shown, count, [&](std::size_t index) { return ranks[index]; });
+  std::vector<Lineage> lineages;
+  for (const std::size_t index : shown) {
+    Lineage& lineage = lineages.emplace_back(1, index);
+    while (parents[lineage[0]] != lineage[0]) lineage.insert(lineage.begin(), parents[lineage[0]]);
+  }
+  std::ranges::sort(lineages);
+  return lineages;
+}
+
+Table process_table(const std::vector<Process>& processes, std::size_t count) {
+  const std::vector<Lineage> lineages = largest_processes(processes, count);
+  std::vector<Metrics> rows;
+  for (const Lineage& lineage : lineages) rows.push_back(processes[lineage.back()].metrics);
+  const std::vector<Metric> columns = columns_for(rows);
+  Table table{{{"command"}}};
+  for (const Metric& metric : columns) table.columns.push_back({metric.label, Align::right});
+  table.columns.insert(table.columns.end(), {{"pid", Align::right}, {"started", Align::right}});
+  for (const Lineage& lineage : lineages) {
+    const Process& process = processes[lineage.back()];
+    std::string command = shortened(fmt::format("{}", fmt::join(process.command, " ")), 120);
+    for (std::size_t depth = 1; depth < std::min(lineage.size(), kMaxIndent); ++depth) {
+      command.insert(0, depth == 1 ? "\u2003└ " : "\u2003");
+    }
+    auto& row =
+        table.rows.emplace_back(1, Cell{command, Style::plain, {}, process.unmeasured_reason});
+    for (const Metric& metric : columns) {
+      const std::optional<double> value = value_of(process.metrics, metric.name);
+      row.push_back(
+          value ? metric_cell(metric.name, value)
+                : Cell{process.metrics.contains(metric.name) ? "not measured" : "", Style::dim});
+    }
+    row.insert(row.end(),
+               {Cell{std::to_string(process.pid)}, Cell{format_seconds(process.start_seconds)}});
+  }
+  return table;
+}
+
+}  // namespace
+
+void write_profile(PageWriter& page, const CaseResult& result, std::size_t count,
+                   Sources& sources) {
+  const Profile& profile = result.profile;
+  const Metrics metrics = summarize(result).metrics;
+  const auto take = [&](std::size_t most, const auto& items, const char* what, const char* kept) {
+    const std::string whose = count > 1 ? " of " + case_label(result) : "";
+    return page.take(most / count, items.size(), fmt::format("{}{}: {}", what, whose, kept));
+  };
+  page.field("label", case_label(result)).field("headline", profile_headline(result, metrics));
+  page.field("has_stacks", profile.has_stacks)
+      .field("totals", describe_totals(metrics, result.outcome));
+  const bool is_typed = result.kind == CaseKind::command;
+  page.field("command", is_typed ? fmt::format("{}", fmt::join(result.command, " ")) : "");
+  write_json(page.object_field("metrics", metrics).key("limits"), result.limits);
+
+  std::vector<const FailedAllocation*> failures = failures_of(profile);
+  failures.resize(take(kMaxFailures, failures, "failed allocations", "the latest"));
+  page.list_field("failures", failures, [&](const FailedAllocation* failure) {
+    write_fields(page.field("memory", name_of(failure->memory)), *failure, Facts());
+    const std::string need = failure == failures[0] ? describe_need(*failure) : "";
+    page.field("verdict", result.outcome.status == Status::ok ? describe_survival(*failure) : need);
+    if (profile.has_stacks)
+      write_lines(page, failure_lines(profile.stacks, *failure, kMaxHolders), sources);
+  });
+  write_timeline(page, profile,
+                 take(kMaxSpans, profile.phase_spans, "phases on the timeline", "the longest"));
+  write_flame_graph(page, result, sources, page.share_of(kMaxFlameBytes / count));
+
+  // A driver's own heap must not crowd out the lines of the device.
+  std::vector<BlamedLine> lines = peak_lines(profile);
+  std::map<std::string, double> ranks;
+  keep_highest(lines, take(kMaxLines, lines, "lines that held the peak", "the largest"),
+               [&](const BlamedLine& line) { return --ranks[line.label]; });
+  write_lines(page, lines, sources);
+  if (profile.rss_breakdown) write_rss(page, profile, *profile.rss_breakdown, metrics);
+
+  std::vector<std::string> devices = describe_devices(profile);
+  devices.resize(take(kMaxDevices, devices, "devices", "the largest"));
+  page.field("devices", devices).field("process_count", profile.processes.size());
+  page.field("process_summary", describe_processes(profile, metrics));
+  const std::size_t shown =
+      take(kMaxProcesses, profile.processes, "processes", "the largest, and their parents");
+  page.table_field("processes", process_table(profile.processes, shown));
 }
 
 }  // namespace peakmark

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/installation.hpp"
@@ -35,22 +36,16 @@ from peakmark.page import write_page
 write_page(sys.argv[1], sys.argv[2])
 )python";
 
-void require_package() {
-  const fs::path folder = python::package_folder(installation_prefix());
-  if (!fs::exists(folder / "peakmark/page.py")) {
-    throw InputError(fmt::format("{} is missing. Build or install peakmark again.",
-                                 (folder / "peakmark").string()));
-  }
-}
-
-/// The wait status of a command whose output goes to `log`; empty if it cannot be started.
-std::optional<int> run_logged(const std::vector<std::string>& command, const fs::path& log) {
-  const std::optional<pid_t> pid = python::start_logged(command, log);
-  if (!pid) return std::nullopt;
-  int status = 0;
-  while (waitpid(*pid, &status, 0) < 0 && errno == EINTR) kill(*pid, SIGTERM);
-  throw_if_interrupted();
-  return status;
+void write_report(PageWriter page, const Report& report) {
+  page.begin_object().field("lead", report.lead);
+  page.field("chart_folder", report.chart_folder).field("chart_format", report.chart_format);
+  page.list_field("articles", report.articles, [&](const Article& article) {
+    page.articles_of_kind = std::ranges::count(report.articles, article.kind, &Article::kind);
+    page.field("kind", article.kind).field("title", article.title);
+    article.write(page);
+    page.field("left_out", std::exchange(page.left_out, {}));
+  });
+  page.end();
 }
 
 /// False if this Python cannot be started, is too old, or lacks a library.
@@ -58,8 +53,12 @@ bool draw_with(const std::string& interpreter, const fs::path& json, const fs::p
   const fs::path log = json.parent_path() / "python.log";
   std::vector<std::string> command = python::command(interpreter, installation_prefix(), kProgram);
   command.insert(command.end(), {json, html});
-  const std::optional<int> status = run_logged(command, log);
-  if (!status || status == W_EXITCODE(kExitLacksLibrary, 0) ||
+  const std::optional<pid_t> pid = python::start_logged(command, log);
+  if (!pid) return false;
+  int status = 0;
+  while (waitpid(*pid, &status, 0) < 0 && errno == EINTR) kill(*pid, SIGTERM);
+  throw_if_interrupted();
+  if (status == W_EXITCODE(kExitLacksLibrary, 0) ||
       status == W_EXITCODE(python::kExitUnusable, 0)) {
     return false;
   }
@@ -74,11 +73,15 @@ bool draw_with(const std::string& interpreter, const fs::path& json, const fs::p
 }  // namespace
 
 Page render_page(const Report& report) {
-  require_package();
+  const fs::path folder = python::package_folder(installation_prefix());
+  if (!fs::exists(folder / "peakmark/page.py")) {
+    throw InputError(fmt::format("{} is missing. Build or install peakmark again.",
+                                 (folder / "peakmark").string()));
+  }
   const ScratchDirectory scratch;
   const fs::path json = scratch.path() / "report.json";
   const fs::path html = scratch.path() / "report.html";
-  write_atomically(json, [&](const TextSink& sink) { write_report_json(sink, report); });
+  write_atomically(json, [&](const TextSink& sink) { write_report(PageWriter(sink), report); });
 
   const std::optional<std::string> chosen = python::chosen_interpreter();
   for (const std::string& interpreter : python::interpreters(installation_prefix())) {

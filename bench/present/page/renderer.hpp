@@ -3,9 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "present/page/report_json.hpp"
+#include "present/page/page_writer.hpp"
 
 namespace peakmark {
+
+struct Report {
+  std::vector<Article> articles;
+  std::string lead;          ///< An answer that spans the articles; may be empty.
+  std::string chart_folder;  ///< Where each chart is also saved; empty for nowhere.
+  std::string chart_format;
+};
 
 struct Page {
   std::string html;

@@ -6,16 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "profile/profile.hpp"
-
 namespace peakmark {
 
 /// The source files that a run's frames name, as far as this machine has them unchanged.
 class Sources {
  public:
-  /// Knows no file.
-  Sources() = default;
-  /// A file that was written after this time may have other lines now, so it is not read.
+  /// A file that was written after this time may have other lines now, so it is not read. With no
+  /// time, none is.
   explicit Sources(const std::string& started_at);
 
   /// Empty if it is not known.

@@ -1,11 +1,9 @@
-#include "present/page/trade_offs.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "model/summary.hpp"
+#include "present/page/charts.hpp"
 
 namespace peakmark {
 namespace {
@@ -24,11 +22,9 @@ struct Point {
 std::vector<Point> points_of(const Cases& cases, const char* memory) {
   std::vector<Point> points;
   for (const CaseResult* result : cases) {
-    const auto seconds = median(values_of(*result, metric::kWall));
-    const auto bytes = median(values_of(*result, memory));
-    if (result->outcome.status == Status::ok && seconds && bytes) {
-      points.push_back({result, *seconds, *bytes});
-    }
+    const auto seconds = median(drawn_values(result, metric::kWall));
+    const auto bytes = median(drawn_values(result, memory));
+    if (seconds && bytes) points.push_back({result, *seconds, *bytes});
   }
   return points;
 }
@@ -42,24 +38,22 @@ double median_of(const std::vector<Point>& points, double Point::*figure) {
 
 /// A device has the least to spare. The heap is the same under every allocator, so only the RSS can
 /// tell those apart.
-const char* memory_to_trade(const Family& family) {
-  const std::vector<Point> on_device = points_of(family.cases(), metric::kPeakDevice);
+const char* memory_to_trade(const Sweep& sweep) {
+  const std::vector<Point> on_device = points_of(sweep.cases, metric::kPeakDevice);
   if (!on_device.empty() && std::ranges::min(on_device, {}, &Point::bytes).bytes > 0)
     return metric::kPeakDevice;
-  const bool has_allocators = std::ranges::count(family.varied_axes(), family.allocator_axis()) > 0;
-  return has_allocators || points_of(family.cases(), metric::kPeakHeap).size() < 2
-             ? metric::kPeakRss
-             : metric::kPeakHeap;
+  const bool has_allocators = std::ranges::count(sweep.varied_axes, sweep.allocator_axis()) > 0;
+  return has_allocators || points_of(sweep.cases, metric::kPeakHeap).size() < 2 ? metric::kPeakRss
+                                                                                : metric::kPeakHeap;
 }
 
 /// A parameter that costs time and saves no memory is taken for the amount of work, where less
 /// would always win. Gives the cases at the largest value of the one that costs most.
-std::optional<std::pair<std::size_t, Cases>> at_most_work(const Family& family,
-                                                          const char* memory) {
+std::optional<std::pair<std::size_t, Cases>> at_most_work(const Sweep& sweep, const char* memory) {
   std::optional<std::pair<std::size_t, Cases>> chosen;
   double most = kWorkSlowdown;
-  for (const std::size_t axis : family.varied_axes_but({family.allocator_axis()})) {
-    const std::vector<Group> values = family.values_along(axis);
+  for (const std::size_t axis : sweep.varied_axes_but(sweep.allocator_axis())) {
+    const std::vector<Group> values = sweep.values_along(axis);
     if (!are_numbers(values)) continue;
     const std::vector<Point> small = points_of(values.front().cases, memory);
     const std::vector<Point> large = points_of(values.back().cases, memory);
@@ -76,15 +70,15 @@ std::optional<std::pair<std::size_t, Cases>> at_most_work(const Family& family,
 
 }  // namespace
 
-std::optional<Chart> trade_off_chart(const Family& family) {
-  const char* const memory = memory_to_trade(family);
-  Family alike = family;
+std::optional<Chart> trade_off_chart(const Sweep& sweep) {
+  const char* const memory = memory_to_trade(sweep);
+  Sweep alike = sweep;
   std::vector<std::string> held;
   while (auto work = at_most_work(alike, memory)) {
     held.push_back(alike.parameter(work->first));
-    alike = Family(std::move(work->second));
+    alike = Sweep(std::move(work->second));
   }
-  std::vector<Point> points = points_of(alike.cases(), memory);
+  std::vector<Point> points = points_of(alike.cases, memory);
   if (points.size() < 2) return std::nullopt;
 
   std::ranges::stable_sort(points, {},
@@ -97,23 +91,23 @@ std::optional<Chart> trade_off_chart(const Family& family) {
   }
   std::ranges::reverse(best);
 
-  Chart chart{.title = alike.name() + ": memory against time",
+  Chart chart{.title = alike.name + ": memory against time",
               .kind = ChartKind::trade_off,
-              .metric = memory};
+              .metrics = {memory, metric::kWall}};
   if (!held.empty()) {
-    chart.folded.push_back(
+    chart.notes.push_back(
         fmt::format("Only the largest {} is drawn, since less work would always win.",
                     fmt::join(held, " and ")));
   }
   others = evenly_picked(others, kMaxOthers, "other cases", chart);
-  const std::size_t count = best.size() + others.size();
-  chart.series = {{"best trade-offs", Cases(count)}, {"other cases", Cases(count)}};
-  const Labeller label_of = setting_on(alike.varied_axes());
-  for (std::size_t i = 0; i < count; ++i) {
-    const bool is_best = i < best.size();
-    const CaseResult* const result = is_best ? best[i].result : others[i - best.size()].result;
-    chart.places.push_back({label_of(*result)});
-    chart.series[is_best ? 0 : 1].cases[i] = result;
+  chart.series = {{"best trade-offs"}, {"other cases"}};
+  for (const Point& point : others) chart.series[1].cases.push_back(point.result);
+  chart.best.columns = {{"best trade-offs"}, {"memory", Align::right}, {"time", Align::right}};
+  for (const auto& [result, seconds, bytes] : best) {
+    chart.series[0].cases.push_back(result);
+    chart.best.rows.push_back({Cell{setting_on(alike.varied_axes)(*result)},
+                               repeats_cell(memory, values_of(*result, memory)),
+                               repeats_cell(metric::kWall, values_of(*result, metric::kWall))});
   }
   return chart;
 }

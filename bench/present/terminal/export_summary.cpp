@@ -23,8 +23,8 @@ void print_what_was_chosen(const Terminal& out, const Selection& selection, cons
     out.line(fmt::format("Of {}, pid {} has the largest peak. Choose another with --pid.",
                          counted(processes, "process"), selection.process->pid));
   }
-  const auto is_shown = [&](const Site* site) { return figure_of(*site, choice.measure) > 0; };
-  if (!selection.stand_in && std::ranges::none_of(selection.sites, is_shown)) {
+  const auto is_shown = [&](const Site& site) { return amount_of(site, choice.measure) > 0; };
+  if (selection.warnings.empty() && std::ranges::none_of(selection.sites, is_shown)) {
     out.line(fmt::format("The measure '{}' is 0 at every {} site, so there is nothing to draw.",
                          name_of(choice.measure), name_of(choice.memory)));
   }
@@ -36,8 +36,7 @@ void print_export_summary(const Terminal& out, const Format& format, const Selec
                           const Choice& choice) {
   print_what_was_chosen(out, selection, choice);
   for (const std::string& text : format.caveats ? format.caveats(selection) : selection.warnings) {
-    out.write("Warning: ", Style::warning);
-    out.line(text);
+    out.warn(text);
   }
   if (format.scope == Scope::stacks || format.scope == Scope::timeline) {
     print_warnings(out, selection.only_case());

@@ -6,40 +6,13 @@
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
-namespace {
-
-constexpr std::size_t kMaxSeriesLabelWidth = 60;
-
-void print_changes(const Terminal& out, const std::vector<ChangeRow>& rows) {
-  Table table{.columns = {{"night"},
-                          {"case"},
-                          {"metric"},
-                          {"before", Align::right},
-                          {"after", Align::right},
-                          {"change", Align::right},
-                          {"commits"},
-                          {"note"}}};
-  for (const ChangeRow& row : rows) {
-    table.rows.push_back({{row.night},
-                          {shortened(row.label, kMaxSeriesLabelWidth)},
-                          {row.series->metric},
-                          {row.before},
-                          {row.after},
-                          {row.growth, row.is_open_rise() ? Style::fault : Style::plain},
-                          {row.commits},
-                          {row.notes, Style::dim}});
-  }
-  print_table(out, table);
-}
-
-}  // namespace
 
 void print_track(const Terminal& out, const std::string& history, const Track& track,
                  const std::vector<Series>& series) {
   const std::vector<ChangeRow> rows = change_rows(track, series);
   out.write(track_label(track.name) + ": ", Style::bold);
   out.line(describe_track(track, series.size(), rows.size()));
-  if (!rows.empty()) print_changes(out, rows);
+  print_table(out, change_table(rows));
   out.lines("", describe_missing_shards(track), Style::warning);
   for (const Acceptance& acceptance : track.acceptances) {
     out.line(describe_acceptance(track, acceptance));

@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
 #include "model/names.hpp"
 #include "model/summary.hpp"
-#include "present/terminal/site_table.hpp"
 #include "present/terminal/table.hpp"
 #include "present/wording/profile_wording.hpp"
 #include "present/wording/wording.hpp"
@@ -22,22 +20,65 @@ constexpr std::size_t kShownLines = 7;
 constexpr std::size_t kShownProcesses = 3;
 constexpr std::size_t kShownDevices = 4;
 constexpr std::size_t kShownHolders = 3;
+constexpr std::size_t kPlaceWidth = 28;
+
+std::string callers_of(const BlamedLine& line, std::size_t room) {
+  std::string text;
+  for (std::size_t i = 1; i < line.frames.size(); ++i) {
+    const Frame& frame = *line.frames[i];
+    const std::string name = frame.function.empty() ? place_of(frame) : short_name(frame.function);
+    const std::string longer = text + (i == 1 ? "< " : " < ") + shortened(name, kNameWidth);
+    if (display_width(longer) > room) break;
+    text = longer;
+  }
+  return text;
+}
+
+/// A row for each, with as many callers as the terminal has room for.
+void print_blamed_lines(const Terminal& out, const std::vector<BlamedLine>& lines) {
+  Table table{.columns = {{}, {"", Align::right}, {"", Align::right}, {}, {}, {}}};
+  std::vector<std::size_t> widths(table.columns.size() - 1);
+  for (const BlamedLine& line : lines) {
+    const Frame* const blame = line.blame();
+    const Cell place{blame != nullptr ? shortened(place_of(*blame), kPlaceWidth) : ""};
+    table.rows.push_back({Cell{line.label}, Cell{format_bytes(line.bytes)},
+                          Cell{line.share, Style::dim}, Cell{function_of(blame), Style::bold},
+                          place});
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(table.rows.back()[i].text));
+    }
+  }
+  std::size_t room = out.width();
+  for (const std::size_t width : widths) room -= std::min(room, width + 2);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    table.rows[i].push_back({callers_of(lines[i], room - std::min<size_t>(room, 3)), Style::dim});
+  }
+  print_table(out, table);
+}
+
+/// How many of `count` a `--top` shows, where 0 is all.
+std::size_t top_of(std::size_t count, std::size_t top) {
+  return top == 0 ? count : std::min(top, count);
+}
+
+void print_left_out(const Terminal& out, std::size_t count, std::string_view noun) {
+  if (count == 0) return;
+  out.line(fmt::format("  and {}, which `show --top 0` lists", counted(count, noun)), Style::dim);
+}
 
 void print_peak_lines(const Terminal& out, const Profile& profile, std::size_t top) {
   std::vector<BlamedLine> lines = peak_lines(profile);
   if (lines.empty()) return;
-  const std::size_t left_out = top == 0 ? 0 : lines.size() - std::min(top, lines.size());
+  const std::size_t count = lines.size();
   // A driver's own heap can crowd out every line of the device.
-  const auto shown_end = lines.end() - static_cast<std::ptrdiff_t>(left_out);
+  const auto shown_end = lines.begin() + static_cast<std::ptrdiff_t>(top_of(count, top));
   const auto device = std::ranges::find(lines, name_of(Memory::device), &BlamedLine::label);
   if (top > 1 && device != lines.end() && device >= shown_end)
     std::iter_swap(shown_end - 1, device);
   lines.erase(shown_end, lines.end());
   out.line();
   print_blamed_lines(out, lines);
-  if (left_out == 0) return;
-  out.line(fmt::format("  and {}, which `show --top 0` lists", counted(left_out, "smaller line")),
-           Style::dim);
+  print_left_out(out, count - lines.size(), "smaller line");
 }
 
 void print_rss_breakdown(const Terminal& out, const Profile& profile, const RssBreakdown& rss,
@@ -56,25 +97,15 @@ void print_rss_breakdown(const Terminal& out, const Profile& profile, const RssB
 }
 
 void print_devices(const Terminal& out, const Profile& profile, std::size_t top) {
-  const Process* const process = profile.largest_process(metric::kPeakDevice);
-  if (process == nullptr || process->devices.empty()) return;
-  std::vector<DeviceUse> devices = process->devices;
-  std::ranges::stable_sort(devices, std::greater(), &DeviceUse::peak_bytes);
-  const std::size_t shown = top == 0 ? devices.size() : std::min(top, devices.size());
-  for (const DeviceUse& device : std::span(devices).first(shown)) {
-    out.line(describe_device(device));
-  }
-  if (shown == devices.size()) return;
-  out.line(fmt::format("  and {}, which `show --top 0` lists",
-                       counted(devices.size() - shown, "smaller device")),
-           Style::dim);
+  const std::vector<std::string> devices = describe_devices(profile);
+  const std::size_t shown = top_of(devices.size(), top);
+  for (std::size_t i = 0; i < shown; ++i) out.line(devices[i]);
+  print_left_out(out, devices.size() - shown, "smaller device");
 }
 
 void print_processes(const Terminal& out, const Profile& profile, const Metrics& metrics,
                      std::size_t shown) {
-  std::vector<const Process*> processes;
-  processes.reserve(profile.processes.size());
-  for (const Process& process : profile.processes) processes.push_back(&process);
+  std::vector<const Process*> processes = pointers_to(profile.processes);
   std::ranges::stable_sort(processes, std::greater(), [](const Process* process) {
     return value_of(process->metrics, metric::kPeakHeap);
   });
@@ -98,11 +129,7 @@ void print_failed_allocation(const Terminal& out, const Profile& profile, std::s
   const FailedAllocation* const failure = main_failure(profile);
   if (failure == nullptr) return;
   if (profile.has_stacks) {
-    std::vector<BlamedLine> lines = {request_line(profile.stacks, *failure)};
-    for (BlamedLine& line : blame_lines(profile.stacks, failure->holders, "live")) {
-      if (top == 0 || lines.size() <= top) lines.push_back(std::move(line));
-    }
-    print_blamed_lines(out, lines);
+    print_blamed_lines(out, failure_lines(profile.stacks, *failure, top_of(SIZE_MAX, top)));
     out.line();
   } else {
     out.line(fmt::format("  A request for {} {}. Add --stacks to see who made it.",
@@ -134,7 +161,7 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
   out.line();
   if (is_ok && failure != nullptr) {
     out.line(describe_survival(*failure));
-    print_blamed_lines(out, {request_line(profile.stacks, *failure)});
+    print_blamed_lines(out, failure_lines(profile.stacks, *failure, 0));
   }
   out.line(describe_totals(metrics, result.outcome));
   if (profile.rss_breakdown) print_rss_breakdown(out, profile, *profile.rss_breakdown, metrics);
@@ -145,10 +172,7 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
 }
 
 void print_warnings(const Terminal& out, const CaseResult& result) {
-  for (const std::string& warning : result.warnings) {
-    out.write("Warning: ", Style::warning);
-    out.line(warning);
-  }
+  for (const std::string& warning : result.warnings) out.warn(warning);
 }
 
 }  // namespace peakmark

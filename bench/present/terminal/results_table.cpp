@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <span>
 
@@ -21,27 +20,6 @@ using Sweep = std::span<const CaseResult>;
 
 constexpr std::size_t kMaxCellWidth = 80;
 constexpr int kTailLines = 10;
-
-struct Figure {
-  const char* title;
-  const char* name;
-  bool has_spread;
-  double shown_from;  ///< The column is left out unless some case reaches this; 0 for always.
-};
-
-constexpr std::array kFigures = {
-    Figure{"peak heap", metric::kPeakHeap, true, 0},
-    Figure{"growth", metric::kHeapGrowth, false, 1},
-    Figure{"mapped", metric::kPeakMapped, false, 1 << 20},
-    Figure{"all heaps (sampled)", metric::kPeakTreeHeap, false, 1},
-    Figure{"peak RSS", metric::kPeakRss, true, 0},
-    Figure{"device", metric::kPeakDevice, true, 1},
-    Figure{"pinned", metric::kPeakPinned, false, 1},
-    Figure{"managed (estimate)", metric::kPeakManaged, false, 1},
-    Figure{"allocations", metric::kAllocations, false, 1},
-    Figure{"read", metric::kRead, false, 1 << 20},
-    Figure{"time", metric::kWall, true, 0},
-};
 
 bool is_same_sweep(const CaseResult& a, const CaseResult& b) {
   return a.kind == b.kind && (a.name == b.name || a.params.empty() || a.kind == CaseKind::gbench) &&
@@ -73,8 +51,8 @@ std::string add_identity(Table& table, Sweep sweep) {
       title.push_back(prefix + first);
       return;
     }
-    add_column(table, sweep, {heading},
-               [&](const auto& c) { return Cell{shortened(text_of(c), kMaxCellWidth)}; });
+    add_column(table, sweep, {.title = heading, .max_width = kMaxCellWidth},
+               [&](const auto& c) { return Cell{text_of(c)}; });
   };
   add("case", "", [](const CaseResult& c) { return c.name; });
   for (std::size_t i = 0; i < sweep[0].params.size(); ++i) {
@@ -96,21 +74,17 @@ bool is_from_probed_pass(const CaseResult& result) {
          value_of(samples[0]->metrics, metric::kWall);
 }
 
-void add_figure(Table& table, Sweep sweep, const Figure& figure,
+void add_metric(Table& table, Sweep sweep, const Metric& metric,
                 const std::optional<std::string>& phase) {
-  const std::string_view name = figure.name;
-  const auto values = [&](const CaseResult& c) { return values_of(c, name, phase); };
+  const auto values = [&](const CaseResult& c) { return values_of(c, metric.name, phase); };
   const auto is_telling = [&](const CaseResult& c) {
-    if (name == metric::kPeakTreeHeap && c.profile.processes.size() < 2) return false;
-    return median(values(c)).value_or(0) >= figure.shown_from;
+    return !repeats_peak_heap(metric, c) && median(values(c)).value_or(0) >= metric.column_from;
   };
   if (std::ranges::none_of(sweep, is_telling)) return;
-  add_column(table, sweep, {figure.title, Align::right},
-             [&](const CaseResult& c) { return Cell{format_metric(name, median(values(c)))}; });
-  if (!figure.has_spread) return;
+  add_column(table, sweep, {metric.label, Align::right},
+             [&](const CaseResult& c) { return metric_cell(metric.name, median(values(c))); });
   add_column(table, sweep, {.is_suffix = true}, [&](const CaseResult& c) {
-    const bool is_marked = name != metric::kPeakHeap && name != metric::kPeakDevice && !phase &&
-                           is_from_probed_pass(c);
+    const bool is_marked = metric.noise == Metric::machine && !phase && is_from_probed_pass(c);
     return Cell{(is_marked ? "*" : "") + format_spread(values(c)), Style::dim};
   });
 }
@@ -145,10 +119,7 @@ void print_counters(const Terminal& out, Sweep sweep) {
     return std::ranges::all_of(std::span(row).subspan(identity_columns),
                                [](const Cell& cell) { return cell.text.empty(); });
   });
-  if (!table.rows.empty()) {
-    out.line();
-    print_table(out, table);
-  }
+  print_apart(out, table);
   if (!shared.empty()) out.line(fmt::format("  {}", fmt::join(shared, ", ")), Style::dim);
 }
 
@@ -156,7 +127,7 @@ void print_sweep(const Terminal& out, Sweep sweep, const std::optional<std::stri
   Table table;
   table.rows.resize(sweep.size());
   const std::string title = add_identity(table, sweep);
-  for (const Figure& figure : kFigures) add_figure(table, sweep, figure, phase);
+  for (const Metric& metric : kMetrics) add_metric(table, sweep, metric, phase);
   add_column(table, sweep, {"status"}, [](const CaseResult& c) {
     const Status status = c.outcome.status;
     return Cell{status == Status::ok ? "" : std::string(name_of(status)),
@@ -213,21 +184,6 @@ void print_fault(const Terminal& out, const CaseResult& result) {
   out.line();
 }
 
-/// Each text once, however many cases it concerns.
-void print_shared_warnings(const Terminal& out, const Results& results) {
-  std::map<std::string_view, std::vector<const CaseResult*>> concerned;
-  for (const CaseResult& result : results.cases) {
-    for (const std::string& warning : result.warnings) concerned[warning].push_back(&result);
-  }
-  for (const auto& [warning, cases] : concerned) {
-    const std::string others =
-        cases.size() == 1 ? "" : " and " + counted(cases.size() - 1, "other case");
-    out.write(fmt::format("Warning for {}{}: ", case_label(*cases[0]), others), Style::warning);
-    out.line(warning);
-  }
-  if (!concerned.empty()) out.line();
-}
-
 }  // namespace
 
 std::vector<std::string> phase_names(const Results& results) {
@@ -254,7 +210,12 @@ void print_results(const Terminal& out, const Results& results,
   for (const CaseResult& result : results.cases) {
     if (result.outcome.status != Status::ok) print_fault(out, result);
   }
-  print_shared_warnings(out, results);
+  const auto warnings = shared_warnings(results);
+  for (const auto& [warning, cases] : warnings) {
+    out.write(fmt::format("Warning for {}: ", cases), Style::warning);
+    out.line(warning);
+  }
+  if (!warnings.empty()) out.line();
   print_legend(out, results, phase);
   if (const std::string warning = unlike_machines(results); !warning.empty()) {
     out.line(warning, Style::warning);

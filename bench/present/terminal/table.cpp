@@ -5,8 +5,6 @@
 namespace peakmark {
 namespace {
 
-std::size_t width_of(const std::string& text) { return display_width(printable(text)); }
-
 void print_row(const Terminal& out, const Table& table, const std::vector<std::size_t>& widths,
                const std::vector<Cell>& row) {
   // Spaces wait for the next text, so that no line ends in them.
@@ -14,7 +12,7 @@ void print_row(const Terminal& out, const Table& table, const std::vector<std::s
   for (std::size_t i = 0; i < row.size(); ++i) {
     if (widths[i] == 0) continue;
     const Column& column = table.columns[i];
-    const std::size_t padding = widths[i] - width_of(row[i].text);
+    const std::size_t padding = widths[i] - display_width(row[i].text);
     spaces += (column.is_suffix ? 1 : 2) + (column.align == Align::right ? padding : 0);
     if (!row[i].text.empty()) {
       out.write(std::string(spaces, ' '));
@@ -28,18 +26,27 @@ void print_row(const Terminal& out, const Table& table, const std::vector<std::s
 
 }  // namespace
 
-void print_table(const Terminal& out, const Table& table) {
+void print_table(const Terminal& out, Table table) {
   std::vector<std::size_t> widths(table.columns.size());
   std::vector<Cell> header;
   for (std::size_t i = 0; i < widths.size(); ++i) {
-    for (const auto& row : table.rows) widths[i] = std::max(widths[i], width_of(row[i].text));
-    if (widths[i] != 0) widths[i] = std::max(widths[i], width_of(table.columns[i].title));
-    header.push_back({table.columns[i].title, Style::dim});
+    for (std::vector<Cell>& row : table.rows) {
+      row[i].text = shortened(row[i].text, table.columns[i].max_width);
+      widths[i] = std::max(widths[i], display_width(row[i].text));
+    }
+    header.push_back({widths[i] == 0 ? "" : printable(table.columns[i].title), Style::dim});
+    widths[i] = std::max(widths[i], display_width(header[i].text));
   }
   if (std::ranges::any_of(header, [](const Cell& cell) { return !cell.text.empty(); })) {
     print_row(out, table, widths, header);
   }
   for (const auto& row : table.rows) print_row(out, table, widths, row);
+}
+
+void print_apart(const Terminal& out, const Table& table) {
+  if (table.rows.empty()) return;
+  out.line();
+  print_table(out, table);
 }
 
 }  // namespace peakmark

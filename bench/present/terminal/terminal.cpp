@@ -38,6 +38,11 @@ void Terminal::line(std::string_view text, Style style) const {
   std::fputc('\n', stream_);
 }
 
+void Terminal::warn(std::string_view text) const {
+  write("Warning: ", Style::warning);
+  line(text);
+}
+
 void Terminal::lines(std::string_view prefix, std::string_view text, Style style) const {
   while (!text.empty()) {
     const std::size_t length = std::min(text.find('\n'), text.size());

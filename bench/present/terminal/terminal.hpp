@@ -4,11 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "present/wording/table.hpp"
 #include "present/wording/text.hpp"
 
 namespace peakmark {
-
-enum class Style { plain, bold, dim, warning, fault };
 
 /// Standard output or error. All text passes through printable(), and there is colour only on a
 /// terminal and without NO_COLOR.
@@ -18,6 +17,7 @@ class Terminal {
 
   void write(std::string_view text, Style style = Style::plain) const;
   void line(std::string_view text = "", Style style = Style::plain) const;
+  void warn(std::string_view text) const;
   /// Each line of a text, after a prefix.
   void lines(std::string_view prefix, std::string_view text, Style style = Style::plain) const;
   /// Replaces the current line. Only for an interactive terminal.

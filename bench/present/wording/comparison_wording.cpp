@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "model/names.hpp"
 #include "present/wording/site_wording.hpp"
 #include "present/wording/wording.hpp"
 
@@ -20,30 +18,6 @@ std::string signed_amount(std::string_view metric_name, double amount) {
   return (amount < 0 ? "-" : "+") + format_metric(metric_name, std::abs(amount));
 }
 
-std::string describe_change(const MetricComparison& metric) {
-  if (!metric.base || !metric.candidate) return "";
-  const double change = *metric.candidate - *metric.base;
-  if (change == 0) return "0";
-  std::string amount = signed_amount(metric.key.metric, change);
-  if (*metric.base <= 0) return amount;
-  return fmt::format("{} ({:+.1f}%)", amount, change / *metric.base * 100);
-}
-
-std::string describe_verdict(const MetricComparison& metric) {
-  if (!metric.why_not_judged.empty()) return "not judged: " + metric.why_not_judged;
-  std::string text(name_of(metric.verdict));
-  if (!metric.thresholds.is_gated) return text + ", outside the gate";
-  const Thresholds& thresholds = metric.thresholds;
-  const double change = std::abs(*metric.candidate - *metric.base);
-  // A large percentage next to "unchanged" would look like a mistake.
-  if (metric.verdict == Verdict::unchanged && change > thresholds.relative_floor * *metric.base) {
-    text += ": within " + format_metric(metric.key.metric, thresholds.absolute_floor);
-  }
-  if (metric.repeats_needed)
-    text += fmt::format(": needs about {} repeats", *metric.repeats_needed);
-  return text;
-}
-
 bool has_changed(const MetricComparison& metric) {
   return metric.verdict == Verdict::regressed || metric.verdict == Verdict::improved;
 }
@@ -54,6 +28,19 @@ bool is_notable_outside_gate(const MetricComparison& metric) {
   if (metric.key.phase) return has_changed(metric) && name == metric::kHeapGrowth;
   return has_changed(metric) &&
          (is_counted_exactly(name) || name == metric::kWall || name == metric::kPeakRss);
+}
+
+bool is_finding(const CaseComparison& result) {
+  return result.verdict != Verdict::unchanged || !result.reason.empty() ||
+         std::ranges::any_of(result.metrics, is_notable_outside_gate);
+}
+
+MetricComparison leading_metric(const CaseComparison& result) {
+  for (const char* name : {metric::kPeakHeap, metric::kPeakRss}) {
+    const auto found = std::ranges::find(result.metrics, MetricKey{name}, &MetricComparison::key);
+    if (found != result.metrics.end() && found->base && found->candidate) return *found;
+  }
+  return {{metric::kPeakHeap}};
 }
 
 }  // namespace
@@ -79,74 +66,103 @@ std::string headline(const Comparison& comparison) {
                      fmt::join(counts, ", "));
 }
 
-bool is_finding(const CaseComparison& result) {
-  return result.verdict != Verdict::unchanged || !result.reason.empty() ||
-         std::ranges::any_of(result.metrics, is_notable_outside_gate);
-}
-
 std::vector<const CaseComparison*> findings(const Comparison& comparison) {
-  std::vector<const CaseComparison*> found;
-  for (const CaseComparison& result : comparison.cases) {
-    if (is_finding(result)) found.push_back(&result);
-  }
-  std::stable_sort(found.begin(), found.end(),
-                   [](const auto* a, const auto* b) { return a->gate > b->gate; });
+  std::vector<const CaseComparison*> found = pointers_to(comparison.cases);
+  std::erase_if(found, [](const CaseComparison* result) { return !is_finding(*result); });
+  std::ranges::stable_sort(found, std::greater(), &CaseComparison::gate);
   return found;
 }
 
-MetricRow row_of(const MetricComparison& metric) {
-  const std::string& name = metric.key.metric;
-  return {text_of(metric.key),
-          format_metric(name, metric.base),
-          format_metric(name, metric.candidate),
-          describe_change(metric),
-          describe_verdict(metric),
-          metric.gate};
+Style style_of(Gate gate, Style when_passed) {
+  if (gate == Gate::passed) return when_passed;
+  return gate == Gate::failed ? Style::fault : Style::warning;
 }
 
-std::vector<MetricRow> telling_rows(const CaseComparison& result) {
-  std::vector<MetricRow> rows;
+Cell change_cell(const MetricComparison& metric) {
+  if (!metric.base || !metric.candidate) return {};
+  const double change = *metric.candidate - *metric.base;
+  Cell cell{change == 0 ? "0" : signed_amount(metric.key.metric, change), Style::plain, change};
+  if (change != 0 && *metric.base > 0)
+    cell.text += fmt::format(" ({:+.1f}%)", change / *metric.base * 100);
+  return cell;
+}
+
+std::string describe_verdict(const MetricComparison& metric) {
+  if (!metric.why_not_judged.empty()) return "not judged: " + metric.why_not_judged;
+  std::string text(name_of(metric.verdict));
+  if (!metric.thresholds.is_gated) return text + ", outside the gate";
+  const Thresholds& thresholds = metric.thresholds;
+  const double change = std::abs(*metric.candidate - *metric.base);
+  // A large percentage next to "unchanged" would look like a mistake.
+  if (metric.verdict == Verdict::unchanged && change > thresholds.relative_floor * *metric.base) {
+    text += ": within " + format_metric(metric.key.metric, thresholds.absolute_floor);
+  }
+  if (metric.repeats_needed)
+    text += fmt::format(": needs about {} repeats", *metric.repeats_needed);
+  return text;
+}
+
+std::vector<MetricComparison> telling_metrics(const CaseComparison& result) {
+  std::vector<MetricComparison> metrics;
   for (const MetricComparison& metric : result.metrics) {
     const bool is_empty = metric.base.value_or(0) == 0 && metric.candidate.value_or(0) == 0;
     const bool is_shown = metric.thresholds.is_gated ? !is_empty : is_notable_outside_gate(metric);
-    if (is_shown || metric.gate != Gate::passed) rows.push_back(row_of(metric));
+    if (is_shown || metric.gate != Gate::passed) metrics.push_back(metric);
   }
-  return rows;
+  return metrics;
 }
 
-const MetricComparison* leading_metric(const CaseComparison& result) {
-  for (const char* name : {metric::kPeakHeap, metric::kPeakRss}) {
-    for (const MetricComparison& metric : result.metrics) {
-      if (metric.key == MetricKey{name} && metric.base && metric.candidate) return &metric;
-    }
+Table metric_table(const CaseComparison& result) {
+  Table table{{{"metric"},
+               {"base", Align::right},
+               {"new", Align::right},
+               {"change", Align::right},
+               {.title = "verdict", .is_prose = true}}};
+  for (const MetricComparison& metric : telling_metrics(result)) {
+    const Cell verdict{describe_verdict(metric), style_of(metric.gate, Style::dim)};
+    table.rows.push_back({Cell{text_of(metric.key)}, metric_cell(metric.key.metric, metric.base),
+                          metric_cell(metric.key.metric, metric.candidate), change_cell(metric),
+                          verdict});
   }
-  return nullptr;
+  return table;
 }
 
-std::vector<SiteRow> site_rows(const CaseComparison& result) {
-  if (result.verdict == Verdict::unchanged) return {};
+Table site_change_table(const CaseComparison& result) {
+  Table table{{{"at the peak", Align::right}, {"function"}, {"line"}, {"called by"}}};
+  if (result.verdict == Verdict::unchanged) return table;
   const bool has_failed =
       result.candidate_outcome && result.candidate_outcome->status != Status::ok;
-  std::vector<SiteRow> rows;
   for (const SiteChange& site : result.site_changes) {
     // What a failed run never came to allocate is no saving.
-    if (has_failed && site.bytes < 0) continue;
-    if (rows.size() == kMostSites) break;
-    SiteRow row{signed_amount(metric::kPeakHeap, static_cast<double>(site.bytes)), "(no stack)"};
-    if (site.memory != Memory::heap) row.change.append(" ").append(name_of(site.memory));
-    if (site.blame) {
-      row.function = site.blame->function.empty() ? "(no name)" : short_name(site.blame->function);
-      row.place = place_of(*site.blame);
-    }
+    if ((has_failed && site.bytes < 0) || table.rows.size() == kMostSites) continue;
+    std::string change = signed_amount(metric::kPeakHeap, static_cast<double>(site.bytes));
+    if (site.memory != Memory::heap) change.append(" ").append(name_of(site.memory));
+    std::string callers;
     for (const std::string& caller : site.callers) {
-      const std::string longer =
-          row.callers + (row.callers.empty() ? "" : " < ") + short_name(caller);
+      const std::string longer = callers + (callers.empty() ? "" : " < ") + short_name(caller);
       if (longer.size() > kCallersWidth) break;
-      row.callers = longer;
+      callers = longer;
     }
-    rows.push_back(std::move(row));
+    const Cell function{function_of(site.blame ? &*site.blame : nullptr), Style::bold};
+    const std::string place = site.blame ? place_of(*site.blame) : "";
+    table.rows.push_back({{change}, function, {place}, {callers, Style::dim}});
   }
-  return rows;
+  return table;
+}
+
+Table unchanged_table(const Comparison& comparison, std::string first_title) {
+  const Column label{.title = std::move(first_title), .max_width = 70};
+  Table table{
+      {label, {"metric"}, {"base", Align::right}, {"new", Align::right}, {"change", Align::right}}};
+  for (const CaseComparison& result : comparison.cases) {
+    if (is_finding(result)) continue;
+    const MetricComparison metric = leading_metric(result);
+    const std::string& name = metric.key.metric;
+    table.rows.push_back({Cell{result.label()}, Cell{name, Style::dim},
+                          metric_cell(name, metric.base), metric_cell(name, metric.candidate),
+                          change_cell(metric)});
+  }
+  return table;
 }
 
 std::string describe_check(const AssertionCheck& check) {
@@ -167,12 +183,11 @@ std::string describe_check(const AssertionCheck& check) {
 }
 
 std::vector<const AssertionCheck*> open_checks(const std::vector<AssertionCheck>& checks) {
-  std::vector<const AssertionCheck*> open;
-  for (const AssertionCheck& check : checks) {
-    if (check.gate != Gate::passed || !check.why_not_checked.empty()) open.push_back(&check);
-  }
-  std::stable_sort(open.begin(), open.end(),
-                   [](const auto* a, const auto* b) { return a->gate > b->gate; });
+  std::vector<const AssertionCheck*> open = pointers_to(checks);
+  std::erase_if(open, [](const AssertionCheck* check) {
+    return check->gate == Gate::passed && check->why_not_checked.empty();
+  });
+  std::ranges::stable_sort(open, std::greater(), &AssertionCheck::gate);
   return open;
 }
 
@@ -206,15 +221,9 @@ std::vector<std::string> advice(const Comparison& comparison) {
 }
 
 std::vector<std::string> all_warnings(const Comparison& comparison) {
-  std::map<std::string_view, std::vector<const CaseComparison*>> concerned;
-  for (const CaseComparison& result : comparison.cases) {
-    for (const std::string& warning : result.warnings) concerned[warning].push_back(&result);
-  }
   std::vector<std::string> warnings = comparison.warnings;
-  for (const auto& [warning, cases] : concerned) {
-    const std::string others =
-        cases.size() == 1 ? "" : " and " + counted(cases.size() - 1, "other case");
-    warnings.push_back(fmt::format("{}{}: {}", cases[0]->label(), others, warning));
+  for (const auto& [warning, cases] : shared_warnings(comparison.cases, &CaseComparison::label)) {
+    warnings.push_back(fmt::format("{}: {}", cases, warning));
   }
   return warnings;
 }

@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "analysis/compare.hpp"
+#include "present/wording/table.hpp"
 
-// A comparison as people read it, for the terminal, Markdown and JUnit alike. The texts are plain:
+// A comparison as people read it, for every output alike. The texts are plain:
 // each output escapes them in its own way.
 
 namespace peakmark {
@@ -13,38 +14,28 @@ namespace peakmark {
 /// "Failed: 1 regressed, 7 unchanged."
 [[nodiscard]] std::string headline(const Comparison& comparison);
 
-/// Whether there is more to say of a case than that it is unchanged.
-[[nodiscard]] bool is_finding(const CaseComparison& result);
-
-/// Those that fail the gate first, then those that leave it undecided, then the rest.
+/// The cases of which there is more to say than that they are unchanged. Those that fail the gate
+/// come first, then those that leave it undecided.
 [[nodiscard]] std::vector<const CaseComparison*> findings(const Comparison& comparison);
 
-struct MetricRow {
-  std::string figure;
-  std::string base;
-  std::string candidate;
-  std::string change;   ///< "+6.4 MiB (+10.0%)".
-  std::string verdict;  ///< With what qualifies it.
-  Gate gate;
-};
+[[nodiscard]] Style style_of(Gate gate, Style when_passed = Style::plain);
 
-[[nodiscard]] MetricRow row_of(const MetricComparison& metric);
+/// "+6.4 MiB (+10.0%)".
+[[nodiscard]] Cell change_cell(const MetricComparison& metric);
+
+/// With what qualifies it.
+[[nodiscard]] std::string describe_verdict(const MetricComparison& metric);
 
 /// The metrics in the gate, except empty ones, and those outside it that clearly changed.
-[[nodiscard]] std::vector<MetricRow> telling_rows(const CaseComparison& result);
+[[nodiscard]] std::vector<MetricComparison> telling_metrics(const CaseComparison& result);
+[[nodiscard]] Table metric_table(const CaseComparison& result);
 
-/// The peak heap, or else the RSS; null if the case has neither on both sides.
-[[nodiscard]] const MetricComparison* leading_metric(const CaseComparison& result);
+/// The few largest changes, if the case's memory changed: how much, the function, its line, and its
+/// callers as in "read < load < main".
+[[nodiscard]] Table site_change_table(const CaseComparison& result);
 
-struct SiteRow {
-  std::string change;  ///< "+6.4 MiB", with "mapped" after it if it is not heap.
-  std::string function;
-  std::string place;
-  std::string callers;  ///< "read < load < main".
-};
-
-/// The few largest changes, if the case's memory changed.
-[[nodiscard]] std::vector<SiteRow> site_rows(const CaseComparison& result);
+/// The cases that are no findings, each with its peak heap or else its RSS.
+[[nodiscard]] Table unchanged_table(const Comparison& comparison, std::string first_title);
 
 /// "broken: 80.0 MiB is over the ceiling of 24.0 MiB".
 [[nodiscard]] std::string describe_check(const AssertionCheck& check);

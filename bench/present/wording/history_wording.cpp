@@ -58,17 +58,33 @@ std::vector<ChangeRow> change_rows(const Track& track, const std::vector<Series>
   for (const Series& one : series) {
     for (const Change& change : one.changes) {
       const ChangePoint& point = change.point;
-      rows.push_back(
-          {&one, &change, date_of(track.nights[point.index].first()),
-           case_label(track.cases[one.case_index]), format_metric(one.metric, point.before),
-           format_metric(one.metric, point.after),
-           point.before > 0 ? fmt::format("{:+.1f}%", 100 * (point.after / point.before - 1))
-                            : "new",
-           describe_commits(track, point), notes_on(track, change)});
+      const std::string growth =
+          point.before > 0 ? fmt::format("{:+.1f}%", 100 * (point.after / point.before - 1))
+                           : "new";
+      rows.push_back({&one, &change, date_of(track.nights[point.index].first()),
+                      case_label(track.cases[one.case_index]), growth,
+                      describe_commits(track, point), notes_on(track, change)});
     }
   }
   std::ranges::stable_sort(rows, {}, [](const ChangeRow& row) { return row.change->point.index; });
   return rows;
+}
+
+Table change_table(const std::vector<ChangeRow>& rows) {
+  Table table{{{"night"}, {.title = "case", .max_width = 60}, {"metric"}}};
+  for (const char* title : {"before", "after", "change"})
+    table.columns.push_back({title, Align::right});
+  table.columns.insert(table.columns.end(), {Column{"commits"}, Column{"note"}});
+  for (const ChangeRow& row : rows) {
+    const std::string& name = row.series->metric;
+    const ChangePoint& point = row.change->point;
+    const Cell growth{row.growth, row.is_open_rise() ? Style::fault : Style::plain,
+                      point.after / std::max(point.before, 1e-9)};
+    table.rows.push_back({Cell{row.night}, Cell{row.label}, Cell{name},
+                          metric_cell(name, point.before), metric_cell(name, point.after), growth,
+                          Cell{row.commits}, Cell{row.notes, Style::dim}});
+  }
+  return table;
 }
 
 const ChangeRow* latest_open_rise(const std::vector<ChangeRow>& rows) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "history/series.hpp"
+#include "present/wording/table.hpp"
 
 // A history as people read it, for the terminal and the page alike.
 
@@ -23,8 +24,6 @@ struct ChangeRow {
   const Change* change;
   std::string night;
   std::string label;
-  std::string before;
-  std::string after;
   std::string growth;   ///< "+10.0%".
   std::string commits;  ///< "5f3a9c1e0b..77c01d2e94"; empty outside git.
   std::string notes;
@@ -37,6 +36,8 @@ struct ChangeRow {
 /// Oldest first. They point into `series`.
 [[nodiscard]] std::vector<ChangeRow> change_rows(const Track& track,
                                                  const std::vector<Series>& series);
+
+[[nodiscard]] Table change_table(const std::vector<ChangeRow>& rows);
 
 /// Null if every rise was accepted.
 [[nodiscard]] const ChangeRow* latest_open_rise(const std::vector<ChangeRow>& rows);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/names.hpp"
@@ -37,9 +38,8 @@ std::string further_reach(const Prediction& prediction, double size) {
 }  // namespace
 
 std::string title_of(const MetricPrediction& metric) {
-  if (metric.name == metric::kPeakRss) return "RSS";
-  if (metric.name == metric::kPeakHeap) return "heap";
-  return metric.name == metric::kPeakMapped ? "mapped" : "device";
+  const auto* const kind = std::ranges::find(kMemoryKinds, metric.name, &MemoryKind::peak_metric);
+  return kind == kMemoryKinds.end() ? "RSS" : kind->name;
 }
 
 std::string subject_of(const Prediction& prediction) {
@@ -57,11 +57,29 @@ std::string headline(const Prediction& prediction) {
                      decision.verdict == Fit::unknown ? ": unknown" : "");
 }
 
-std::string name_of(const SiteShare& site) {
-  if (!site.owner.function.empty()) {
-    return fmt::format("{} ({})", short_name(site.owner.function), place_of(site.owner));
+Table peak_table(const Prediction& prediction) {
+  Table table{{{"peak"},
+               {"estimate", Align::right},
+               {"low", Align::right},
+               {"high", Align::right},
+               {"formula"}}};
+  const auto add = [&](const std::string& title, const Interval& bytes,
+                       const std::string& formula) {
+    table.rows.push_back({Cell{title}, Cell{format_bytes(bytes.estimate), Style::bold},
+                          Cell{format_bytes(bytes.low)}, Cell{format_bytes(bytes.high)},
+                          Cell{formula}});
+  };
+  for (const MetricPrediction& metric : prediction.metrics) {
+    if (!metric.bytes) {
+      const Cell unknown{"unknown", Style::warning, {}, metric.unknown_reason};
+      table.rows.push_back({{title_of(metric)}, unknown, {}, {}, {}});
+    } else if (metric.bytes->high > 0) {
+      add(title_of(metric), *metric.bytes, metric.formula);
+    }
   }
-  return site.owner.module.empty() ? "other sites" : place_of(site.owner);
+  if (prediction.host_bytes)
+    add("host", *prediction.host_bytes, "the whole job, requested or resident");
+  return table;
 }
 
 std::string site_sentence(const Prediction& prediction, const SiteShare& site) {
@@ -120,6 +138,31 @@ std::string describe_fastest(const Prediction& prediction) {
   return fmt::format("The fastest setting that fits at {} is {}: {} in the largest run.",
                      target_of(prediction), label_of(prediction),
                      format_seconds(*prediction.wall_seconds));
+}
+
+std::string describe_allowance(std::int64_t bytes, double seconds) {
+  return fmt::format("Picking sizes that take at most {} and {} in all.",
+                     format_bytes(static_cast<double>(bytes)), format_seconds(seconds));
+}
+
+std::string describe_failed_run(const CaseResult& result, std::string_view gap) {
+  const std::string& words = result.reason.empty() ? result.output_tail : result.reason;
+  return fmt::format("{} {}.{}{}", case_label(result), describe_outcome(result),
+                     words.empty() ? "" : gap, words);
+}
+
+std::string explain_no_sizes(const std::optional<CaseResult>& failure) {
+  return "Found no three sizes that run within the allowance. Give them with -p, or raise "
+         "--time-allowance or --memory-allowance." +
+         (failure ? "\n" + describe_failed_run(*failure, " ") : "");
+}
+
+std::string describe_extra_runs(std::size_t count) {
+  return fmt::format("Looking for steps at {} in between.", counted(count, "size"));
+}
+
+std::string describe_left_out(const CaseResult& result) {
+  return fmt::format("Left out {}, which {}.", case_label(result), describe_outcome(result));
 }
 
 }  // namespace peakmark

@@ -4,13 +4,11 @@
 #include <vector>
 
 #include "predict/prediction.hpp"
+#include "present/wording/table.hpp"
 
 // A prediction as people read it, for the terminal and the page alike.
 
 namespace peakmark {
-
-/// Stands for the formula of host memory.
-inline constexpr const char* kHostMeaning = "the whole job, requested or resident";
 
 /// "heap", "mapped", "device" or "RSS".
 [[nodiscard]] std::string title_of(const MetricPrediction& metric);
@@ -21,8 +19,8 @@ inline constexpr const char* kHostMeaning = "the whole job, requested or residen
 /// The subject, and the verdict if there is a budget.
 [[nodiscard]] std::string headline(const Prediction& prediction);
 
-/// "load (job.c:12)".
-[[nodiscard]] std::string name_of(const SiteShare& site);
+/// Each peak that is not zero. One that is unknown has the reason as its note.
+[[nodiscard]] Table peak_table(const Prediction& prediction);
 
 /// The site, its law, and where it takes over.
 [[nodiscard]] std::string site_sentence(const Prediction& prediction, const SiteShare& site);
@@ -35,5 +33,14 @@ inline constexpr const char* kHostMeaning = "the whole job, requested or residen
 
 /// For the setting that is the fastest to fit, which must have its time.
 [[nodiscard]] std::string describe_fastest(const Prediction& prediction);
+
+// What `predict` says while it measures.
+
+[[nodiscard]] std::string describe_allowance(std::int64_t bytes, double seconds);
+/// Its outcome, then `gap`, and then its reason or the end of its output.
+[[nodiscard]] std::string describe_failed_run(const CaseResult& result, std::string_view gap);
+[[nodiscard]] std::string explain_no_sizes(const std::optional<CaseResult>& failure);
+[[nodiscard]] std::string describe_extra_runs(std::size_t count);
+[[nodiscard]] std::string describe_left_out(const CaseResult& result);
 
 }  // namespace peakmark

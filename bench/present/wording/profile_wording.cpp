@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/names.hpp"
 #include "model/summary.hpp"
 #include "present/wording/wording.hpp"
 
@@ -35,21 +34,17 @@ std::string of_memory(const FailedAllocation& failure) {
 
 std::string describe_peaks(const Metrics& metrics) {
   std::vector<std::string> peaks;
-  if (const auto heap = value_of(metrics, metric::kPeakHeap)) {
-    peaks.push_back(format_bytes(*heap) + " of heap");
-  }
-  if (const auto mapped = value_of(metrics, metric::kPeakMapped); mapped > 0) {
-    peaks.push_back(format_bytes(*mapped) + " mapped");
-  }
-  if (const auto rss = value_of(metrics, metric::kPeakRss)) {
-    peaks.push_back(format_bytes(*rss) + " of RSS");
-  }
-  for (const auto& [name, noun] : {std::pair(metric::kPeakDevice, " of device memory"),
-                                   std::pair(metric::kPeakPinned, " pinned"),
-                                   std::pair(metric::kPeakManaged, " managed (an estimate)")}) {
-    if (const auto bytes = value_of(metrics, name); bytes > 0) {
-      peaks.push_back(format_bytes(*bytes) + noun);
+  const auto add = [&](const char* name, const char* after_size) {
+    const std::optional<double> bytes = value_of(metrics, name);
+    if (bytes > 0 || (bytes && metric_named(name).column_from == columns::kAlways)) {
+      peaks.push_back(format_bytes(*bytes) + " " + after_size);
     }
+  };
+  for (const bool is_of_device : {false, true}) {
+    for (const MemoryKind& kind : kMemoryKinds) {
+      if (kind.is_from_device_hooks == is_of_device) add(kind.peak_metric, kind.after_size);
+    }
+    if (!is_of_device) add(metric::kPeakRss, "of RSS");
   }
   if (peaks.empty()) return "was not measured";
   const std::string last = peaks.back();
@@ -100,21 +95,30 @@ std::vector<BlamedLine> peak_lines(const Profile& profile) {
   return lines;
 }
 
-const FailedAllocation* main_failure(const Profile& profile) {
-  const FailedAllocation* chosen = nullptr;
+std::vector<const FailedAllocation*> failures_of(const Profile& profile) {
+  std::vector<const FailedAllocation*> failures;
   for (const Process& process : profile.processes) {
-    for (const FailedAllocation& failure : process.failed_allocations) {
-      if (chosen == nullptr || failure.was_refused || !chosen->was_refused) chosen = &failure;
-    }
+    for (const FailedAllocation& failure : process.failed_allocations) failures.push_back(&failure);
   }
-  return chosen;
+  std::ranges::reverse(failures);
+  std::ranges::stable_partition(failures, &FailedAllocation::was_refused);
+  return failures;
 }
 
-BlamedLine request_line(const StackTable& stacks, const FailedAllocation& failure) {
-  BlamedLine line =
-      blame_lines(stacks, {{failure.stack, 0}}, failure.was_refused ? "refused" : "failed")[0];
-  line.bytes = static_cast<double>(failure.bytes);
-  return line;
+const FailedAllocation* main_failure(const Profile& profile) {
+  const std::vector<const FailedAllocation*> failures = failures_of(profile);
+  return failures.empty() ? nullptr : failures[0];
+}
+
+std::vector<BlamedLine> failure_lines(const StackTable& stacks, const FailedAllocation& failure,
+                                      std::size_t most_holders) {
+  std::vector<BlamedLine> lines =
+      blame_lines(stacks, {{failure.stack, 0}}, failure.was_refused ? "refused" : "failed");
+  lines[0].bytes = static_cast<double>(failure.bytes);
+  for (BlamedLine& line : blame_lines(stacks, failure.holders, "live")) {
+    if (lines.size() <= most_holders) lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 std::string describe_need(const FailedAllocation& failure) {
@@ -158,12 +162,20 @@ std::string describe_untouched_heap(const RssBreakdown& rss) {
                      format_bytes(bytes));
 }
 
-std::string describe_device(const DeviceUse& device) {
-  return fmt::format("{}: {}{} at most, from {}.{}", device.name,
-                     device.is_estimate ? "an estimated " : "",
-                     format_bytes(static_cast<double>(device.peak_bytes)),
-                     counted(static_cast<std::size_t>(device.allocations), "allocation"),
-                     device.shares_host_memory ? " It shares the host's memory." : "");
+std::vector<std::string> describe_devices(const Profile& profile) {
+  const Process* const process = profile.largest_process(metric::kPeakDevice);
+  if (process == nullptr) return {};
+  std::vector<DeviceUse> devices = process->devices;
+  std::ranges::stable_sort(devices, std::greater(), &DeviceUse::peak_bytes);
+  std::vector<std::string> lines(devices.size());
+  std::ranges::transform(devices, lines.begin(), [](const DeviceUse& device) {
+    return fmt::format("{}: {}{} at most, from {}.{}", device.name,
+                       device.is_estimate ? "an estimated " : "",
+                       format_bytes(static_cast<double>(device.peak_bytes)),
+                       counted(static_cast<std::size_t>(device.allocations), "allocation"),
+                       device.shares_host_memory ? " It shares the host's memory." : "");
+  });
+  return lines;
 }
 
 std::string describe_processes(const Profile& profile, const Metrics& metrics) {

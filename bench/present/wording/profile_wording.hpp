@@ -24,10 +24,15 @@ namespace peakmark {
 /// The lines that held each kind of memory at its peak, labelled with the kind. Largest first.
 [[nodiscard]] std::vector<BlamedLine> peak_lines(const Profile& profile);
 
-/// The latest, though a refusal by the limit goes before any other failure. Null if none failed.
+/// The latest first, though a refusal by the limit goes before any other failure.
+[[nodiscard]] std::vector<const FailedAllocation*> failures_of(const Profile& profile);
+/// The first of those. Null if none failed.
 [[nodiscard]] const FailedAllocation* main_failure(const Profile& profile);
 
-[[nodiscard]] BlamedLine request_line(const StackTable& stacks, const FailedAllocation& failure);
+/// The line that made the request, then those that held memory at the time.
+[[nodiscard]] std::vector<BlamedLine> failure_lines(const StackTable& stacks,
+                                                    const FailedAllocation& failure,
+                                                    std::size_t most_holders);
 
 /// "It needs at least 512.0 MiB."
 [[nodiscard]] std::string describe_need(const FailedAllocation& failure);
@@ -47,7 +52,8 @@ using RssPart = std::pair<std::int64_t, std::string_view>;
 /// Empty if there is too little to mention.
 [[nodiscard]] std::string describe_untouched_heap(const RssBreakdown& rss);
 
-[[nodiscard]] std::string describe_device(const DeviceUse& device);
+/// Those of the process that held most on them, largest first.
+[[nodiscard]] std::vector<std::string> describe_devices(const Profile& profile);
 
 /// "3 processes together held 96.0 MiB of heap (sampled)."
 [[nodiscard]] std::string describe_processes(const Profile& profile, const Metrics& metrics);

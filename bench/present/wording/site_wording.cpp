@@ -45,10 +45,6 @@ std::string without_rust_paths(std::string_view function) {
 
 std::string base_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
-bool is_same_function(const Frame* a, const Frame* b) {
-  return function_identity(*a) == function_identity(*b);
-}
-
 }  // namespace
 
 std::string short_name(std::string_view full_name) {
@@ -88,6 +84,16 @@ std::string place_of(const Frame& frame) {
   return fmt::format("{}:{}", base_name(frame.file), frame.line);
 }
 
+std::string function_of(const Frame* frame) {
+  if (frame == nullptr) return "(no stack)";
+  return frame->function.empty() ? "(no name)" : short_name(frame->function);
+}
+
+std::string name_and_place(const Frame& frame) {
+  if (frame.function.empty()) return place_of(frame);
+  return fmt::format("{} ({})", short_name(frame.function), place_of(frame));
+}
+
 std::vector<BlamedLine> blame_lines(const StackTable& stacks, const std::vector<Holder>& holders,
                                     const std::string& label) {
   std::vector<BlamedLine> lines;
@@ -100,7 +106,8 @@ std::vector<BlamedLine> blame_lines(const StackTable& stacks, const std::vector<
     if (is_new) lines.push_back({.label = label, .frames = frames});
     BlamedLine& line = lines[entry->second];
     line.bytes += static_cast<double>(holder.bytes);
-    line.frames.erase(std::ranges::mismatch(line.frames, frames, is_same_function).in1,
+    const auto function = [](const Frame* frame) { return function_identity(*frame); };
+    line.frames.erase(std::ranges::mismatch(line.frames, frames, {}, function, function).in1,
                       line.frames.end());
   }
   std::ranges::stable_sort(lines, std::greater(), &BlamedLine::bytes);

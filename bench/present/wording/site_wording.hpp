@@ -16,6 +16,8 @@ struct BlamedLine {
   std::string share;
   /// The blamed frame, then the callers that all its stacks have in common. Empty for no stack.
   std::vector<const Frame*> frames;
+
+  [[nodiscard]] const Frame* blame() const { return frames.empty() ? nullptr : frames[0]; }
 };
 
 /// Joins the holders whose blame is the same line. Largest first.
@@ -28,5 +30,11 @@ struct BlamedLine {
 
 /// "job.cpp:12", or "libjob.so+0x1a2b" without debug information.
 [[nodiscard]] std::string place_of(const Frame& frame);
+
+/// Its short name, "(no name)", or for null "(no stack)".
+[[nodiscard]] std::string function_of(const Frame* frame);
+
+/// "load (job.c:12)", or only the place if it has no name.
+[[nodiscard]] std::string name_and_place(const Frame& frame);
 
 }  // namespace peakmark

@@ -7,14 +7,8 @@
 #include <clocale>
 #include <cwchar>
 
-#include "model/utf8.hpp"
-
 namespace peakmark {
 namespace {
-
-bool reorders_text(char32_t code) {
-  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-}
 
 std::size_t width_of(char32_t code) {
   if (code < 0x300) return 1;
@@ -26,23 +20,6 @@ std::size_t width_of(char32_t code) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const auto [code, bytes, stray_byte] = take_character(text);
-    if (stray_byte) {
-      result += fmt::format("\\x{:02x}", *stray_byte);
-    } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
-    } else if (reorders_text(code)) {
-      result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
-    } else {
-      result += bytes;
-    }
-  }
-  return result;
-}
 
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
@@ -73,8 +50,15 @@ std::string shell_quoted(std::string_view word) {
            std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  const bool is_spelled = printable(word) != word;
+  std::string quoted = is_spelled ? "$'" : "'";
+  for (const unsigned char c : word) {
+    if (is_spelled && (c < ' ' || c >= 0x7F || c == '\'' || c == '\\')) {
+      quoted += fmt::format("\\x{:02x}", c);
+    } else {
+      quoted += c == '\'' ? R"('\'')" : std::string(1, static_cast<char>(c));
+    }
+  }
   return quoted + "'";
 }
 

@@ -3,10 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace peakmark {
+#include "model/utf8.hpp"
 
-/// Users' text with each control character, newlines too, spelled out as in \x1b.
-[[nodiscard]] std::string printable(std::string_view text);
+namespace peakmark {
 
 /// Columns that a printable text takes on a terminal.
 [[nodiscard]] std::size_t display_width(std::string_view text);
@@ -14,7 +13,8 @@ namespace peakmark {
 /// A printable text of at most `width` columns, with "..." for the middle of a longer one.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
-/// A word as it must be typed in a shell.
+/// A word as it must be typed in a shell. One with control characters is spelled as bash's $'...',
+/// so that it stays on one line.
 [[nodiscard]] std::string shell_quoted(std::string_view word);
 
 }  // namespace peakmark

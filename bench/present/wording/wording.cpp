@@ -6,8 +6,6 @@
 #include <csignal>
 #include <peakmark/size.hpp>
 
-#include "model/names.hpp"
-
 namespace peakmark {
 namespace {
 
@@ -82,15 +80,35 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 std::string format_metric(std::string_view name, std::optional<double> value) {
   if (!value) return "n/a";
-  if (name.ends_with("_bytes")) return format_bytes(*value);
-  return name.ends_with("_seconds") ? format_seconds(*value) : format_count(*value);
+  if (unit_of(name) == Unit::bytes) return format_bytes(*value);
+  return unit_of(name) == Unit::seconds ? format_seconds(*value) : format_count(*value);
 }
 
 std::string format_counter(std::string_view name, double value) {
   if (value < 0 || value > 1e18) return fmt::format("{:.3g}", value);
-  if (name.ends_with("_bytes")) return format_bytes(value);
+  if (unit_of(name) == Unit::bytes) return format_bytes(value);
   const bool is_count = value >= 100 || value == std::floor(value);
   return is_count ? format_count(value) : fmt::format("{:.3g}", value);
+}
+
+Cell metric_cell(std::string_view name, std::optional<double> value) {
+  return {format_metric(name, value), Style::plain, value};
+}
+
+std::string words_for(const MetricKey& key) {
+  std::string label = metric_named(key.metric).label;
+  if (label.empty()) return text_of(key);
+  if (unit_of(key.metric) == Unit::bytes && label.find(' ') == label.npos) label += " bytes";
+  return "the " + label + (key.phase ? " in phase " + *key.phase : "");
+}
+
+std::string words_for(Status status) {
+  return status == Status::over_budget ? "over budget" : std::string(name_of(status));
+}
+
+std::string capitalized(std::string text) {
+  text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
 }
 
 std::string describe_outcome(const CaseResult& result) {

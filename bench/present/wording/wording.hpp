@@ -1,14 +1,27 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "model/results.hpp"
+#include "model/names.hpp"
+#include "model/summary.hpp"
+#include "present/wording/table.hpp"
 
 // Figures and outcomes as people read them.
 
 namespace peakmark {
+
+/// To sort or thin out without copying.
+template <typename Item>
+[[nodiscard]] std::vector<const Item*> pointers_to(const std::vector<Item>& items) {
+  std::vector<const Item*> pointers(items.size());
+  std::ranges::transform(items, pointers.begin(), [](const Item& item) { return &item; });
+  return pointers;
+}
 
 [[nodiscard]] std::string format_bytes(double bytes);
 /// "850 ms", "2.31 s", "4 min 10 s", "3 h 5 min".
@@ -22,7 +35,38 @@ namespace peakmark {
 /// A size if its name ends in _bytes, a count if it is whole, and otherwise three digits.
 [[nodiscard]] std::string format_counter(std::string_view name, double value);
 
+[[nodiscard]] Cell metric_cell(std::string_view name, std::optional<double> value);
+/// For a sentence: "the peak heap", "the heap growth in phase write".
+[[nodiscard]] std::string words_for(const MetricKey& key);
+/// "over budget".
+[[nodiscard]] std::string words_for(Status status);
+[[nodiscard]] std::string capitalized(std::string text);
+
 /// What follows a case's name in a sentence: "exited with 3", "was killed (SIGKILL)".
 [[nodiscard]] std::string describe_outcome(const CaseResult& result);
+
+/// Each warning of the cases once, with those that it concerns: "copy and 2 other cases".
+[[nodiscard]] std::map<std::string, std::string> shared_warnings(const auto& cases,
+                                                                 const auto& label_of) {
+  std::map<std::string, std::string> concerned;
+  std::map<std::string, std::size_t> others;
+  for (const auto& one : cases) {
+    for (const std::string& warning : one.warnings) {
+      if (!concerned.try_emplace(warning, std::invoke(label_of, one)).second) ++others[warning];
+    }
+  }
+  for (const auto& [text, count] : others)
+    concerned[text] += " and " + counted(count, "other case");
+  return concerned;
+}
+[[nodiscard]] inline auto shared_warnings(const Results& results) {
+  return shared_warnings(results.cases, [](const CaseResult& one) { return case_label(one); });
+}
+
+/// The heaps of all processes together say nothing new where there is one.
+[[nodiscard]] inline bool repeats_peak_heap(const Metric& metric, const CaseResult& result) {
+  return metric.name == std::string_view(metric::kPeakTreeHeap) &&
+         result.profile.processes.size() < 2;
+}
 
 }  // namespace peakmark

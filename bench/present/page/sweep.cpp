@@ -1,4 +1,4 @@
-#include "present/page/family.hpp"
+#include "present/page/sweep.hpp"
 
 #include <fmt/core.h>
 
@@ -9,15 +9,6 @@
 #include <peakmark/size.hpp>
 
 namespace peakmark {
-namespace {
-
-std::string family_key(const CaseResult& result) {
-  std::string key = fmt::format("{} {}", result.params.size(), result.name);
-  for (const Parameter& parameter : result.params) key += '\0' + parameter.name;
-  return key;
-}
-
-}  // namespace
 
 std::vector<Group> group_by(const Cases& cases, const Labeller& label_of) {
   std::vector<Group> groups;
@@ -58,37 +49,40 @@ Labeller setting_on(std::vector<std::size_t> axes) {
   };
 }
 
-Family::Family(Cases cases) : cases_(std::move(cases)), name_(cases_.front()->name) {
+Sweep::Sweep(Cases members) : cases(std::move(members)), name(cases[0]->name) {
   for (std::size_t axis = 0; axis <= allocator_axis(); ++axis) {
-    if (group_by(cases_, setting_on({axis})).size() > 1) {
-      varied_.push_back(axis);
-    } else if (axis != allocator_axis() || cases_.front()->allocator.name != "glibc") {
-      name_ += " " + setting_on({axis})(*cases_.front());
+    if (group_by(cases, setting_on({axis})).size() > 1) {
+      varied_axes.push_back(axis);
+    } else if (axis != allocator_axis() || cases[0]->allocator.name != "glibc") {
+      name += " " + setting_on({axis})(*cases[0]);
     }
   }
 }
 
-std::vector<std::size_t> Family::varied_axes_but(const std::vector<std::size_t>& axes) const {
-  std::vector<std::size_t> others = varied_;
-  for (const std::size_t axis : axes) std::erase(others, axis);
+std::vector<std::size_t> Sweep::varied_axes_but(std::size_t axis) const {
+  std::vector<std::size_t> others = varied_axes;
+  std::erase(others, axis);
   return others;
 }
 
-std::vector<Group> Family::values_along(std::size_t axis) const {
+std::vector<Group> Sweep::values_along(std::size_t axis) const {
   std::vector<Group> values =
-      group_by(cases_, [axis](const CaseResult& result) { return result.params[axis].value; });
+      group_by(cases, [axis](const CaseResult& result) { return result.params[axis].value; });
   if (are_numbers(values)) {
     std::ranges::sort(values, {}, [](const Group& value) { return number_in(value.label); });
   }
   return values;
 }
 
-std::vector<Family> families_of(const Results& results) {
-  Cases cases;
-  for (const CaseResult& result : results.cases) cases.push_back(&result);
-  std::vector<Family> families;
-  for (Group& group : group_by(cases, family_key)) families.emplace_back(std::move(group.cases));
-  return families;
+std::vector<Sweep> sweeps_of(const Cases& cases) {
+  const auto sweep_key = [](const CaseResult& result) {
+    std::string key = fmt::format("{} {}", result.params.size(), result.name);
+    for (const Parameter& parameter : result.params) key += '\0' + parameter.name;
+    return key;
+  };
+  std::vector<Sweep> sweeps;
+  for (Group& group : group_by(cases, sweep_key)) sweeps.emplace_back(std::move(group.cases));
+  return sweeps;
 }
 
 }  // namespace peakmark

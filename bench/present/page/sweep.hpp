@@ -30,29 +30,22 @@ struct Group {
 [[nodiscard]] Labeller setting_on(std::vector<std::size_t> axes);
 
 /// Cases of one name with the same parameter names. Its axes are those, and then the allocator.
-class Family {
- public:
-  explicit Family(Cases cases);
+struct Sweep {
+  Cases cases;
+  std::string name;  ///< With the settings that all the cases share.
+  std::vector<std::size_t> varied_axes;
 
-  [[nodiscard]] const Cases& cases() const { return cases_; }
-  /// With the settings that all the cases share.
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const std::vector<std::size_t>& varied_axes() const { return varied_; }
-  [[nodiscard]] std::vector<std::size_t> varied_axes_but(
-      const std::vector<std::size_t>& axes) const;
-  [[nodiscard]] std::size_t allocator_axis() const { return cases_.front()->params.size(); }
-  [[nodiscard]] const std::string& parameter(std::size_t axis) const {
-    return cases_.front()->params[axis].name;
+  explicit Sweep(Cases members);
+
+  [[nodiscard]] std::vector<std::size_t> varied_axes_but(std::size_t axis) const;
+  [[nodiscard]] std::size_t allocator_axis() const { return cases[0]->params.size(); }
+  [[nodiscard]] std::string parameter(std::size_t axis) const {
+    return cases[0]->params[axis].name;
   }
   /// The cases at each of a parameter's values, in rising order if those are all numbers.
   [[nodiscard]] std::vector<Group> values_along(std::size_t axis) const;
-
- private:
-  Cases cases_;
-  std::string name_;
-  std::vector<std::size_t> varied_;
 };
 
-[[nodiscard]] std::vector<Family> families_of(const Results& results);
+[[nodiscard]] std::vector<Sweep> sweeps_of(const Cases& cases);
 
 }  // namespace peakmark

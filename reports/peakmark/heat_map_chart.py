@@ -6,8 +6,9 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from peakmark import canvas, report
-from peakmark.sweep_charts import LOG_SCALE_RANGE, figure_of, measured, why_missing
+from peakmark import canvas
+from peakmark.canvas import Json
+from peakmark.sweep_charts import LOG_SCALE_RANGE, measured
 from peakmark.text import format_bytes
 
 MOST_COLUMNS_WITH_FIGURES = 6
@@ -20,11 +21,11 @@ def tick_cells(axis: Axis, labels: list[str], most: int) -> None:
     axis.set_tick_params(length=0)
 
 
-def draw(chart: report.Chart, metric: str) -> Figure | None:
-    medians = [figure["median"] for figure in measured(chart, metric)]
+def draw(chart: Json, panel: Json) -> Figure | None:
+    medians = [point["median"] for point in measured(panel)]
     if not medians:
         return None
-    rows, columns = chart["series"], chart["places"]
+    rows, columns = panel["series"], chart["places"]
     has_figures = len(columns) <= MOST_COLUMNS_WITH_FIGURES and len(rows) <= MOST_ROWS_WITH_FIGURES
     is_log = 0 < min(medians) * LOG_SCALE_RANGE <= max(medians)
     # From zero, so that a difference of a few bytes gets no colour of its own.
@@ -32,21 +33,17 @@ def draw(chart: report.Chart, metric: str) -> Figure | None:
 
     figure = canvas.new_figure(min(0.8 + 0.42 * len(rows), 4.2) if has_figures else 3.4)
     axes = figure.add_subplot()
-    figures = [[figure_of(point, metric) for point in row["points"]] for row in rows]
-    cells = [[one["median"] if one else math.nan for one in row] for row in figures]
+    cells = [[point.get("median", math.nan) for point in row["points"]] for row in rows]
     mesh = axes.pcolormesh(cells, cmap="YlGnBu", norm=scale, edgecolors=canvas.GREY, linewidth=0.2)
     for y, row in enumerate(rows):
         for x, point in enumerate(row["points"]):
-            if one := figures[y][x]:
-                if has_figures:
-                    ink = "white" if scale(one["median"]) > 0.55 else "black"
-                    text = format_bytes(one["median"])
-                    if len(columns) > 4:
-                        text = text.replace(" ", "\n")
-                    canvas.label_in_colour(axes, (x + 0.5, y + 0.5), text, ink)
-            elif point:
-                text = why_missing(point).replace(" ", "\n") if has_figures else "\u00d7"
+            if "gap" in point:
+                text = point["gap"].replace(" ", "\n") if has_figures else "\u00d7"
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8)
+            elif point and has_figures:
+                ink = "white" if scale(point["median"]) > 0.55 else "black"
+                text = format_bytes(point["median"]).replace(" ", "\n" if len(columns) > 4 else " ")
+                canvas.label_in_colour(axes, (x + 0.5, y + 0.5), text, ink)
 
     tick_cells(axes.xaxis, [place["label"] for place in columns], 6)
     tick_cells(axes.yaxis, [row["label"] for row in rows], 12)

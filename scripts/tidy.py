@@ -126,7 +126,8 @@ def findings(job: Job) -> str | None:
     if mark and mark.exists():
         return None
     options = ["--quiet", f"--config-file={ROOT}/.clang-tidy"]
-    done = run(job, CLANG_TIDY, *options, "{}", "--", *FOR_CLANG)
+    # Last, so that they win over the build's -Werror.
+    done = run(Job((*job.flags, *FOR_CLANG), job.files), CLANG_TIDY, *options, "{}", "--")
     if done.returncode != 0:
         return f"{done.stdout}{done.stderr}clang-tidy failed on {job.files[0]}\n"
     if mark:

@@ -133,8 +133,9 @@ class Bisection {
     regressions_ = regressions_in(result_.comparison);
     if (!regressions_.empty()) return;
     // An environment or a data set in the checkout has no counterpart in the worktree.
-    result_.checkout_reads.assign(checkout_reads_.begin(), checkout_reads_.end());
-    std::ranges::stable_partition(result_.checkout_reads, [&](const fs::path& file) {
+    auto& reads = result_.checkout_reads;
+    reads.assign(checkout_reads_.begin(), checkout_reads_.end());
+    std::stable_partition(reads.begin(), reads.end(), [&](const fs::path& file) {
       std::error_code ignored;
       return fs::exists(worktree_.path() / file.lexically_relative(worktree_.checkout()), ignored);
     });

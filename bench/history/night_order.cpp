@@ -97,7 +97,8 @@ void order_nights(Track& track, const std::set<CommitLink>& more_links) {
   std::ranges::sort(track.acceptances, {},
                     [](const Acceptance& made) { return std::tie(made.sequence, made.id); });
   std::vector<Acceptance>& accepted = track.acceptances;
-  accepted.erase(std::ranges::unique(accepted, {}, &Acceptance::id).begin(), accepted.end());
+  const auto is_same = [](const Acceptance& a, const Acceptance& b) { return a.id == b.id; };
+  accepted.erase(std::unique(accepted.begin(), accepted.end(), is_same), accepted.end());
   std::vector<Group> groups = group_by_commit(take_entries_as_stored(track), more_links);
   if (groups.empty()) return;
 

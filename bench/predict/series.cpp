@@ -90,7 +90,7 @@ std::size_t Question::furthest_axis() const {
   const auto reach = [&](std::size_t i) {
     return sizes_of(series, i).size() == 1 ? 0 : target[i] / series.top[i];
   };
-  return std::ranges::max({0, 1, 2}, {}, reach);
+  return std::ranges::max(std::array<std::size_t, 3>{0, 1, 2}, {}, reach);
 }
 
 Point Question::at(double size) const {

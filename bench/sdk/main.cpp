@@ -49,8 +49,10 @@ CommandLine read_command_line(std::span<char*> arguments) {
           nearest_name(argument.substr(0, argument.find('=')),
                        {"--param", "--help", "--peakmark_describe", "--peakmark_plan",
                         "--peakmark_setup", "--peakmark_scratch"});
-      throw ParameterError("Cannot use the argument '" + argument + "'. The nearest flag is " +
-                           nearest + ". Parameters are written --param=NAME=VALUE; see --help.");
+      throw ParameterError(("Cannot use the argument '" + argument)
+                               .append("'. The nearest flag is ")
+                               .append(nearest)
+                               .append(". Parameters are written --param=NAME=VALUE; see --help."));
     }
   }
   if (line.is_setup && !line.answer && !line.scratch) {

@@ -83,7 +83,8 @@ class Heaptrack : public testing::Test {
 
 std::string exported(const Results& results, const Format& format) {
   std::string text;
-  format.write(select({&results, 1}, format.scope, {}), [&](std::string_view piece) { text += piece; });
+  format.write(select({&results, 1}, format.scope, {}),
+               [&](std::string_view piece) { text += piece; });
   return text;
 }
 

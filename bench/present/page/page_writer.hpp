@@ -16,11 +16,13 @@ namespace peakmark {
 template <typename Item>
 void keep_highest(std::vector<Item>& items, std::size_t count, const auto& rank_of) {
   std::vector<std::pair<double, std::size_t>> ranks;
+  ranks.reserve(items.size());
   for (const Item& item : items) ranks.emplace_back(-rank_of(item), ranks.size());
   std::ranges::sort(ranks);
   ranks.resize(std::min(count, ranks.size()));
   std::ranges::sort(ranks, {}, [](const auto& rank) { return rank.second; });
   std::vector<Item> kept;
+  kept.reserve(ranks.size());
   for (const auto& [rank, index] : ranks) kept.push_back(std::move(items[index]));
   items = std::move(kept);
 }

@@ -128,6 +128,7 @@ std::vector<Lineage> largest_processes(const std::vector<Process>& processes, st
 Table process_table(const std::vector<Process>& processes, std::size_t count) {
   const std::vector<Lineage> lineages = largest_processes(processes, count);
   std::vector<Metrics> rows;
+  rows.reserve(lineages.size());
   for (const Lineage& lineage : lineages) rows.push_back(processes[lineage.back()].metrics);
   const std::vector<Metric> columns = columns_for(rows);
   Table table{{{"command"}}};

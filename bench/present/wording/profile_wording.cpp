@@ -101,7 +101,7 @@ std::vector<const FailedAllocation*> failures_of(const Profile& profile) {
     for (const FailedAllocation& failure : process.failed_allocations) failures.push_back(&failure);
   }
   std::ranges::reverse(failures);
-  std::ranges::stable_partition(failures, &FailedAllocation::was_refused);
+  std::ranges::stable_sort(failures, std::greater(), &FailedAllocation::was_refused);
   return failures;
 }
 

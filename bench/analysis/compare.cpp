@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 
 #include "model/idle_passes.hpp"
@@ -66,6 +67,7 @@ bool has_run(const CaseResult& result) { return result.outcome.status != Status:
 
 std::string describe_failure(const CaseResult& result) {
   const Outcome& outcome = result.outcome;
+  if (result.out_of_memory) return "out of memory";
   if (outcome.status == Status::timeout) return "timed out";
   if (outcome.status == Status::over_budget) return "over its limit";
   if (outcome.signal_number) return signal_name(*outcome.signal_number);
@@ -91,7 +93,8 @@ std::vector<MetricKey> keys_of(const Pair& pair) {
     if (is_metric && rule.is_required) add(rule.key);
   }
   std::ranges::stable_sort(keys, {}, [](const MetricKey& key) {
-    return std::pair(key.phase, !key.metric.starts_with("peak_"));
+    return std::tuple(key.phase, key.metric != metric::kPeakFootprint,
+                      !key.metric.starts_with("peak_"));
   });
   return keys;
 }
@@ -176,6 +179,7 @@ MetricComparison compare_metric(const Pair& pair, const MetricKey& key) {
 
 /// A signal that killed a child now, and none in the baseline.
 std::optional<int> new_killing(const Pair& pair) {
+  if (pair.candidate.out_of_memory && !pair.base.out_of_memory) return SIGKILL;
   for (const Process& process : pair.candidate.profile.processes) {
     if (process.killed_by && std::ranges::count(pair.base.profile.processes, process.killed_by,
                                                 &Process::killed_by) == 0) {
@@ -255,7 +259,8 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
   std::vector<std::string>& warnings = result.warnings;
   if (const std::string change = allocator_difference(pair);
       pair.is_same_machine && !change.empty()) {
-    warnings.push_back("The allocators differ (" + change + "), so RSS and time are not judged.");
+    warnings.push_back("The allocators differ (" + change +
+                       "), so the footprint, RSS and time are not judged.");
   }
   for (const Parameter& now : pair.candidate.defaults) {
     const auto before = std::ranges::find(pair.base.defaults, now.name, &Parameter::name);
@@ -297,6 +302,11 @@ void compare_pair(const Pair& pair, CaseComparison& result) {
   const double floor = thresholds_for({metric::kPeakHeap}, pair.tolerances).absolute_floor;
   result.site_changes = site_changes(pair.base.profile, pair.candidate.profile,
                                      static_cast<std::int64_t>(floor * kSiteShareOfFloor));
+  // Holders are sampled, so a small change among them is noise.
+  const double footprint_floor =
+      thresholds_for({metric::kPeakFootprint}, pair.tolerances).absolute_floor;
+  result.holder_changes = holder_changes(pair.base.profile, pair.candidate.profile,
+                                         static_cast<std::int64_t>(footprint_floor / 4));
   add_warnings(pair, result);
 }
 
@@ -435,7 +445,8 @@ Comparison compare(const Results& base, const Results& candidate, const Rules& r
   for (const auto& [differences, count] : cases_by_differences) {
     if (differences.empty()) continue;
     comparison.warnings.push_back(fmt::format(
-        "The machines differ ({}), so RSS and time are not judged{}.", fmt::join(differences, "; "),
+        "The machines differ ({}), so the footprint, RSS and time are not judged{}.",
+        fmt::join(differences, "; "),
         cases_by_differences.size() > 1 ? fmt::format(" for {} of the cases", count) : ""));
   }
   comparison.is_comparable = has_match || base.cases.empty() || candidate.cases.empty();

@@ -49,6 +49,7 @@ struct CaseComparison {
   std::vector<MetricComparison> metrics;  ///< The whole process's first, then each phase's.
   bool has_stacks = false;                ///< On both sides.
   std::vector<SiteChange> site_changes;
+  std::vector<SiteChange> holder_changes;
   std::vector<std::string> warnings;
 
   [[nodiscard]] std::string label() const;

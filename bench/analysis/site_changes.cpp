@@ -23,12 +23,27 @@ struct Function {
   Lines base;
   Lines candidate;
   std::map<std::vector<std::string>, std::int64_t> change_by_callers;
+  std::array<FootprintHolder, 2> largest_holder;  ///< Of the base, and of the candidate.
 };
 
 using Functions = std::map<std::pair<Memory, std::string>, Function>;
 
+constexpr std::size_t kMostFrames = 4;
+
+void add_bytes(const std::vector<const Frame*>& frames, std::int64_t bytes, Lines Function::*side,
+               Function& function) {
+  const Frame* const blame = frames.empty() ? nullptr : frames[0];
+  Line& line = (function.*side)[blame != nullptr ? line_identity(*blame) : FrameIdentity()];
+  line = {blame, line.bytes + bytes};
+
+  std::vector<std::string> callers;
+  for (std::size_t i = 1; i < frames.size(); ++i) {
+    if (!frames[i]->function.empty()) callers.push_back(lasting_identity(frames[i]));
+  }
+  function.change_by_callers[callers] += side == &Function::base ? -bytes : bytes;
+}
+
 void add_sites(const Profile& profile, Lines Function::*side, Functions& functions) {
-  constexpr std::size_t kMostFrames = 4;
   std::map<std::pair<Memory, std::vector<const Frame*>>, std::int64_t> totals;
   for (const auto& [process, site] : peak_sites(profile, 0)) {
     if (site->bytes_at_peak <= 0) continue;
@@ -37,16 +52,23 @@ void add_sites(const Profile& profile, Lines Function::*side, Functions& functio
   }
   for (const auto& [holder, bytes] : totals) {
     const auto& [memory, frames] = holder;
-    const Frame* const blame = frames.empty() ? nullptr : frames[0];
-    Function& function = functions[{memory, lasting_identity(blame)}];
-    Line& line = (function.*side)[blame != nullptr ? line_identity(*blame) : FrameIdentity()];
-    line = {blame, line.bytes + bytes};
+    add_bytes(frames, bytes, side,
+              functions[{memory, lasting_identity(frames.empty() ? nullptr : frames[0])}]);
+  }
+}
 
-    std::vector<std::string> callers;
-    for (std::size_t i = 1; i < frames.size(); ++i) {
-      if (!frames[i]->function.empty()) callers.push_back(lasting_identity(frames[i]));
-    }
-    function.change_by_callers[callers] += side == &Function::base ? -bytes : bytes;
+void add_holders(const Profile& profile, Lines Function::*side, Functions& functions) {
+  for (const FootprintHolder& holder : profile.holders) {
+    const std::vector<const Frame*> frames =
+        profile.stacks.blame_and_callers(holder.stack, kMostFrames);
+    const Holding kind = holder.kind == Holding::arena_slack ? Holding::slack : holder.kind;
+    // A file's name often differs from run to run. No function's name starts with a space.
+    const std::string identity =
+        frames.empty() ? " " + std::string(name_of(kind)) : lasting_identity(frames[0]);
+    Function& function = functions[{Memory::heap, identity}];
+    add_bytes(frames, holder.bytes, side, function);
+    FootprintHolder& largest = function.largest_holder[side == &Function::base ? 0 : 1];
+    if (holder.bytes > largest.bytes) largest = holder;
   }
 }
 
@@ -99,6 +121,28 @@ const Frame* line_that_differs(const Lines& more, const Lines& less) {
   return changed[static_cast<std::size_t>(std::ranges::max_element(leads) - leads.begin())].frame;
 }
 
+std::vector<SiteChange> changes_in(const Functions& functions, std::int64_t least_bytes) {
+  std::vector<SiteChange> changes;
+  for (const auto& [key, function] : functions) {
+    const std::int64_t before = total_of(function.base);
+    const std::int64_t bytes = total_of(function.candidate) - before;
+    if (bytes == 0 || std::abs(bytes) < least_bytes) continue;
+    const Frame* const blame = bytes > 0 ? line_that_differs(function.candidate, function.base)
+                                         : line_that_differs(function.base, function.candidate);
+    changes.push_back({key.first,
+                       bytes,
+                       before,
+                       {},
+                       callers_that_differ(function, bytes > 0),
+                       function.largest_holder[bytes > 0 ? 1 : 0]});
+    if (blame != nullptr) changes.back().blame = *blame;
+  }
+  std::ranges::stable_sort(changes, std::greater(), [](const SiteChange& change) {
+    return std::pair(std::abs(change.bytes), change.bytes);
+  });
+  return changes;
+}
+
 }  // namespace
 
 std::vector<SiteChange> site_changes(const Profile& base, const Profile& candidate,
@@ -107,24 +151,22 @@ std::vector<SiteChange> site_changes(const Profile& base, const Profile& candida
   Functions functions;
   add_sites(base, &Function::base, functions);
   add_sites(candidate, &Function::candidate, functions);
-
-  std::vector<SiteChange> changes;
-  for (const auto& [key, function] : functions) {
-    // Memory that one side did not measure has not changed from or to nothing.
-    const char* const peak = peak_metric(key.first);
-    if (!base.largest_process(peak) || !candidate.largest_process(peak)) continue;
-    const std::int64_t before = total_of(function.base);
-    const std::int64_t bytes = total_of(function.candidate) - before;
-    if (bytes == 0 || std::abs(bytes) < least_bytes) continue;
-    const Frame* const blame = bytes > 0 ? line_that_differs(function.candidate, function.base)
-                                         : line_that_differs(function.base, function.candidate);
-    changes.push_back({key.first, bytes, before, {}, callers_that_differ(function, bytes > 0)});
-    if (blame != nullptr) changes.back().blame = *blame;
+  // Memory that one side did not measure has not changed from or to nothing.
+  for (const MemoryKind& kind : kMemoryKinds) {
+    if (base.largest_process(kind.peak_metric) && candidate.largest_process(kind.peak_metric))
+      continue;
+    std::erase_if(functions, [&](const auto& one) { return one.first.first == kind.memory; });
   }
-  std::ranges::stable_sort(changes, std::greater(), [](const SiteChange& change) {
-    return std::pair(std::abs(change.bytes), change.bytes);
-  });
-  return changes;
+  return changes_in(functions, least_bytes);
+}
+
+std::vector<SiteChange> holder_changes(const Profile& base, const Profile& candidate,
+                                       std::int64_t least_bytes) {
+  if (base.holders.empty() || candidate.holders.empty()) return {};
+  Functions functions;
+  add_holders(base, &Function::base, functions);
+  add_holders(candidate, &Function::candidate, functions);
+  return changes_in(functions, least_bytes);
 }
 
 }  // namespace peakmark

@@ -19,11 +19,18 @@ struct SiteChange {
   std::optional<Frame> blame;
   /// The nearest few of the user's functions through which it changed most, innermost first.
   std::vector<std::string> callers;
+  /// Only among the footprint's holders, which have no `memory`: the one that held most, on the
+  /// side that held more.
+  FootprintHolder holder;
 };
 
 /// Sites are matched by the blamed frame's lasting identity. Largest change first, and none below
 /// `least_bytes`. Empty unless both have stacks.
 [[nodiscard]] std::vector<SiteChange> site_changes(const Profile& base, const Profile& candidate,
                                                    std::int64_t least_bytes);
+
+/// The same for the footprint's holders. Those that no line holds are matched by their kind.
+[[nodiscard]] std::vector<SiteChange> holder_changes(const Profile& base, const Profile& candidate,
+                                                     std::int64_t least_bytes);
 
 }  // namespace peakmark

@@ -72,8 +72,9 @@ bool may_have_effect(const CaseGroup& group) {
     if (steady_counters(*result) != steady_counters(*group[0])) return true;
   }
   return std::ranges::any_of(group[0]->samples[0].metrics, [&](const auto& figure) {
-    const bool is_sampled = figure.first != metric::kPeakRss && figure.first.starts_with("peak_") &&
-                            !is_counted_exactly(figure.first);
+    const bool is_sampled = figure.first != metric::kPeakRss &&
+                            figure.first != metric::kPeakFootprint &&
+                            figure.first.starts_with("peak_") && !is_counted_exactly(figure.first);
     return !is_sampled && has_effect_on(figure.first, group);
   });
 }

@@ -18,6 +18,7 @@ add_executable(peakmark
   plan_command.cpp
   predict_command.cpp
   profile_command.cpp
+  recover_command.cpp
   report_command.cpp
   results_output.cpp
   run_command.cpp

@@ -66,6 +66,7 @@ struct Command {
 
 Command run_command();
 Command profile_command();
+Command recover_command();
 Command list_command();
 Command plan_command();
 Command show_command();

@@ -28,20 +28,26 @@ Plan plan_one_case(Request request) {
 }
 
 int profile_once(const ProfileOptions& options) {
-  const Plan plan = plan_one_case(options.request);
+  Plan plan = plan_one_case(options.request);
   ResultsOutput output(options.output, default_output(plan), inputs_of(plan));
   Results results = start_results();
 
   survive_closed_pipes();
   // A signal that comes too late for the command must not cost its profile.
   const InterruptWatch watch;
-  const CaseResult& result = results.cases.emplace_back(run_case(plan.cases[0], {}));
+  Case& spec = plan.cases[0];
+  results.cases = {case_at_start(spec)};
+  std::unique_ptr<RecoveryFolder> recovery = output.prepare_recovery(results);
+  if (recovery) spec.launch.recovery_folder = recovery->path();
+  const CaseResult& result = results.cases[0] = run_case(spec, {});
   output.save(results);
+  recovery.reset();
 
   const Terminal out(stderr);
   print_profile_summary(out, result, std::nullopt);
   print_warnings(out, result);
   output.print_saved(out);
+  if (const auto hint = recovery_hint(output.path())) out.warn(*hint);
   const Outcome& outcome = result.outcome;
   return outcome.signal_number ? kExitSignalBase + *outcome.signal_number
                                : outcome.exit_code.value_or(kExitProfileFault);
@@ -69,7 +75,7 @@ Command profile_command() {
 
 Examples:
   peakmark profile -- ./job input.dat
-  peakmark profile --limit-heap 400MiB -o job.json -- ./job input.dat
+  peakmark profile --limit-footprint 2GiB -o job.json -- ./job input.dat
 
 Exit code: the command's, or 128 + N for signal N; 125 if peakmark itself failed,
 126 if the command cannot run, 127 if it was not found.)"};

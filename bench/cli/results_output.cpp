@@ -8,8 +8,10 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "base/cgroups.hpp"
 #include "base/errors.hpp"
 #include "base/scratch_directory.hpp"
+#include "capture/launch/environment.hpp"
 #include "model/files.hpp"
 #include "model/results_file.hpp"
 
@@ -60,7 +62,10 @@ fs::path default_output(const Plan& plan) {
 
 ResultsOutput::ResultsOutput(const fs::path& chosen, const fs::path& by_default,
                              const InputFiles& inputs)
-    : wanted_(chosen.empty() ? by_default : chosen), path_(wanted_), spared_(inputs) {
+    : wanted_(chosen.empty() ? by_default : chosen),
+      path_(wanted_),
+      is_chosen_(!chosen.empty()),
+      spared_(inputs) {
   if (!chosen.empty()) spare_inputs("The results", chosen, inputs);
   if (has_content(chosen) && !is_stream(chosen) && stored_format(chosen) != kResultsFormat) {
     throw InputError(fmt::format(
@@ -113,6 +118,20 @@ void ResultsOutput::claim() {
       path_.replace_filename(
           fmt::format("{}-{}{}", wanted_.stem().native(), number, wanted_.extension().native()));
     }
+  }
+}
+
+std::unique_ptr<RecoveryFolder> ResultsOutput::prepare_recovery(const Results& start) const {
+  // The default file lies in the job's own folder, which it may list or archive. That weighs less
+  // in a container, whose temporary folder dies with it.
+  const bool is_beside = is_chosen_ || container_limit_bytes();
+  try {
+    if (is_stream(wanted_)) return nullptr;
+    return std::make_unique<RecoveryFolder>(wanted_, is_beside ? "" : record_parent_folder(),
+                                            start);
+  } catch (const InputError&) {
+    // The file itself may still be writable.
+    return nullptr;
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <chrono>
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "base/descriptor.hpp"
 #include "cli/output_file.hpp"
+#include "model/recovery_folder.hpp"
 #include "present/terminal/terminal.hpp"
 
 namespace peakmark {
@@ -26,6 +28,14 @@ class ResultsOutput {
   /// Settled once something is saved.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  /// For a file that is to hold an earlier run, and must not replace a later one.
+  void date_back_to(std::filesystem::file_time_type time) {
+    since_ = std::chrono::file_clock::to_sys(time);
+  }
+
+  /// Null for a stream, or where no folder can be made.
+  [[nodiscard]] std::unique_ptr<RecoveryFolder> prepare_recovery(const Results& start) const;
+
   /// Puts a finished case on disk, as part of an interrupted run, in case peakmark is killed.
   void keep(const Results& run, const CaseResult& finished);
 
@@ -43,6 +53,7 @@ class ResultsOutput {
 
   std::filesystem::path wanted_;
   std::filesystem::path path_;
+  bool is_chosen_;
   InputFiles spared_;
   std::chrono::system_clock::time_point since_ = std::chrono::system_clock::now();
   Descriptor folder_;

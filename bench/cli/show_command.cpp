@@ -2,6 +2,7 @@
 
 #include "cli/flags.hpp"
 #include "model/flat_view.hpp"
+#include "model/recovery_folder.hpp"
 #include "model/results_file.hpp"
 #include "present/terminal/results_table.hpp"
 #include "present/terminal/saved_run.hpp"
@@ -21,6 +22,7 @@ constexpr std::size_t kJsonTop = 20;
 
 int show_file(const ShowOptions& options) {
   const Results results = read_results(options.file);
+  if (const auto hint = recovery_hint(options.file)) Terminal(stderr).warn(*hint);
   if (options.as_json) {
     JsonWriter json(write_to_stdout);
     write_flat_view(json, results, options.top.value_or(kJsonTop));

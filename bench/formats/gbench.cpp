@@ -11,6 +11,7 @@ constexpr std::pair<const char*, const char*> kMemoryFields[] = {
     {"allocs_per_iter", metric::kAllocations},
     {"total_allocated_bytes", metric::kAllocated},
     {"net_heap_growth", metric::kLeaked},
+    {metric::kPeakFootprint, metric::kPeakFootprint},
     {metric::kPeakMapped, metric::kPeakMapped},
     {metric::kPeakRss, metric::kPeakRss},
     {metric::kRead, metric::kRead}};

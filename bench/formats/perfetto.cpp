@@ -16,6 +16,7 @@ namespace {
 constexpr std::int64_t kTreeId = 1 << 22;
 
 constexpr std::pair<const char*, std::optional<std::int64_t> TimelinePoint::*> kCounters[] = {
+    {"footprint", &TimelinePoint::footprint_bytes},
     {"heap", &TimelinePoint::heap_bytes},
     {"mapped", &TimelinePoint::mapped_bytes},
     {"anonymous RSS", &TimelinePoint::rss_anon_bytes},

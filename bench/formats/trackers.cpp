@@ -11,8 +11,9 @@ namespace peakmark {
 
 std::vector<TrackedMetric> tracked_metrics(const CaseResult& result) {
   if (result.outcome.status != Status::ok || result.samples.empty()) return {};
-  std::vector<MetricKey> keys = {{metric::kPeakHeap},    {metric::kPeakMapped}, {metric::kPeakRss},
-                                 {metric::kAllocations}, {metric::kRead},       {metric::kWall}};
+  std::vector<MetricKey> keys = {
+      {metric::kPeakFootprint}, {metric::kPeakHeap}, {metric::kPeakMapped}, {metric::kPeakRss},
+      {metric::kAllocations},   {metric::kRead},     {metric::kWall}};
   for (const Phase& phase : result.samples[0].phases)
     keys.push_back({metric::kPeakHeap, phase.name});
   std::vector<TrackedMetric> tracked;

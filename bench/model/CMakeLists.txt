@@ -9,6 +9,7 @@ add_library(peakmark_model STATIC
   masked_results.cpp
   names.cpp
   profile_fields.cpp
+  recovery_folder.cpp
   results_file.cpp
   secrets.cpp
   summary.cpp

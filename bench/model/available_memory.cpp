@@ -5,45 +5,23 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <limits>
 #include <peakmark/size.hpp>
-#include <sstream>
 
+#include "base/cgroups.hpp"
 #include "base/errors.hpp"
 #include "base/proc_files.hpp"
+#include "base/text.hpp"
 
 namespace peakmark {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
 
 std::int64_t free_on_machine() {
-  std::ostringstream text;
-  text << std::ifstream("/proc/meminfo").rdbuf();
-  const std::optional<std::int64_t> available = bytes_after("MemAvailable:", text.str());
-  return available ? *available + bytes_after("SwapFree:", text.str()).value_or(0) : kUnlimited;
-}
-
-/// The lowest of this cgroup's and those above it, in either version.
-std::int64_t container_limit() {
-  std::int64_t lowest = kUnlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool is_unified = line.starts_with("0::");
-    if (!is_unified && line.find(":memory:") == std::string::npos) continue;
-    const fs::path root = is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    const char* const file = is_unified ? "memory.max" : "memory.limit_in_bytes";
-    for (fs::path group = line.substr(line.find(":/") + 2);; group = group.parent_path()) {
-      std::int64_t limit = 0;
-      if (std::ifstream(root / group / file) >> limit) lowest = std::min(lowest, limit);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return lowest;
+  const std::string text = bytes_of_file("/proc/meminfo");
+  const std::optional<std::int64_t> available = bytes_after("MemAvailable:", text);
+  return available ? *available + bytes_after("SwapFree:", text).value_or(0) : kUnlimited;
 }
 
 std::int64_t own_limit(int resource) {
@@ -59,7 +37,7 @@ void check_fits_in_memory(std::string_view file_name, std::size_t needed_bytes) 
   if (needed_bytes < kTrivialBytes) return;
   const ResidentMemory own = resident_memory_of(getpid()).value_or(ResidentMemory());
   const std::int64_t left =
-      std::min({free_on_machine(), container_limit() - own.anon_bytes,
+      std::min({free_on_machine(), container_limit_bytes().value_or(kUnlimited) - own.anon_bytes,
                 own_limit(RLIMIT_DATA) - own.anon_bytes, own_limit(RLIMIT_AS) - own.virtual_bytes});
   const auto needed = static_cast<std::int64_t>(needed_bytes);
   if (needed <= left) return;

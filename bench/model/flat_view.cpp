@@ -14,6 +14,21 @@ void write_stack(JsonWriter& json, const StackTable& table, StackId stack) {
   json.end();
 }
 
+void write_holders(JsonWriter& json, const Profile& profile, std::size_t top) {
+  json.key("holders").begin_array();
+  for (const FootprintHolder& holder : holders_by_line(profile, top)) {
+    write_fields(json.begin_object(), holder, Facts());
+    if (holder.stack != kNoStack) {
+      write_stack(json, profile.stacks, holder.stack);
+    } else {
+      json.key("blame").null();
+      json.key("frames").begin_array().end();
+    }
+    json.end();
+  }
+  json.end();
+}
+
 void write_peak_sites(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.key("peak_sites").begin_array();
   for (const auto& [process, site] : peak_sites(profile, top)) {
@@ -54,6 +69,7 @@ void write_profile(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.end().field("has_stacks", profile.has_stacks);
   const Process* const largest = profile.largest_process(metric::kPeakDevice);
   field("devices", largest != nullptr ? largest->devices : std::vector<DeviceUse>());
+  write_holders(json, profile, top);
   write_peak_sites(json, profile, top);
   write_failed_allocations(json, profile);
   field("rss_breakdown", profile.rss_breakdown);

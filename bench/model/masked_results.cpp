@@ -77,6 +77,11 @@ void mask_secrets(const Secrets& identity, const Variables& variables, CaseResul
     *words = secrets.masked(*words);
   }
   for (std::string* text : {&result.reason, &result.output_tail}) *text = secrets.masked(*text);
+  for (FootprintHolder& holder : result.profile.holders) {
+    if (!holder.name.empty()) holder.name = secrets.masked(holder.name);
+  }
+  if (result.out_of_memory)
+    result.out_of_memory->program = secrets.masked(result.out_of_memory->program);
   for (std::string& warning : result.warnings) warning = secrets.masked(warning);
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <peakmark/size.hpp>
 #include <sstream>
+#include "model/utf8.hpp"
 
 namespace peakmark {
 namespace {
@@ -68,6 +69,24 @@ bool matches_words(std::string_view name, const Parameters& params, std::string_
 
 bool matches_words(const CaseResult& result, const std::string& words) {
   return matches_words(result.name, result.params, result.allocator.name, words);
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  const bool is_spelled = printable(word) != word;
+  std::string quoted = is_spelled ? "$'" : "'";
+  for (const unsigned char c : word) {
+    if (is_spelled && (c < ' ' || c >= 0x7F || c == '\'' || c == '\\')) {
+      quoted += fmt::format("\\x{:02x}", c);
+    } else {
+      quoted += c == '\'' ? R"('\'')" : std::string(1, static_cast<char>(c));
+    }
+  }
+  return quoted + "'";
 }
 
 }  // namespace peakmark

@@ -28,4 +28,8 @@ using CaseIdentity = std::tuple<std::string, Parameters, std::string>;
                                  std::string_view allocator, const std::string& words);
 [[nodiscard]] bool matches_words(const CaseResult& result, const std::string& words);
 
+/// A word as it must be typed in a shell. One with control characters is spelled as bash's $'...',
+/// so that it stays on one line.
+[[nodiscard]] std::string shell_quoted(std::string_view word);
+
 }  // namespace peakmark

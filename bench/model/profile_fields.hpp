@@ -87,6 +87,20 @@ void fields(auto& field, Is<Holder> auto& holder, const StackTable& table) {
   field("bytes", holder.bytes);
 }
 
+void fields(auto& field, Is<FootprintHolder> auto& holder, Facts) {
+  field("kind", holder.kind);
+  field("bytes", holder.bytes);
+  field("processes", holder.processes);
+  field("name", holder.name);
+}
+
+void fields(auto& field, Is<FootprintHolder> auto& holder, const StackTable& table) {
+  fields(field, holder, Facts());
+  field("stack", holder.stack, table);
+  field.require(holder.bytes >= 0 && holder.bytes < std::int64_t{1} << 50 && holder.processes > 0,
+                "", "should have a size and a number of processes");
+}
+
 void fields(auto& field, Is<FailedAllocation> auto& failure, Facts) {
   field("bytes", failure.bytes);
   field("count", failure.count);
@@ -136,6 +150,7 @@ void fields(auto& field, Is<TimelinePoint> auto& point) {
   field("rss_anon_bytes", point.rss_anon_bytes);
   field("rss_file_bytes", point.rss_file_bytes);
   field.added("device_bytes", point.device_bytes);
+  field.added("footprint_bytes", point.footprint_bytes);
 }
 
 void fields(auto& field, Is<PhaseSpan> auto& span) {
@@ -161,6 +176,8 @@ void fields(auto& field, Is<RssBreakdown> auto& rss) {
   field("probe_bytes", rss.probe_bytes);
   field("remainder_bytes", rss.remainder_bytes);
   field("untouched_heap_bytes", rss.untouched_heap_bytes);
+  field.added("shared_bytes", rss.shared_bytes);
+  field.added("written_file_bytes", rss.written_file_bytes);
 }
 
 void fields(auto& field, Is<Profile> auto& profile) {
@@ -174,6 +191,7 @@ void fields(auto& field, Is<Profile> auto& profile) {
   field("timeline", profile.timeline, OnOneLine(), AsRow());
   field("phase_spans", profile.phase_spans);
   field("rss_breakdown", profile.rss_breakdown);
+  field.unless_empty("holders", profile.holders, OnOneLine(), AsRow(), profile.stacks);
 }
 
 }  // namespace peakmark

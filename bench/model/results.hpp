@@ -80,6 +80,7 @@ struct CaseResult {
   std::string reason;       ///< Why it failed or was skipped, when the outcome does not say.
   std::string output_tail;  ///< Only kept when the case is not ok.
   std::vector<std::string> warnings;
+  std::optional<OutOfMemory> out_of_memory;
   std::vector<Sample> samples;  ///< A repeat that is not ok is the last.
   Profile profile;  ///< Of the repeat with the median peak heap, or the one that failed.
   Expectations expectations;

@@ -25,6 +25,16 @@ void fields(auto& field, Is<Limits> auto& limits) {
   field("heap_bytes", limits.heap_bytes);
   field("rss_bytes", limits.rss_bytes);
   field.unless_empty("device_bytes", limits.device_bytes);
+  field.unless_empty("footprint_bytes", limits.footprint_bytes);
+}
+
+void fields(auto& field, Is<OutOfMemory> auto& kill) {
+  field("limit_of", kill.limit_of);
+  field("limit_bytes", kill.limit_bytes);
+  field("pid", kill.pid);
+  field("program", kill.program);
+  field("is_the_command", kill.is_the_command);
+  field("peakmark_bytes", kill.peakmark_bytes);
 }
 
 void fields(auto& field, Is<Outcome> auto& outcome) {
@@ -70,6 +80,7 @@ void fields(auto& field, Is<CaseResult> auto& result, Facts) {
   field.unless_empty("machine", result.machine);
   fields(field, result.outcome);
   field("reason", result.reason);
+  field.unless_empty("out_of_memory", result.out_of_memory);
   field("output_tail", result.output_tail);
   field("warnings", result.warnings);
   field.unless_empty("tolerances", result.expectations.tolerances);

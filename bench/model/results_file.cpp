@@ -8,6 +8,7 @@
 #include "model/available_memory.hpp"
 #include "model/files.hpp"
 #include "model/masked_results.hpp"
+#include "model/recovery_folder.hpp"
 #include "model/results_fields.hpp"
 
 namespace peakmark {
@@ -78,6 +79,10 @@ Results parse_results(std::string_view text, std::string_view file_name) {
 }
 
 Results read_results(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!exists(path, ignored)) {
+    if (const std::optional<std::string> hint = recovery_hint(path)) throw InputError(*hint);
+  }
   return parse_results(read_file(path, kMaxResultsBytes), path.native());
 }
 

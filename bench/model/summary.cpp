@@ -7,6 +7,11 @@
 namespace peakmark {
 namespace {
 
+/// A damaged file may hold sizes that no sum has room for.
+std::int64_t sum_of_sizes(std::int64_t a, std::int64_t b) {
+  return std::min(a + b, std::int64_t{1} << 61);
+}
+
 const Metrics* metrics_in(const Sample& sample, std::optional<std::string_view> phase) {
   if (!phase) return &sample.metrics;
   const auto found = std::ranges::find(sample.phases, *phase, &Phase::name);
@@ -88,6 +93,29 @@ Summary summarize(const CaseResult& result) {
   }
   for (const auto& [name, values] : counters) summary.counters[name] = *median(values);
   return summary;
+}
+
+std::vector<FootprintHolder> holders_by_line(const Profile& profile, std::size_t top) {
+  std::vector<FootprintHolder> rows;
+  std::map<std::tuple<Holding, FrameIdentity, std::string_view>, std::size_t> positions;
+  for (const FootprintHolder& holder : profile.holders) {
+    const Frame* const blame = profile.stacks.blame(holder.stack);
+    const auto [position, is_new] = positions.try_emplace(
+        {holder.kind, blame != nullptr ? line_identity(*blame) : FrameIdentity(), holder.name},
+        rows.size());
+    if (is_new) {
+      rows.push_back(holder);
+    } else {
+      rows[position->second].bytes = sum_of_sizes(rows[position->second].bytes, holder.bytes);
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater(), &FootprintHolder::bytes);
+  if (top == 0 || rows.size() <= top) return rows;
+  FootprintHolder rest{Holding::smaller};
+  for (; rows.size() > top; rows.pop_back())
+    rest.bytes = sum_of_sizes(rest.bytes, rows.back().bytes);
+  rows.push_back(rest);
+  return rows;
 }
 
 std::vector<PeakSite> peak_sites(const Profile& profile, std::size_t top) {

@@ -54,6 +54,10 @@ struct PeakSite {
 /// Largest at the peak first, and at most `top` of them; 0 means all.
 [[nodiscard]] std::vector<PeakSite> peak_sites(const Profile& profile, std::size_t top);
 
+/// The footprint's holders, with the stacks that are blamed on one line as one row, under the
+/// largest of them. Largest first. Those past `top`, unless that is 0, are one more row.
+[[nodiscard]] std::vector<FootprintHolder> holders_by_line(const Profile& profile, std::size_t top);
+
 /// "zarr 3.1.6" for each library and version that some case ran through, in order of name.
 [[nodiscard]] std::vector<std::string> library_versions(const Results& results);
 

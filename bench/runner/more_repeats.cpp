@@ -28,6 +28,7 @@ void add_repeats(Case spec, int count, const RunContext& context, CaseResult& re
   if (more.outcome.status == Status::ok && is_earlier_nearer) {
     more.profile = std::move(result.profile);
   }
+  if (!more.out_of_memory) more.out_of_memory = result.out_of_memory;
   result = std::move(more);
 }
 

@@ -102,7 +102,7 @@ PassInputs::PassInputs(const Case& spec) {
     if (number > STDERR_FILENO && !descriptors_.contains(*number)) add(*number, true);
   }
   // As with 3< FILE. A pipe that is not named may be make's job server.
-  static const std::vector<int> inherited = open_descriptors();
+  static const std::vector<int> inherited = open_descriptors(getpid());
   for (const int number : inherited) {
     if (number > STDERR_FILENO && (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY &&
         fcntl(number, F_GETFD) == 0) {

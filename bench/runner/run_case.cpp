@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <peakmark/size.hpp>
 
 #include "base/interrupts.hpp"
+#include "capture/capture.hpp"
 #include "model/idle_passes.hpp"
 #include "model/masked_results.hpp"
 #include "model/summary.hpp"
@@ -28,6 +30,7 @@ void merge_unprobed(Repeat& repeat) {
   Measurement& merged = repeat.result.measurement;
   const Measurement& bare = unprobed.measurement;
   merged.warnings.insert(merged.warnings.end(), bare.warnings.begin(), bare.warnings.end());
+  if (!merged.out_of_memory) merged.out_of_memory = bare.out_of_memory;
   if (bare.outcome.status != Status::ok) {
     merged.outcome = bare.outcome;
     merged.output_tail = bare.output_tail;
@@ -49,6 +52,17 @@ void merge_unprobed(Repeat& repeat) {
 bool is_ok(const PassResult& pass) { return pass.measurement.outcome.status == Status::ok; }
 bool is_ok(const Repeat& repeat) {
   return is_ok(repeat.result) && (!repeat.unprobed || is_ok(*repeat.unprobed));
+}
+
+/// For a job that fits in its memory, but not with the probe beside it.
+void do_without_probe(Repeat& repeat) {
+  PassResult bare = std::move(repeat.unprobed.value());
+  for (const auto& [name, value] : repeat.result.measurement.metrics)
+    bare.measurement.metrics.try_emplace(name);
+  bare.measurement.warnings.emplace_back(
+      "The job was killed for lack of memory under the probe, and not without it. So only the "
+      "kernel's figures were measured. For the rest, give it a little more memory.");
+  repeat = {std::move(bare), std::nullopt, Pass::unprobed};
 }
 
 /// Before their passes are merged, since the first repeat's second pass idles too. The first pass
@@ -73,6 +87,19 @@ double compiling_bytes(const std::vector<Repeat>& repeats) {
   return kBytesPerBytecodeByte * static_cast<double>(repeats[0].result.measurement.bytecode_bytes);
 }
 
+std::string name_of_process(const Process& process) {
+  return fmt::format("{}", fmt::join(program_and_script(process.command), " "));
+}
+
+/// The kernel's name for a process is cut short, and lacks its script.
+void name_victim(Measurement& measurement) {
+  std::optional<OutOfMemory>& kill = measurement.out_of_memory;
+  for (const Process& process : measurement.profile.processes) {
+    if (kill && kill->pid == process.pid && !process.command.empty())
+      kill->program = name_of_process(process);
+  }
+}
+
 std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   const double passes = spec.repeats * (spec.has_unprobed_pass ? 2 : 1);
   int passes_done = 0;
@@ -83,6 +110,7 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
     throw_if_interrupted();
     report_progress();
     PassResult result = run_pass(spec, pass, context.scratch, report_progress);
+    name_victim(result.measurement);
     ++passes_done;
     return result;
   };
@@ -90,7 +118,16 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   std::vector<Repeat> repeats;
   do {
     Repeat& repeat = repeats.emplace_back(Repeat{run(Pass::probed)});
-    if (spec.has_unprobed_pass && is_ok(repeat)) repeat.unprobed = run(Pass::unprobed);
+    const bool ran_out = repeat.result.measurement.out_of_memory.has_value();
+    if (!spec.has_unprobed_pass || (!is_ok(repeat) && !ran_out)) continue;
+    const PassResult& bare = repeat.unprobed.emplace(run(Pass::unprobed));
+    if (ran_out && is_ok(bare) && !bare.measurement.out_of_memory) {
+      do_without_probe(repeat);
+    } else if (!is_ok(repeat.result)) {
+      // Killed either way, so peakmark's share was not the cause.
+      repeat.result.measurement.out_of_memory.value().peakmark_bytes = 0;
+      repeat.unprobed.reset();
+    }
   } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats);
   // A first pass that is only higher for compiling Python is no finding, and no fair sample either.
   if (have_idled(repeats, spec.kind, 0) &&
@@ -105,18 +142,30 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   return repeats;
 }
 
-std::vector<std::string> killed_children_of(const Profile& profile) {
+std::vector<std::string> killed_children_of(const Measurement& measurement) {
   std::vector<std::string> warnings;
-  for (const Process& process : profile.processes) {
-    if (!process.killed_by) continue;
-    const std::vector<std::string> name = program_and_script(process.command);
-    warnings.push_back(fmt::format(
-        "A child, {}, was killed by {}{}. The figures lack whatever work it had left.",
-        name.empty() ? "of unknown name" : fmt::format("{}", fmt::join(name, " ")),
-        signal_name(*process.killed_by),
-        process.killed_by == SIGKILL ? ", which is also how a lack of memory ends one" : ""));
+  const std::optional<OutOfMemory>& kill = measurement.out_of_memory;
+  const auto add = [&](const std::string& name, int signal_number, const char* cause) {
+    warnings.push_back(
+        fmt::format("A child, {}, was killed by {}{}. The figures lack whatever work it had left.",
+                    name.empty() ? "of unknown name" : name, signal_name(signal_number), cause));
+  };
+  if (kill && !kill->is_the_command) add(kill->program, SIGKILL, " for lack of memory");
+  for (const Process& process : measurement.profile.processes) {
+    if (!process.killed_by || (kill && kill->pid == process.pid)) continue;
+    add(name_of_process(process), *process.killed_by,
+        process.killed_by == SIGKILL ? ", which is also how a lack of memory ends one" : "");
   }
   return warnings;
+}
+
+/// The container is charged for peakmark too.
+void warn_of_own_share(const OutOfMemory& kill, CaseResult& result) {
+  if (!kill.limit_bytes || kill.peakmark_bytes < *kill.limit_bytes / 100) return;
+  result.warn(
+      fmt::format("peakmark itself held {} of that memory, so the job may fit without it. "
+                  "`peakmark run` also tries it without the probe.",
+                  format_size(kill.peakmark_bytes)));
 }
 
 /// The one that failed, one that lost a child, or else the one whose peak heap is the case's
@@ -124,7 +173,7 @@ std::vector<std::string> killed_children_of(const Profile& profile) {
 Repeat& representative(std::vector<Repeat>& repeats) {
   if (!is_ok(repeats.back())) return repeats.back();
   for (Repeat& repeat : repeats) {
-    if (!killed_children_of(repeat.result.measurement.profile).empty()) return repeat;
+    if (!killed_children_of(repeat.result.measurement).empty()) return repeat;
   }
   std::vector<std::pair<std::optional<double>, std::size_t>> peaks;
   for (std::size_t i = 0; i < repeats.size(); ++i) {
@@ -141,14 +190,7 @@ void keep_only_wall_time(Metrics& metrics) {
   }
 }
 
-}  // namespace
-
-CaseResult run_case(const Case& spec, const RunContext& context) {
-  std::vector<Repeat> repeats = run_repeats(spec, context);
-  const bool has_idled = have_idled(repeats, spec.kind, compiling_bytes(repeats));
-  for (Repeat& repeat : repeats) {
-    if (repeat.unprobed && !(has_idled && &repeat == &repeats.front())) merge_unprobed(repeat);
-  }
+CaseResult unmeasured_case(const Case& spec) {
   CaseResult result{.name = spec.name,
                     .kind = spec.kind,
                     .params = spec.params,
@@ -162,6 +204,10 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
   for (const std::string& name : spec.unused_params) {
     result.warnings.push_back(describe_unused(name));
   }
+  return result;
+}
+
+void add_measurements(std::vector<Repeat>& repeats, bool has_idled, CaseResult& result) {
   for (const auto& [pass, unprobed, rss_and_time_from] : repeats) {
     const Measurement& measured = pass.measurement;
     Sample sample{measured.outcome, rss_and_time_from};
@@ -171,17 +217,20 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
       sample.phases = measured.phases;
       sample.counters = pass.counters;
     }
-    for (const char* name : {metric::kPeakHeap, metric::kPeakRss, metric::kWall}) {
+    for (const char* name :
+         {metric::kPeakFootprint, metric::kPeakHeap, metric::kPeakRss, metric::kWall}) {
       sample.metrics.try_emplace(name);
     }
     result.samples.push_back(std::move(sample));
     for (const std::string& warning : measured.warnings) result.warn(warning);
-    for (const std::string& warning : killed_children_of(measured.profile)) result.warn(warning);
+    for (const std::string& warning : killed_children_of(measured)) result.warn(warning);
   }
   if (has_idled) note_idle_passes(result);
 
   PassResult& chosen = (has_idled ? repeats.front() : representative(repeats)).result;
   result.outcome = chosen.measurement.outcome;
+  result.out_of_memory = chosen.measurement.out_of_memory;
+  if (result.out_of_memory) warn_of_own_share(*result.out_of_memory, result);
   result.libraries = chosen.libraries;
   result.bound_allocator = chosen.measurement.bound_allocator;
   if (result.outcome.status != Status::skipped) {
@@ -201,8 +250,57 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
     result.warnings.insert(result.warnings.begin(), *warning);
     for (Sample& sample : result.samples) keep_only_wall_time(sample.metrics);
   }
+}
+
+std::string describe_recovery(const Recovered& recovered) {
+  const Outcome& outcome = recovered.measurement.outcome;
+  if (outcome.exit_code || outcome.signal_number) return "";
+  std::string text = "Its footprint was then " + format_size(recovered.last_footprint_bytes);
+  if (recovered.container_limit_bytes > 0) {
+    text += ", and its container's limit " + format_size(recovered.container_limit_bytes);
+  }
+  return text +
+         ". Whatever started peakmark may know why: Kubernetes says OOMKilled for a lack of "
+         "memory.";
+}
+
+}  // namespace
+
+CaseResult run_case(const Case& spec, const RunContext& context) {
+  std::vector<Repeat> repeats = run_repeats(spec, context);
+  const bool has_idled = have_idled(repeats, spec.kind, compiling_bytes(repeats));
+  for (Repeat& repeat : repeats) {
+    if (repeat.unprobed && !(has_idled && &repeat == &repeats.front())) merge_unprobed(repeat);
+  }
+  CaseResult result = unmeasured_case(spec);
+  add_measurements(repeats, has_idled, result);
   mask_secrets(spec.secrets, spec.launch.environment, result);
   return result;
+}
+
+CaseResult case_at_start(const Case& spec) {
+  CaseResult result = unmeasured_case(spec);
+  result.outcome.status = Status::killed;
+  mask_secrets(spec.secrets, spec.launch.environment, result);
+  return result;
+}
+
+bool recover_case(const std::filesystem::path& folder, CaseResult& result) {
+  if (result.command.empty()) return false;
+  std::optional<Recovered> recovered = recover_capture({.command = result.command,
+                                                        .allocator = result.allocator,
+                                                        .probe = ProbeMode::stacks,
+                                                        .recovery_folder = folder});
+  if (!recovered) return false;
+  std::vector<Repeat> repeats(1);
+  repeats[0].result.reason = describe_recovery(*recovered);
+  repeats[0].result.measurement = std::move(recovered->measurement);
+  result.warn(
+      "This profile was recovered after peakmark was killed. RSS, CPU time and I/O were not "
+      "measured.");
+  add_measurements(repeats, false, result);
+  mask_secrets({}, {}, result);
+  return true;
 }
 
 bool has_bad_parameters(const CaseResult& result) {

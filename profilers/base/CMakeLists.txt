@@ -1,4 +1,5 @@
 add_library(peakmark_base STATIC
+  cgroups.cpp
   installation.cpp
   interrupts.cpp
   proc_files.cpp

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <string>
 #include <utility>
 
 namespace peakmark {
@@ -22,6 +23,8 @@ class Descriptor {
 
   [[nodiscard]] int get() const { return number_; }
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
+  /// It leads to the file even if that has been removed.
+  [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(number_); }
 
  private:
   int number_;

@@ -31,10 +31,17 @@ std::optional<ResidentMemory> parse_status(std::string_view text) {
   const auto bytes = [text](std::string_view label) {
     return bytes_after(label, text).value_or(0);
   };
-  return ResidentMemory{.anon_bytes = *anon + bytes("\nHugetlbPages:"),
-                        .file_bytes = bytes("\nRssFile:") + bytes("\nRssShmem:"),
+  const std::int64_t huge_bytes = bytes("\nHugetlbPages:");
+  const std::int64_t shmem_bytes = bytes("\nRssShmem:");
+  return ResidentMemory{.anon_bytes = *anon + huge_bytes,
+                        .file_bytes = bytes("\nRssFile:") + shmem_bytes,
                         .mark_bytes = bytes("\nVmHWM:"),
-                        .virtual_bytes = bytes("\nVmSize:")};
+                        .virtual_bytes = bytes("\nVmSize:"),
+                        .huge_bytes = huge_bytes,
+                        .shmem_bytes = shmem_bytes,
+                        .swap_bytes = bytes("\nVmSwap:"),
+                        .page_table_bytes = bytes("\nVmPTE:"),
+                        .threads = number_after("\nThreads:", text).value_or(1)};
 }
 
 }  // namespace
@@ -55,7 +62,7 @@ std::optional<std::int64_t> bytes_after(std::string_view label, std::string_view
 
 std::vector<int> all_pids() { return numbers_in("/proc"); }
 
-std::vector<int> open_descriptors() { return numbers_in("/proc/self/fd"); }
+std::vector<int> open_descriptors(int pid) { return numbers_in(fmt::format("/proc/{}/fd", pid)); }
 
 std::optional<Lineage> lineage_of(int pid) {
   constexpr unsigned kForkedWithoutExec = 0x40;
@@ -68,6 +75,13 @@ std::optional<Lineage> lineage_of(int pid) {
   fields >> skipped >> lineage.parent_pid >> skipped >> skipped >> skipped >> skipped >> flags;
   lineage.is_fresh_fork = (flags & kForkedWithoutExec) != 0;
   return fields ? std::optional(lineage) : std::nullopt;
+}
+
+std::optional<std::int64_t> minor_faults_of(int pid) {
+  const std::string text = read_proc_file(pid, "stat");
+  const std::vector<std::string> fields = split_at(" ", text.substr(text.rfind(')') + 1, 128));
+  constexpr std::size_t kMinorFaults = 8;
+  return fields.size() > kMinorFaults ? number_after("", fields[kMinorFaults]) : std::nullopt;
 }
 
 std::optional<ResidentMemory> resident_memory_of(int pid) {
@@ -84,14 +98,38 @@ int own_pid_of(int pid) {
   return static_cast<int>(innermost_pid(read_proc_file(pid, "status")).value_or(pid));
 }
 
-std::optional<ProportionalMemory> proportional_memory_of(int pid) {
+std::optional<SharedAway> shared_away_of(int pid) {
   const std::string text = read_proc_file(pid, "smaps_rollup");
   const std::optional<std::int64_t> pss = bytes_after("\nPss:", text);
   if (!pss) return std::nullopt;
   const auto bytes = [&](std::string_view label) { return bytes_after(label, text).value_or(0); };
-  return ProportionalMemory{.pss_bytes = *pss + bytes("\nPrivate_Hugetlb:"),
-                            .shared_away_bytes = bytes_after("\nRss:", text).value_or(*pss) - *pss,
-                            .shared_huge_bytes = bytes("\nShared_Hugetlb:")};
+  const std::int64_t all = bytes("\nRss:") - *pss;
+  const std::int64_t anon = bytes("\nAnonymous:");
+  // Before Linux 5.3 the parts are not given, and files are taken to be shared by all.
+  const std::int64_t anon_pss = bytes_after("\nPss_Anon:", text).value_or(std::min(anon, *pss));
+  return SharedAway{.anon_bytes = anon - anon_pss,
+                    .file_bytes = all - (anon - anon_pss),
+                    .swap_bytes = bytes("\nSwap:") - bytes("\nSwapPss:"),
+                    .huge_bytes = bytes("\nShared_Hugetlb:"),
+                    .lazy_bytes = bytes("\nLazyFree:"),
+                    .all_anon_bytes = anon};
+}
+
+std::optional<MachineCounters> machine_counters() {
+  const std::string text = bytes_of_file("/proc/vmstat");
+  const std::optional<std::int64_t> kills = number_after("\noom_kill ", text);
+  if (!kills) return std::nullopt;
+  const auto bytes = [&](std::string_view label) {
+    return number_after(label, text).value_or(0) * getpagesize();
+  };
+  return MachineCounters{
+      bytes("nr_free_pages ") + bytes("\nnr_inactive_file ") + bytes("\nnr_active_file "),
+      bytes("\nnr_shmem "), bytes("\npglazyfree "), *kills};
+}
+
+std::string short_name_of(int pid) {
+  const std::string name = read_proc_file(pid, "comm");
+  return name.substr(0, name.rfind('\n'));
 }
 
 std::vector<std::string> split_command(std::string_view text) {

@@ -18,8 +18,8 @@ std::filesystem::path temporary_folder() {
 
 ScratchDirectory::ScratchDirectory() : ScratchDirectory(temporary_folder()) {}
 
-ScratchDirectory::ScratchDirectory(const std::filesystem::path& parent) {
-  std::string pattern = std::filesystem::absolute(parent / "peakmark-XXXXXX");
+ScratchDirectory::ScratchDirectory(const std::filesystem::path& parent, const std::string& prefix) {
+  std::string pattern = std::filesystem::absolute(parent / (prefix + "XXXXXX"));
   if (mkdtemp(pattern.data()) == nullptr) {
     throw InputError(
         fmt::format("Cannot make a scratch folder in {}: {}. Set TMPDIR to a writable folder.",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace peakmark {
 
@@ -9,7 +10,9 @@ class ScratchDirectory {
  public:
   /// Makes it in $TMPDIR, or else /tmp. Throws InputError if it cannot.
   ScratchDirectory();
-  explicit ScratchDirectory(const std::filesystem::path& parent);
+  /// Its name is `prefix` and six random letters.
+  explicit ScratchDirectory(const std::filesystem::path& parent,
+                            const std::string& prefix = "peakmark-");
   ~ScratchDirectory();
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;

@@ -1,18 +1,23 @@
 #pragma once
 
-#include <fstream>
-#include <sstream>
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.hpp"
+
 namespace peakmark {
 
-/// Empty if it cannot be read.
+/// Empty if it cannot be read. A stream would cost more than most files of /proc do.
 inline std::string bytes_of_file(const std::string& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return std::move(bytes).str();
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes;
+  std::array<char, 16 << 10> piece;
+  for (ssize_t length = 0; (length = read(file.get(), piece.data(), piece.size())) > 0;) {
+    bytes.append(piece.data(), length);
+  }
+  return bytes;
 }
 
 /// Keeps empty pieces: in a search path, one stands for the current folder.

@@ -1,9 +1,11 @@
 #include "capture/capture.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <random>
 #include <stdexcept>
 
 #include "base/clock.hpp"
@@ -14,13 +16,16 @@
 #include "capture/launch/held_signals.hpp"
 #include "capture/launch/launcher.hpp"
 #include "capture/launch/terminal_state.hpp"
+#include "capture/watch/checkpoint.hpp"
 #include "capture/watch/process_tree.hpp"
+#include "capture/watch/sampler.hpp"
 
 namespace peakmark {
 namespace {
 
 constexpr std::int64_t kLingerSeconds = 3;
 constexpr std::int64_t kGraceNs = 2 * kSecondNs;
+constexpr std::int64_t kLongestRestNs = 400 * kMillisecondNs;
 constexpr std::int64_t kProgressNs = 100 * kMillisecondNs;
 /// A process in an uninterruptible call, or one that is another user's, may not die.
 constexpr std::int64_t kDyingNs = 30 * kSecondNs;
@@ -31,11 +36,34 @@ constexpr bool kCanUnwind = true;
 constexpr bool kCanUnwind = false;
 #endif
 
-/// Short runs get enough samples to show a shape, and long ones pay for ten a second.
+/// Short runs get enough samples to show a shape, and long ones pay for fifty a second.
 std::int64_t sampling_interval_ns(std::int64_t elapsed_ns, const Limits& limits) {
   const std::int64_t early_ns = std::clamp(elapsed_ns / 4, kMillisecondNs, 5 * kMillisecondNs);
-  return limits.rss_bytes ? early_ns : std::clamp(elapsed_ns / 16, early_ns, 100 * kMillisecondNs);
+  if (limits.has_watched_limit()) return early_ns;
+  return std::clamp(elapsed_ns / 100, early_ns, 20 * kMillisecondNs);
 }
+
+record::Key new_key() {
+  std::random_device source;
+  std::uniform_int_distribution<std::uint64_t> half;
+  return {half(source), half(source)};
+}
+
+/// peakmark keeps each running process's record open. A command must not inherit the higher limit.
+class MoreDescriptors {
+ public:
+  MoreDescriptors() {
+    getrlimit(RLIMIT_NOFILE, &given_);
+    const rlimit most{given_.rlim_max, given_.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &most);
+  }
+  ~MoreDescriptors() { setrlimit(RLIMIT_NOFILE, &given_); }
+  MoreDescriptors(const MoreDescriptors&) = delete;
+  MoreDescriptors& operator=(const MoreDescriptors&) = delete;
+
+ private:
+  rlimit given_{};
+};
 
 /// One run of a command, from its launch to the end of its tree.
 class Run {
@@ -44,12 +72,17 @@ class Run {
       : options_(options),
         signals_(options),
         terminal_(options.is_attached ? std::make_optional<TerminalState>() : std::nullopt),
-        records_(folder),
+        records_(folder, options.recovery_folder),
+        checkpoint_(options.recovery_folder.empty()
+                        ? std::nullopt
+                        : std::make_optional<Checkpoint>(options.recovery_folder)),
         sampler_(options, records_),
-        pacer_(options.limits.rss_bytes ? 5 : 50),
-        launcher_(options, command_variables(options, folder), folder, signals_.original_mask()) {}
+        pacer_(options.limits.has_watched_limit() ? 5 : 100, 20 * kMillisecondNs),
+        launcher_(options, command_variables(options, folder, key_), folder,
+                  signals_.original_mask()) {}
 
   Measurement measure() {
+    const MoreDescriptors more_descriptors;
     try {
       watch();
     } catch (...) {
@@ -67,10 +100,14 @@ class Run {
     const bool has_ended = launcher_.has_tree_ended();
     if (!has_ended) launcher_.leave_running();
     const std::int64_t end_ns = has_ended ? launcher_.ended().back().time_ns : now_ns();
-    records_.refresh();
-    sampler_.sample({}, seconds_at(end_ns));
-    records_.retire_all(end_ns);
-    return conclude(is_lingering);
+    records_.refresh(end_ns);
+    sampler_.sample({}, seconds_at(end_ns), ended_written_bytes());
+    const auto& ended = launcher_.ended();
+    sampler_.finish(std::ranges::max(ended, {}, &spawn::Report::peak_rss_bytes).peak_rss_bytes,
+                    seconds_at(end_ns));
+    // Naming the stacks takes memory, and may yet get peakmark killed.
+    save_checkpoint(end_ns, false);
+    return conclude(records_.read_all(end_ns, key_), is_lingering);
   }
 
  private:
@@ -113,17 +150,48 @@ class Run {
     return false;
   }
 
+  /// To anything but a disk.
+  [[nodiscard]] std::int64_t ended_written_bytes() const {
+    std::int64_t bytes = 0;
+    for (const spawn::Report& end : launcher_.ended())
+      bytes += as_bytes(end.written_bytes - end.stored_bytes);
+    return bytes;
+  }
+
+  void save_checkpoint(std::int64_t time_ns, bool has_new_snapshot) {
+    if (!checkpoint_) return;
+    const std::optional<spawn::Report>& end = launcher_.end();
+    checkpoint_->save({launcher_.start().value().pid, start_ns(), time_ns, container_limit_bytes_,
+                       end ? end->status : -1},
+                      sampler_.samples, has_new_snapshot);
+  }
+
   void sample() {
     const std::int64_t time_ns = now_ns();
-    pacer_.run([&] {
-      records_.refresh();
-      sampler_.sample(tree_.refresh(launcher_.pid()), seconds_at(time_ns));
-    });
-    sampler_.look_closer(seconds_at(time_ns));
-    records_.retire_ended(time_ns);
+    const auto read_counters = [&] {
+      records_.refresh(time_ns);
+      sampler_.sample(tree_.refresh(launcher_.pid()), seconds_at(time_ns), ended_written_bytes());
+    };
+    pacer_.run(read_counters);
+    sampler_.look_at_sharing([&] { pacer_.run(read_counters); });
+    // A job that grows must not go unwatched for the sake of a few slow samples.
+    const std::int64_t peak_bytes = sampler_.samples.peak_footprint_bytes;
+    if (is_clear_rise(risen_to_bytes_, peak_bytes)) {
+      risen_to_bytes_ = peak_bytes;
+      pacer_.forgive();
+    }
+    if (sampler_.samples.is_over_limit) {
+      forced_status_ = Status::over_budget;
+      // So that it takes no more while its holders are found.
+      ending_ns_ = now_ns();
+      tree_.signal_all(launcher_.pid(), SIGSTOP);
+    }
+    const bool has_new_snapshot = sampler_.look_at_holders(seconds_at(time_ns));
+    save_checkpoint(time_ns, has_new_snapshot);
+    records_.pack_ended();
+    pacer_.forgive(kLongestRestNs);
     next_sample_ns_ = std::max(
         pacer_.due_ns(), time_ns + sampling_interval_ns(time_ns - start_ns(), options_.limits));
-    if (sampler_.samples.is_over_rss_limit) forced_status_ = Status::over_budget;
     if (options_.on_progress && time_ns >= next_progress_ns_) {
       next_progress_ns_ = time_ns + kProgressNs;
       options_.on_progress();
@@ -162,34 +230,31 @@ class Run {
     }
   }
 
-  [[nodiscard]] Outcome outcome(const Metrics& metrics) const {
-    const int status = launcher_.end().value().status;
-    Outcome outcome =
-        WIFSIGNALED(status)
-            ? Outcome{.status = Status::killed, .signal_number = WTERMSIG(status)}
-            : Outcome{WEXITSTATUS(status) == 0 ? Status::ok : Status::failed, WEXITSTATUS(status)};
+  [[nodiscard]] Outcome outcome(const Recorded& recorded, const Metrics& metrics) const {
+    Outcome outcome = outcome_of(launcher_.end().value().status);
     const auto was_refused = [](const Image& image) { return image.has(record::kRefused); };
     const std::optional<std::int64_t>& rss_limit = options_.limits.rss_bytes;
     if (forced_status_) outcome.status = *forced_status_;
-    if (std::ranges::any_of(records_.images, was_refused) ||
+    if (std::ranges::any_of(recorded.images, was_refused) || sampler_.samples.is_over_limit ||
         (rss_limit && value_of(metrics, metric::kPeakRss) > static_cast<double>(*rss_limit))) {
       outcome.status = Status::over_budget;
     }
     return outcome;
   }
 
-  Measurement conclude(bool is_lingering) {
+  Measurement conclude(const Recorded& recorded, bool is_lingering) {
     const spawn::Report& end = launcher_.end().value();
     if (terminal_ && WIFSIGNALED(end.status)) terminal_->restore();
     Measurement measurement{.output_tail = launcher_.output_tail()};
     const Evidence evidence{options_,  launcher_.start().value(), launcher_.ended(),
-                            records_,  sampler_.samples,          passed_on_,
+                            recorded,  sampler_.samples,          passed_on_,
                             ending_ns_};
     add_kernel_metrics(evidence, measurement);
     measurement.metrics[metric::kWall] = seconds_at(std::max(end.time_ns - paused_ns_, start_ns()));
     if (options_.probe != ProbeMode::off) add_probe_metrics(evidence, measurement);
     note_killed_children(evidence, measurement.profile);
-    measurement.outcome = outcome(measurement.metrics);
+    measurement.outcome = outcome(recorded, measurement.metrics);
+    measurement.out_of_memory = find_oom_victim(evidence, measurement.profile);
     if (is_lingering) {
       measurement.warnings.push_back(fmt::format(
           "The command ended, but a process that it started did not within {} seconds. That was {}",
@@ -201,7 +266,8 @@ class Run {
     }
     if (options_.limits.heap_bytes && !measurement.metrics[metric::kPeakHeap]) {
       measurement.warnings.emplace_back(
-          "The heap limit does not hold for a heap that is not measured. Limit the RSS instead.");
+          "The heap limit does not hold for a heap that is not measured. Limit the footprint "
+          "instead.");
     }
     if (options_.limits.device_bytes && !measurement.metrics[metric::kPeakDevice]) {
       measurement.warnings.emplace_back(
@@ -214,12 +280,16 @@ class Run {
   HeldSignals signals_;
   std::optional<TerminalState> terminal_;
   ProcessTree tree_;
+  record::Key key_ = new_key();
+  std::int64_t container_limit_bytes_ = container_limit_bytes().value_or(0);
   RecordFolder records_;
+  std::optional<Checkpoint> checkpoint_;
   Sampler sampler_;
   Pacer pacer_;
   Launcher launcher_;  ///< Last, because it starts the command.
   std::int64_t next_sample_ns_ = 0;
   std::int64_t next_progress_ns_ = 0;
+  std::int64_t risen_to_bytes_ = 0;
   std::int64_t paused_ns_ = 0;
   std::set<int> passed_on_;
   std::int64_t ending_ns_ = INT64_MAX;

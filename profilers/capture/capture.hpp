@@ -9,4 +9,14 @@ namespace peakmark {
 /// Throws LaunchError if it cannot start, and Interrupted if an InterruptWatch saw a signal.
 [[nodiscard]] Measurement capture(const CaptureOptions& options);
 
+struct Recovered {
+  Measurement measurement;
+  std::int64_t last_footprint_bytes = 0;
+  std::int64_t container_limit_bytes = 0;  ///< 0 for none.
+};
+
+/// What a `capture` with these options had measured when peakmark was killed. Gives nothing if its
+/// `recovery_folder` has no sample that this version can read.
+[[nodiscard]] std::optional<Recovered> recover_capture(const CaptureOptions& options);
+
 }  // namespace peakmark

@@ -31,6 +31,8 @@ struct CaptureOptions {
   std::map<int, int> inputs;
   /// Whether what outlives the command is ended too, or else left running.
   bool ends_daemons = false;
+  /// If it is set, what `recover_capture` needs is kept in this folder while the command runs.
+  std::filesystem::path recovery_folder;
   /// Called about ten times a second while the command runs.
   std::function<void()> on_progress;
 };

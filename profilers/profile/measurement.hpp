@@ -15,7 +15,8 @@ constexpr auto names_of(Status) {
   return std::array{"ok", "failed", "killed", "timeout", "over_budget", "skipped"};
 }
 
-/// How a command ended. Once it has run, exactly one of `exit_code` and `signal_number` is set.
+/// How a command ended. Once it has run, exactly one of `exit_code` and `signal_number` is set,
+/// unless peakmark was killed first.
 struct Outcome {
   Status status = Status::ok;
   std::optional<int> exit_code;
@@ -28,6 +29,19 @@ struct Phase {
   Metrics metrics;
 };
 
+enum class LimitOwner { unknown, container, machine };
+constexpr auto names_of(LimitOwner) { return std::array{"unknown", "container", "machine"}; }
+
+/// The first process of a job that the kernel killed for lack of memory.
+struct OutOfMemory {
+  LimitOwner limit_of = LimitOwner::unknown;
+  std::optional<std::int64_t> limit_bytes;
+  int pid = 0;
+  std::string program;  ///< Empty if it is unknown.
+  bool is_the_command = false;
+  std::int64_t peakmark_bytes = 0;  ///< What peakmark and its probes held then, beside the job.
+};
+
 /// What one run of a command gave.
 struct Measurement {
   Outcome outcome;
@@ -37,6 +51,7 @@ struct Measurement {
   Profile profile;                           ///< Empty without the probe.
   std::string output_tail;  ///< The last 16 KiB of standard output and error; any bytes at all.
   std::vector<std::string> warnings;
+  std::optional<OutOfMemory> out_of_memory;
   std::int64_t bytecode_bytes = 0;  ///< The largest .pyc file that Python wrote.
 };
 

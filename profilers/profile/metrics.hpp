@@ -16,6 +16,7 @@ using Metrics = std::map<std::string, std::optional<double>, std::less<>>;
 
 namespace metric {
 
+inline constexpr const char* kPeakFootprint = "peak_footprint_bytes";
 inline constexpr const char* kPeakHeap = "peak_heap_bytes";
 /// A phase's peak heap, less the heap that was live when it began.
 inline constexpr const char* kHeapGrowth = "heap_growth_bytes";
@@ -87,6 +88,7 @@ inline constexpr Floor kCount{0.03, 100};
 inline constexpr Floor kCountedBytes{0.03, 256 << 10};
 /// Where the kernel places Python's arenas decides whether it needs one more, of 1 MiB.
 inline constexpr Floor kMappedBytes{0.03, 1 << 20};
+inline constexpr Floor kFootprint{0.05, 4 << 20};
 inline constexpr Floor kSampledBytes{0.10, 4 << 20};
 inline constexpr Floor kTime{0.10, 0.05};
 }  // namespace floors
@@ -100,6 +102,7 @@ inline constexpr auto kMetrics = [] {
   using enum Metric::Noise;
   constexpr bool kGated = true;
   return std::to_array<Metric>({
+      {kPeakFootprint, "peak footprint", kernel, machine, kFootprint, kAlways, kGated},
       {kPeakHeap, "peak heap", probe, exact, kCountedBytes, kAlways, kGated},
       {kHeapGrowth, "heap growth", probe, exact, kCountedBytes, kIfAny, !kGated, Metric::phase},
       {kPeakMapped, "peak mapped", probe, exact, kMappedBytes, kFromMiB, kGated},

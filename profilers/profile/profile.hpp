@@ -40,6 +40,36 @@ struct Holder {
   std::int64_t bytes = 0;
 };
 
+/// What a part of the footprint is.
+enum class Holding {
+  line,         ///< The blocks and mappings of one call stack.
+  slack,        ///< Freed but kept by the allocator, and its overhead.
+  arena_slack,  ///< The same, in glibc's arenas for threads.
+  thread_stacks,
+  static_data,
+  kernel,        ///< Page tables, and what the kernel keeps for each thread.
+  shared,        ///< A file in a tmpfs, or other shared memory, that no line has mapped.
+  written_file,  ///< Private copies of a file's pages.
+  inherited,     ///< What forks have of their parent's, and it no longer shares.
+  untraced,      ///< The anonymous memory of a program whose calls are not seen.
+  unseen,        ///< It came and went between two snapshots.
+  smaller,       ///< The rows that a list leaves out.
+};
+constexpr auto names_of(Holding) {
+  return std::array{"line",        "slack",    "arena_slack", "thread_stacks",
+                    "static_data", "kernel",   "shared",      "written_file",
+                    "inherited",   "untraced", "unseen",      "smaller"};
+}
+
+/// Resident bytes at the footprint's peak, over all processes.
+struct FootprintHolder {
+  Holding kind = Holding::line;
+  StackId stack = kNoStack;
+  std::int64_t bytes = 0;
+  int processes = 1;  ///< For a stack, all that hold something at its blamed line.
+  std::string name;   ///< Of the file or the program, if there is one.
+};
+
 /// The requests from one call stack that failed.
 struct FailedAllocation {
   std::uint64_t bytes = 0;  ///< The size of the request that the other fields describe.
@@ -83,6 +113,7 @@ struct TimelinePoint {
   std::optional<std::int64_t> rss_anon_bytes;
   std::optional<std::int64_t> rss_file_bytes;
   std::optional<std::int64_t> device_bytes;
+  std::optional<std::int64_t> footprint_bytes;
 };
 
 /// An allocator's own statistics, by its own names, in bytes.
@@ -108,6 +139,8 @@ struct RssBreakdown {
   std::int64_t allocator_slack_bytes = 0;
   std::int64_t mapped_bytes = 0;
   std::int64_t file_bytes = 0;
+  std::int64_t shared_bytes = 0;        ///< Shared memory, and mapped files of a tmpfs.
+  std::int64_t written_file_bytes = 0;  ///< Private copies of a mapped file's pages.
   std::int64_t stack_bytes = 0;
   std::int64_t static_data_bytes = 0;
   std::int64_t probe_bytes = 0;
@@ -123,6 +156,8 @@ struct Profile {
   std::vector<TimelinePoint> timeline;
   std::vector<PhaseSpan> phase_spans;
   std::optional<RssBreakdown> rss_breakdown;
+  /// Largest first. They add up to this run's footprint. Empty without stacks.
+  std::vector<FootprintHolder> holders;
 
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;

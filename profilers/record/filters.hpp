@@ -46,6 +46,7 @@ inline constexpr std::array kProbeCalls = {
     SYS_mprotect,      SYS_mremap,         SYS_munmap,
     SYS_openat,        SYS_prlimit64,      SYS_pread64,
     SYS_readlinkat,    SYS_tgkill,         SYS_rt_sigaction,
-    SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_tgsigqueueinfo};
+    SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_tgsigqueueinfo,
+    SYS_shmctl};
 
 }  // namespace peakmark::record

@@ -12,7 +12,7 @@
 
 namespace peakmark::record {
 
-inline constexpr std::uint64_t kMagic = 0x31'63'65'72'6b'61'65'70;  // "peakrec1"
+inline constexpr std::uint64_t kMagic = 0x32'63'65'72'6b'61'65'70;  // "peakrec2"
 
 enum Flag : std::uint32_t {
   kForked = 1U << 0,        ///< A copy of its parent, not a new program.
@@ -49,6 +49,37 @@ struct Residency {
   std::int64_t sampled_peak_bytes;  ///< The reader raises this; the probe resets it at phase marks.
 };
 
+/// A large block or an accessible mapping that is live now.
+struct Extent {
+  std::uint64_t address;
+  std::uint64_t bytes;  ///< 0 for an unused slot.
+  std::uint32_t site;
+  Memory memory;
+};
+
+/// A release of this size or more may end a spike.
+inline constexpr std::uint64_t kLargeReleaseBytes = 1 << 20;
+
+/// What the reader cannot see between two samples, or while pages are being given back.
+struct Releases {
+  Extent latest;  ///< It is no longer listed, but its pages may still be there.
+  std::int64_t latest_ns;
+  std::int64_t is_moving;    ///< A large block is being resized, and may be in two places.
+  std::int64_t total_bytes;  ///< Of all large releases.
+  // Read from the kernel just before a large release, and at exit.
+  std::int64_t read_ns;
+  std::int64_t anon_bytes;  ///< The most, less the probe's share. The reader resets it.
+  std::int64_t rss_bytes;   ///< The most ever, with files and the probe's share.
+};
+
+/// The reader's own notes, which lie here so that they outlive it. They tell whether the sites at
+/// each kind of memory's peak also describe the job's.
+struct PeakMarks {
+  std::int64_t footprint_bytes;  ///< The job's latest peak while this image ran.
+  PerMemory<std::int64_t> at_footprint_peak;
+  PerMemory<std::int64_t> at_snapshot;
+};
+
 struct Header {
   std::uint64_t magic;       ///< Written last.
   std::uint64_t used_bytes;  ///< Where the last whole entry ends.
@@ -65,12 +96,14 @@ struct Header {
   std::int64_t device_allocations;
   std::uint32_t loaded_runtimes;    ///< GpuRuntime bits.
   std::uint32_t attached_runtimes;  ///< Those whose calls come to the probe.
+  Releases releases;
+  PeakMarks marks;
 };
 
 /// Entries refer to each other by their position among those of the same kind, counted from 1.
 enum class Kind : std::uint32_t {
   padding = 1,
-  command,    ///< Text: the arguments, each ended by a zero byte.
+  command,    ///< Text: the arguments, each ended by a zero byte, and enciphered.
   program,    ///< Text: the executable's path.
   allocator,  ///< Text: the path of the library that defines malloc.
   thread,
@@ -177,14 +210,6 @@ struct Lifetime {
 
 /// Heap blocks of this size or more are listed, so that the reader can find their pages.
 inline constexpr std::uint64_t kListedBlockBytes = 64 << 10;
-
-/// A large block or an accessible mapping that is live now.
-struct Extent {
-  std::uint64_t address;
-  std::uint64_t bytes;  ///< 0 for an unused slot.
-  std::uint32_t site;
-  Memory memory;
-};
 
 struct Extents {
   static constexpr Kind kKind = Kind::extents;

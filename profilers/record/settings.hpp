@@ -1,6 +1,7 @@
 // How peakmark gets its libraries into a program, and tells them what to do.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "record/gpu_runtimes.hpp"
@@ -10,11 +11,19 @@ namespace peakmark::record {
 inline constexpr const char* kLoaderVariable = "LD_PRELOAD";
 /// The libraries that peakmark added to that, so that the probe can put them back.
 inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
-/// `<mode>:<heap limit>:<device limit>:<folder for the records>`. A limit is in bytes, or 0.
+/// `<mode>:<heap limit>:<device limit>:<key>:<key>:<scratch folder>`. A limit is in bytes, or 0.
+/// The key's halves are hexadecimal.
 inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
 inline constexpr char kCountsMode = 'c';
 inline constexpr char kStacksMode = 's';
 inline constexpr char kLifetimesMode = 'l';  ///< Stacks, and a Lifetime for each site.
+
+/// Records are made where this link in the scratch folder leads, or else in that folder itself.
+inline constexpr const char* kKeptLink = "kept";
+/// A record is sparse. One that is kept among the user's files starts short, since they may copy
+/// it, and peakmark makes it longer ahead of need.
+inline constexpr std::uint64_t kMostRecordBytes = 16ULL << 30;
+inline constexpr std::uint64_t kKeptRecordBytes = 16 << 20;
 
 inline constexpr const char* kProbeFileName = "libpeakmark-probe.so";
 inline constexpr const char* kGuardFileName = "libpeakmark-guard.so";

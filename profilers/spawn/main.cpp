@@ -102,7 +102,8 @@ bool reap(Job& job) {
                       .peak_rss_bytes = usage.ru_maxrss * 1024,
                       .cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime),
                       .read_bytes = is_known ? read_bytes : -1,
-                      .written_bytes = is_known ? after.written_bytes - before.written_bytes : -1});
+                      .written_bytes = is_known ? after.written_bytes - before.written_bytes : -1,
+                      .stored_bytes = usage.ru_oublock * 512});
   }
 }
 

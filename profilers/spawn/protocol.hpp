@@ -31,6 +31,7 @@ struct Report {
   std::int64_t cpu_ns;
   std::int64_t read_bytes;
   std::int64_t written_bytes;
+  std::int64_t stored_bytes;  ///< What went, or is to go, to a disk.
 };
 
 }  // namespace peakmark::spawn

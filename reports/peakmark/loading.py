@@ -20,6 +20,7 @@ def load(path: str | os.PathLike[str], *, top: int = 20) -> Results:
     run = json.loads(ask("show", os.path.join(os.getcwd(), path), "--json", f"--top={top}"))
     for case in run["cases"]:
         case.setdefault("machine", run["machine"])
+        case.setdefault("out_of_memory", None)
         case["phases"] = {phase["name"]: phase["metrics"] for phase in case["phases"]}
         for process in case["processes"]:
             process.setdefault("killed_by", None)

@@ -57,6 +57,28 @@ class FailedAllocation(Holder):
 
 
 @dataclass(frozen=True)
+class FootprintHolder:
+    """Resident bytes at the footprint's peak. Only a `kind` of "line" has a blame and frames."""
+
+    kind: str
+    bytes: int
+    processes: int
+    name: str
+    blame: Frame | None
+    frames: list[Frame] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class OutOfMemory:
+    limit_of: Literal["container", "machine", "unknown"]
+    limit_bytes: int | None
+    pid: int
+    program: str
+    is_the_command: bool
+    peakmark_bytes: int
+
+
+@dataclass(frozen=True)
 class Device:
     api: str
     name: str
@@ -96,6 +118,7 @@ class TimelinePoint:
     rss_anon_bytes: int | None
     rss_file_bytes: int | None
     device_bytes: int | None
+    footprint_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -145,6 +168,8 @@ class Case:
     processes: list[Process] = field(repr=False)
     devices: list[Device] = field(repr=False)
     has_stacks: bool = field(repr=False)
+    holders: list[FootprintHolder] = field(repr=False)
+    out_of_memory: OutOfMemory | None = field(repr=False)
     peak_sites: list[Site] = field(repr=False)
     failed_allocations: list[FailedAllocation] = field(repr=False)
     rss_breakdown: dict[str, float] | None = field(repr=False)

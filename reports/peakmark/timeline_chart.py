@@ -12,6 +12,7 @@ from peakmark.text import format_bytes
 
 # By key in a point: the label, the colour and the line's style.
 LINES = {
+    "footprint": ("footprint", canvas.COLOURS[4], "-"),
     "heap": ("heap", canvas.COLOURS[0], "-"),
     "device": ("device", canvas.COLOURS[2], "-."),
     "mapped": ("mapped", canvas.COLOURS[3], ":"),
@@ -116,7 +117,12 @@ def draw(profile: Json, width_inches: float) -> Figure | None:
     for index, key in enumerate(marked):
         is_clear = index == 0 or highest[marked[0]] - highest[key] > top / 5
         mark_peak(axes, profile, key, end, is_above=is_clear)
-    for key, colour in (("heap", canvas.COLOURS[5]), ("rss", canvas.GREY), ("device", "#b8ab1c")):
+    for key, colour in (
+        ("footprint", canvas.COLOURS[4]),
+        ("heap", canvas.COLOURS[5]),
+        ("rss", canvas.GREY),
+        ("device", "#b8ab1c"),
+    ):
         limit = profile["limits"].get(f"{key}_bytes")
         if limit and limit <= top * 3:
             handles.append(axes.axhline(limit, color=colour, linewidth=1.2, dashes=(8, 3)))

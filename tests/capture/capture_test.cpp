@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "capture/assemble/traces.hpp"
+#include "capture/watch/memory_areas.hpp"
 #include "capture/watch/timeline.hpp"
+#include "record/cipher.hpp"
 
 namespace peakmark {
 namespace {
@@ -25,6 +27,24 @@ TEST(Traces, AnExecContinuesAProcessAndAReusedIdDoesNot) {
   for (const ProcessTrace& trace : traces) image_counts.push_back(trace.images.size());
   EXPECT_EQ(image_counts, (std::vector<std::size_t>{1, 2, 1, 1, 0}));
   EXPECT_EQ(traces.back().unrecorded_program, "static");
+}
+
+TEST(Cipher, GivesTheVectorOfItsDesignersPaper) {
+  const record::CipherBlock block = record::speck({0x7469206564616d20, 0x6c61766975716520},
+                                                  {0x0706050403020100, 0x0f0e0d0c0b0a0908});
+
+  EXPECT_EQ(block, (record::CipherBlock{0x7860fedf5c570d18, 0xa65d985179783265}));
+}
+
+TEST(MemoryAreas, AnAreaThatGrewWhileItWasListedCountsOnce) {
+  const std::vector<MemoryArea> areas = parse_memory_areas(
+      "4000000-4021000 rw-p 00000000 00:00 0\n"
+      "4000000-4042000 rw-p 00000000 00:00 0\n"
+      "4042000-8000000 ---p 00000000 00:00 0\n");
+
+  ASSERT_EQ(areas.size(), 1);
+  EXPECT_EQ(areas[0].end, 0x4042000);
+  EXPECT_EQ(areas[0].kind, MemoryArea::Kind::thread_arena);
 }
 
 TEST(Timeline, TenHoursStayBoundedAndKeepOneBriefSpike) {

@@ -56,6 +56,7 @@ std::vector<std::string> sound_parts() {
   for (const std::string& part : parts) header.used_bytes += part.size();
   header.levels[Memory::heap] = {.held_bytes = 50, .phase_peak_bytes = 90, .peak_bytes = 90};
   header.levels[Memory::device] = {.held_bytes = 30, .phase_peak_bytes = 30, .peak_bytes = 30};
+  header.residency.record_bytes = static_cast<std::int64_t>(header.used_bytes);
   parts[0] = bytes_of(header);
   return parts;
 }
@@ -69,12 +70,18 @@ std::string joined(const std::vector<std::string>& parts) {
 /// As the images of one process, in this order.
 Measurement measurement_of(const std::vector<std::string>& files) {
   const ScratchDirectory folder(record_parent_folder());
-  RecordFolder records(folder.path());
+  RecordFolder live(folder.path(), "");
   for (std::size_t i = 0; i < files.size(); ++i) {
     std::ofstream(folder.path() / ("7-" + std::to_string(i + 1))) << files[i];
   }
-  records.refresh();
-  records.retire_all(100);
+  live.refresh(100);
+  for (const auto& [id, record] : live.live()) {
+    const LiveBlocks blocks = record.read_blocks().value_or(LiveBlocks());
+    for (const record::Extent& extent : blocks.extents)
+      EXPECT_LT(extent.site, blocks.heap_bytes.size());
+  }
+  live.pack_ended();
+  const Recorded records = live.read_all(100, {});
   const CaptureOptions options{.command = {"/nowhere"}, .probe = ProbeMode::stacks};
   const std::vector<spawn::Report> ended{{.pid = 7, .peak_rss_bytes = 1000}};
   const Samples samples;

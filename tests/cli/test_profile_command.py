@@ -1,6 +1,7 @@
 """What `peakmark profile` does around the command: its streams, status and summary."""
 
 import json
+import re
 
 import pytest
 
@@ -39,7 +40,9 @@ def test_exit_codes_are_those_of_env(peakmark, args, exit_code):
 def test_the_summary_starts_with_the_peak(peakmark, build_dir):
     ran = peakmark("profile", "--", build_dir / "tests/cli/cli_holder", 8 * MIB, 2)
 
-    assert ran.stderr.startswith("cli_holder peaked at 16.0 MiB of heap")
+    assert re.match(
+        r"cli_holder peaked at a footprint of 1\d\.\d MiB, with 16\.0 MiB of heap", ran.stderr
+    )
     assert len(ran.stderr.splitlines()) <= 24
 
 

@@ -75,7 +75,8 @@ def experiment(peakmark, tmp_path, workload, pool_size, draws, repeat_counts):
         quiet = count_verdicts(peakmark, tmp_path, same, unchanged)
         loud = count_verdicts(peakmark, tmp_path, same, planted)
         print(
-            f"\n| {workload} | {spread(same, 'peak_heap_bytes')} | {spread(same, 'peak_rss_bytes')}"
+            f"\n| {workload} | {spread(same, 'peak_heap_bytes')}"
+            f" | {spread(same, 'peak_footprint_bytes')} | {spread(same, 'peak_rss_bytes')}"
             f" | {after / before - 1:.1%} | {repeats} | {quiet['regressed']}"
             f" | {quiet['inconclusive']} | {loud['regressed']} | {loud['inconclusive']} |"
         )

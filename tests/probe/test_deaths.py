@@ -77,10 +77,14 @@ def test_a_full_disk_truncates_the_profile(actor, peakmark_binary, show_cases, t
     tried = subprocess.run([*private, mount], cwd=tmp_path, capture_output=True, check=False)
     if tried.returncode != 0:
         pytest.skip(f"cannot mount a small disk here: {tried.stderr.decode().strip()}")
-    command = [peakmark_binary, "profile", "-o", "out.json", "--", *actor("hold 1 branch 13")]
+    # The disk of the results is spared, so the records go to the temporary folder, which fills up.
+    (tmp_path / "results").mkdir()
+    command = [peakmark_binary, "profile", "-o", "results/out.json", "--"]
+    line = f"""{mount} && mount -t tmpfs -o size=32m none results &&
+        TMPDIR=small "$@" && cp results/out.json ."""
 
     subprocess.run(
-        [*private, f'{mount} && TMPDIR=small exec "$@"', "sh", *command], cwd=tmp_path, check=True
+        [*private, line, "sh", *command, *actor("hold 1 branch 13")], cwd=tmp_path, check=True
     )
 
     assert_truncated_but_exact(show_cases("out.json")[0])
@@ -88,14 +92,14 @@ def test_a_full_disk_truncates_the_profile(actor, peakmark_binary, show_cases, t
 
 def test_records_are_private_and_removed(profile, tmp_path):
     (tmp_path / "temporary").mkdir()
-    modes = 'stat -c %a "$TMPDIR"/* "$TMPDIR"/*/$$-*'
+    modes = 'stat -c %a "$TMPDIR"/* .out.json.* .out.json.*/$$-*'
 
     case = profile(
         ["sh", "-c", modes], env=os.environ | {"TMPDIR": str(tmp_path / "temporary")}, umask=0
     )
 
-    assert case["ran"].stdout.split() == ["700", "600"]
-    assert list((tmp_path / "temporary").iterdir()) == []
+    assert case["ran"].stdout.split() == ["700", "700", "600"]
+    assert list((tmp_path / "temporary").iterdir()) == list(tmp_path.glob(".out.json*")) == []
 
 
 def test_the_probe_and_the_launcher_need_libc_alone(build_dir):

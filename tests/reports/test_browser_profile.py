@@ -28,11 +28,12 @@ def test_a_real_profile_says_who_held_the_peak(peakmark, open_report, visit, pip
     page = open_report("p.json")
 
     assert re.fullmatch(
-        r"pipeline peaked at 64\.1 MiB of heap and .* of RSS\. The largest holder was "
-        r"encode \(pipeline\.cpp:\d+\), with 62\.4% of the heap peak\.",
+        r"pipeline peaked at a footprint of 6\d\.\d MiB, with 64\.1 MiB of heap and .* of RSS in "
+        r"one process\. The largest holder was encode \(pipeline\.cpp:\d+\), with 6\d\.\d% of the "
+        r"footprint\.",
         text_of(page.locator(".headline")),
     )
-    assert {"load", "save", "heap"} <= set(chart_words(page.locator(".timeline")))
+    assert {"load", "save", "heap", "footprint"} <= set(chart_words(page.locator(".timeline")))
     assert any(word.endswith(", 64.1 MiB") for word in chart_words(page.locator(".timeline")))
     first = page.locator(".site").first
     assert "const std::vector<char> copy(mib * kMib, 'c');" in text_of(first)
@@ -49,6 +50,9 @@ def test_a_real_profile_says_who_held_the_peak(peakmark, open_report, visit, pip
     page.get_by_label("Runtime frames").check()
     assert text_of(page.locator(".flame output")).endswith("64.0 MiB, 99.9%")
     page.get_by_label("Runtime frames").uncheck()
+    page.get_by_role("button", name="Resident").click()
+    assert "1 match: 40.0 MiB" in search(page, "encode")
+    assert "1 match" in search(page, "page tables")
     page.get_by_role("button", name="Leaks").click()
     assert "1 match: 1.0 MiB" in search(page, "forget")
     page.get_by_role("button", name="Allocations").click()

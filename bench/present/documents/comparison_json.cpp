@@ -29,6 +29,16 @@ void write_side(JsonWriter& json, const std::optional<Outcome>& outcome, std::si
   json.field("repeats", repeats).end();
 }
 
+void write_change(JsonWriter& json, const SiteChange& change) {
+  json.field("bytes", change.bytes)
+      .field("base", change.base_bytes)
+      .field("new", change.base_bytes + change.bytes);
+  const Frame blame = change.blame.value_or(Frame{});
+  json.key("blame").begin_object().field("function", blame.function).field("file", blame.file);
+  json.field("line", blame.line).field("module", blame.module).end();
+  json.field("callers", change.callers);
+}
+
 void write_case(JsonWriter& json, const CaseComparison& result) {
   json.spread_over_lines();
   json.field("name", result.name).object_field("params", result.params);
@@ -45,15 +55,12 @@ void write_case(JsonWriter& json, const CaseComparison& result) {
     write_metrics(json.begin_object().field("name", phase), result, phase);
     json.end();
   }
-  json.end().list_field("site_changes", result.site_changes, [&](const SiteChange& site) {
-    json.field("memory", name_of(site.memory)).field("bytes", site.bytes);
-    json.field("base", site.base_bytes).field("new", site.base_bytes + site.bytes);
-    const Frame blame = site.blame.value_or(Frame{});
-    json.key("blame").begin_object().field("function", blame.function).field("file", blame.file);
-    json.field("line", blame.line)
-        .field("module", blame.module)
-        .end()
-        .field("callers", site.callers);
+  json.end().list_field("holder_changes", result.holder_changes, [&](const SiteChange& change) {
+    json.field("kind", name_of(change.holder.kind)).field("name", change.holder.name);
+    write_change(json.field("processes", change.holder.processes), change);
+  });
+  json.list_field("site_changes", result.site_changes, [&](const SiteChange& change) {
+    write_change(json.field("memory", name_of(change.memory)), change);
   });
   json.field("warnings", result.warnings);
 }

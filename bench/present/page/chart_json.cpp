@@ -33,6 +33,7 @@ std::vector<const char*> metrics_to_draw(const Chart& chart) {
     return most;
   };
   std::vector<const char*> names = {metric::kPeakHeap, metric::kPeakRss};
+  if (highest(metric::kPeakFootprint) > 0) names.insert(names.begin(), metric::kPeakFootprint);
   if (highest(metric::kPeakDevice) > 0) names.insert(names.begin(), metric::kPeakDevice);
   if (highest(metric::kPeakMapped) > std::max(highest(metric::kPeakHeap) / 4, kTellingBytes)) {
     names.push_back(metric::kPeakMapped);

@@ -14,11 +14,13 @@ constexpr std::size_t kMaxBarGroups = 16;
 constexpr std::size_t kMaxLinePoints = 64;
 constexpr std::size_t kMaxHeatSide = 32;
 
-/// The median peak heap, or the peak RSS where the heap went unmeasured, or the device's peak if
+/// The median footprint, or where that went unmeasured the heap or the RSS; or the device's peak if
 /// that is higher.
 double rank_by_peak(const CaseResult* result) {
-  std::optional<double> host = median(values_of(*result, metric::kPeakHeap));
-  if (!host) host = median(values_of(*result, metric::kPeakRss));
+  std::optional<double> host;
+  for (const char* name : {metric::kPeakFootprint, metric::kPeakHeap, metric::kPeakRss}) {
+    if (!host) host = median(values_of(*result, name));
+  }
   return std::max(host, median(values_of(*result, metric::kPeakDevice))).value_or(0);
 }
 

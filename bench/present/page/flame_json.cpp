@@ -8,7 +8,7 @@
 #include "formats/numbering.hpp"
 #include "present/page/article_parts.hpp"
 #include "present/page/flame_tree.hpp"
-#include "present/wording/site_wording.hpp"
+#include "present/wording/holder_wording.hpp"
 #include "present/wording/text.hpp"
 #include "suite/metric_key.hpp"
 
@@ -41,11 +41,32 @@ FlameSide side_of(const Profile& profile, std::span<const Process> processes, Me
   return side;
 }
 
+FlameSide resident_side_of(const Profile& profile) {
+  FlameSide side{&profile.stacks};
+  for (const FootprintHolder& holder : profile.holders) {
+    if (holder.stack != kNoStack) {
+      side.amounts.push_back({holder.stack, holder.bytes});
+    } else {
+      side.others.emplace_back(Frame{.function = "[" + words_for(holder) + "]", .is_runtime = true},
+                               holder.bytes);
+    }
+  }
+  return side;
+}
+
+/// It comes first only if its lines hold clearly more than one process asked for.
+double rank_of_resident(const FlameSide& side) {
+  double bytes = 0;
+  for (const Holder& holder : side.amounts) bytes += static_cast<double>(holder.bytes);
+  return bytes / 1.5;
+}
+
 /// Its short name, its full name, its place and its source line. There are no `sources` for a box
 /// of a difference, which has many lines and addresses, from two builds.
 std::array<std::string, 4> texts_of(const Frame* frame, Sources* sources) {
   if (frame == nullptr) return {"(no stack)", "(no stack)"};
   const std::filesystem::path file = frame->file.empty() ? frame->module : frame->file;
+  if (frame->function.starts_with('[')) return {frame->function, frame->function};
   // Without lines, a box holds all of the function's addresses.
   const bool is_one_place = sources != nullptr && (!frame->file.empty() || frame->function.empty());
   const std::string place =
@@ -88,9 +109,8 @@ void write_tree(JsonWriter& json, const std::vector<FlameBox>& tree, Sources* so
 
 void write_views(JsonWriter& json, std::vector<View> views, Sources* sources,
                  std::size_t max_bytes) {
-  std::erase_if(views, [](const View& one) {
-    return one.candidate.amounts.empty() && one.base.amounts.empty();
-  });
+  std::erase_if(views,
+                [](const View& one) { return one.candidate.is_empty() && one.base.is_empty(); });
   if (views.empty()) return;
   std::ranges::stable_sort(views, std::greater(), &View::rank);
   Numbering<const Frame*> frames;
@@ -129,6 +149,10 @@ void write_flame_graph(JsonWriter& json, const CaseResult& result, Sources& sour
                      fmt::format("The {} memory that was live at its peak{}.", kind.name, whose),
                      side_of(profile, {process, 1}, kind.memory)});
   }
+  const FlameSide resident = resident_side_of(profile);
+  views.push_back({rank_of_resident(resident), "Resident",
+                   "The footprint at its peak: what was resident, in all the processes.",
+                   resident});
   // Over all the processes, as the case's own totals are.
   const auto add = [&](const char* title, const std::string& caption, std::int64_t Site::*amount) {
     views.push_back({-1, title, caption + (has_several ? ", in all the processes." : "."),
@@ -158,6 +182,12 @@ void write_differential_flame_graph(JsonWriter& json, const Profile& base, const
                      fmt::format("The {} memory that was live at each side's peak.", kind.name),
                      side_of(candidate, {after, 1}, kind.memory),
                      side_of(base, {before, 1}, kind.memory)});
+  }
+  if (!base.holders.empty() && !candidate.holders.empty()) {
+    const std::array sides = {resident_side_of(candidate), resident_side_of(base)};
+    views.push_back({std::abs(rank_of_resident(sides[0]) - rank_of_resident(sides[1])), "Resident",
+                     "The footprint at each side's peak, in all the processes.", sides[0],
+                     sides[1]});
   }
   write_views(json, std::move(views), nullptr, max_bytes);
 }

@@ -52,12 +52,15 @@ std::vector<FlameBox> flame_tree(const FlameSide& base, const FlameSide& candida
       const std::size_t parent = box_of(table.nodes[stack].caller);
       boxes[stack] = frame.is_runtime && !has_runtime ? parent : child_of(parent, &frame);
     }
-    for (const auto& [stack, amount] : side->amounts) {
-      FlameBox& box =
-          tree[box_of(stack) != kRoot ? box_of(stack) : child_of(kRoot, table.blame(stack))];
+    const auto add = [&](std::size_t index, std::int64_t amount) {
+      FlameBox& box = tree[index];
       (side == &base ? box.base : box.candidate) += static_cast<double>(amount);
       box.width = std::max(box.base, box.candidate);
+    };
+    for (const auto& [stack, amount] : side->amounts) {
+      add(box_of(stack) != kRoot ? box_of(stack) : child_of(kRoot, table.blame(stack)), amount);
     }
+    for (const auto& [frame, amount] : side->others) add(child_of(kRoot, &frame), amount);
   }
   for (std::size_t i = tree.size() - 1; i != kRoot; --i) add_amounts(tree[tree[i].parent], tree[i]);
   return tree;

@@ -11,6 +11,10 @@ namespace peakmark {
 struct FlameSide {
   const StackTable* stacks = nullptr;
   std::vector<Holder> amounts;
+  /// What has no stack, each under a made-up frame of its own.
+  std::vector<std::pair<Frame, std::int64_t>> others;
+
+  [[nodiscard]] bool is_empty() const { return amounts.empty() && others.empty(); }
 };
 
 /// A call and all that it called. A plain graph has only the candidate's side.

@@ -6,6 +6,7 @@
 
 #include "model/results_fields.hpp"
 #include "present/page/article_parts.hpp"
+#include "present/wording/holder_wording.hpp"
 #include "present/wording/profile_wording.hpp"
 #include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
@@ -22,6 +23,7 @@ constexpr std::size_t kMaxSpans = 300;
 constexpr std::size_t kMaxDevices = 32;
 
 constexpr std::size_t kMaxHolders = 5;
+constexpr double kLeastNotableBytes = 1 << 20;
 constexpr int kContextLines = 3;
 constexpr std::size_t kSiteNameWidth = 400;
 constexpr std::size_t kMaxIndent = 12;
@@ -31,8 +33,9 @@ std::string profile_headline(const CaseResult& result, const Metrics& metrics) {
   const Profile& profile = result.profile;
   std::string text =
       fmt::format("{} {}.", shortened(case_label(result), 100), describe_run(result, metrics));
-  if (result.outcome.status != Status::ok) {
-    if (const FailedAllocation* const failure = main_failure(profile)) {
+  if (has_fault(result)) {
+    if (const FailedAllocation* const failure = main_failure(profile);
+        failure != nullptr && !result.out_of_memory) {
       if (const Frame* const blame = profile.stacks.blame(failure->stack)) {
         text += fmt::format(" {} asked for {}.", name_and_place(*blame),
                             format_bytes(static_cast<double>(failure->bytes)));
@@ -41,14 +44,26 @@ std::string profile_headline(const CaseResult& result, const Metrics& metrics) {
     }
     text += fmt::format(" It {}.", describe_peaks(metrics));
   }
+  // A small program's footprint is mostly its static data, and a GPU's memory is no part of it.
   const std::vector<BlamedLine> lines = peak_lines(profile);
+  const std::vector<BlamedLine> holders = holder_lines(profile);
+  const bool is_on_device = !lines.empty() && lines[0].label == name_of(Memory::device);
+  if (!holders.empty() && holders[0].bytes >= kLeastNotableBytes && !is_on_device) {
+    const BlamedLine& top = holders[0];
+    return text +
+           fmt::format(" The largest holder was {}, with {} of the footprint.",
+                       top.frames.empty() ? '"' + top.what + '"' : name_and_place(*top.blame()),
+                       top.share);
+  }
   if (lines.empty() || lines[0].frames.empty()) return text;
   return text + fmt::format(" The largest holder was {}, with {} of the {} peak.",
                             name_and_place(*lines[0].blame()), lines[0].share, lines[0].label);
 }
 
-void write_lines(PageWriter& page, const std::vector<BlamedLine>& lines, Sources& sources) {
-  page.list_field("lines", lines, [&](const BlamedLine& line) {
+void write_lines(PageWriter& page, const std::vector<BlamedLine>& lines, Sources& sources,
+                 const char* key = "lines") {
+  page.list_field(key, lines, [&](const BlamedLine& line) {
+    page.field("what", line.what).field("note", line.note);
     page.field("label", line.label).field("bytes", line.bytes).field("share", line.share);
     page.list_field("frames", line.frames, [&](const Frame* frame) {
       page.field("name", function_of(frame)).field("place", place_of(*frame));
@@ -70,7 +85,9 @@ void write_lines(PageWriter& page, const std::vector<BlamedLine>& lines, Sources
 void write_timeline(PageWriter& page, const Profile& profile, std::size_t span_count) {
   page.list_field("timeline", profile.timeline, [&](const TimelinePoint& point) {
     const auto or_gap = [](std::optional<double> bytes) { return bytes.value_or(std::nan("")); };
-    page.field("seconds", point.seconds).field("heap", point.heap_bytes);
+    page.field("seconds", point.seconds)
+        .field("heap", point.heap_bytes)
+        .field("footprint", point.footprint_bytes);
     page.field("mapped", point.mapped_bytes).field("device", point.device_bytes);
     page.field("rss", or_gap(point.rss_anon_bytes) + or_gap(point.rss_file_bytes));
   });
@@ -183,6 +200,11 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
   write_timeline(page, profile,
                  take(kMaxSpans, profile.phase_spans, "phases on the timeline", "the longest"));
   write_flame_graph(page, result, sources, page.share_of(kMaxFlameBytes / count));
+
+  std::vector<BlamedLine> holders = holder_lines(profile);
+  holders.resize(take(kMaxLines / 2, holders, "holders of the footprint", "the largest"));
+  write_lines(page, holders, sources, "holders");
+  page.field("advice", advice_on_holders(result));
 
   // A driver's own heap must not crowd out the lines of the device.
   std::vector<BlamedLine> lines = peak_lines(profile);

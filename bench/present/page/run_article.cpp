@@ -54,7 +54,10 @@ std::string sweep_headline(const Cases& cases) {
   if (cases.empty()) return "No case finished.";
   const auto ok_count = std::ranges::count_if(cases, is_ok);
   const auto heap_count = std::ssize(peaks_of(cases, metric::kPeakHeap));
-  std::string text = describe_range(cases, heap_count > 0 ? metric::kPeakHeap : metric::kPeakRss);
+  std::string text = describe_range(cases, metric::kPeakFootprint);
+  if (text.empty() || heap_count > 0) {
+    text += describe_range(cases, heap_count > 0 ? metric::kPeakHeap : metric::kPeakRss);
+  }
   const auto devices = peaks_of(cases, metric::kPeakDevice);
   if (!devices.empty() && devices.rbegin()->first > 0) {
     text += fmt::format("Device memory peaks at {}. ", format_bytes(devices.rbegin()->first));
@@ -84,7 +87,7 @@ void write_machine(PageWriter& page, const Results& results) {
 
 void write_problems(PageWriter& page, const Results& results) {
   Cases cases = pointers_to(results.cases);
-  std::erase_if(cases, is_ok);
+  std::erase_if(cases, [](const CaseResult* result) { return !has_fault(*result); });
   page.keep_first(cases, kMaxProblems, "accounts of cases that did not succeed");
   page.list_field("problems", cases, [&](const CaseResult* result) {
     const std::string_view output = result->output_tail;

@@ -9,6 +9,7 @@
 #include "model/names.hpp"
 #include "model/summary.hpp"
 #include "present/terminal/table.hpp"
+#include "present/wording/holder_wording.hpp"
 #include "present/wording/profile_wording.hpp"
 #include "present/wording/wording.hpp"
 
@@ -17,17 +18,18 @@ namespace {
 
 // As many as leave room on one screen for the rest.
 constexpr std::size_t kShownLines = 7;
+constexpr std::size_t kShownResident = 5;
 constexpr std::size_t kShownProcesses = 3;
 constexpr std::size_t kShownDevices = 4;
 constexpr std::size_t kShownHolders = 3;
 constexpr std::size_t kPlaceWidth = 28;
 
 std::string callers_of(const BlamedLine& line, std::size_t room) {
-  std::string text;
+  std::string text = line.note;
   for (std::size_t i = 1; i < line.frames.size(); ++i) {
     const Frame& frame = *line.frames[i];
     const std::string name = frame.function.empty() ? place_of(frame) : short_name(frame.function);
-    const std::string longer = text + (i == 1 ? "< " : " < ") + shortened(name, kNameWidth);
+    const std::string longer = text + (text.empty() ? "< " : " < ") + shortened(name, kNameWidth);
     if (display_width(longer) > room) break;
     text = longer;
   }
@@ -41,9 +43,9 @@ void print_blamed_lines(const Terminal& out, const std::vector<BlamedLine>& line
   for (const BlamedLine& line : lines) {
     const Frame* const blame = line.blame();
     const Cell place{blame != nullptr ? shortened(place_of(*blame), kPlaceWidth) : ""};
-    table.rows.push_back({Cell{line.label}, Cell{format_bytes(line.bytes)},
-                          Cell{line.share, Style::dim}, Cell{function_of(blame), Style::bold},
-                          place});
+    table.rows.push_back(
+        {Cell{line.label}, Cell{format_bytes(line.bytes)}, Cell{line.share, Style::dim},
+         line.what.empty() ? Cell{function_of(blame), Style::bold} : Cell{line.what}, place});
     for (std::size_t i = 0; i < widths.size(); ++i) {
       widths[i] = std::max(widths[i], display_width(table.rows.back()[i].text));
     }
@@ -66,19 +68,51 @@ void print_left_out(const Terminal& out, std::size_t count, std::string_view nou
   out.line(fmt::format("  and {}, which `show --top 0` lists", counted(count, noun)), Style::dim);
 }
 
-void print_peak_lines(const Terminal& out, const Profile& profile, std::size_t top) {
+bool is_of_host(const BlamedLine& line) {
+  return line.label == name_of(Memory::heap) || line.label == name_of(Memory::mapped);
+}
+
+/// Those that are worth a row: at most `top`, or by default the few that hold a hundredth or more.
+std::vector<BlamedLine> resident_lines(const Profile& profile, std::optional<std::size_t> top) {
+  std::vector<BlamedLine> lines = holder_lines(profile);
+  double total = 0;
+  for (const BlamedLine& line : lines) total += line.bytes;
+  lines.resize(top_of(lines.size(), top.value_or(kShownResident)));
+  if (!top) std::erase_if(lines, [&](const BlamedLine& line) { return line.bytes < total / 100; });
+  return lines;
+}
+
+/// What was resident at the footprint's peak, and then what was requested at each memory's own.
+void print_peak_lines(const Terminal& out, const CaseResult& result,
+                      std::optional<std::size_t> top) {
+  const Profile& profile = result.profile;
+  std::vector<BlamedLine> shown = resident_lines(profile, top);
   std::vector<BlamedLine> lines = peak_lines(profile);
-  if (lines.empty()) return;
+  const auto is_said = [&](const BlamedLine& line) {
+    return is_of_host(line) && line.blame() != nullptr &&
+           std::ranges::any_of(shown, [&](const BlamedLine& resident) {
+             return resident.blame() != nullptr && resident.bytes >= line.bytes * 0.9 &&
+                    line_identity(*resident.blame()) == line_identity(*line.blame());
+           });
+  };
+  if (!top) std::erase_if(lines, is_said);
   const std::size_t count = lines.size();
+  const auto is_trifle = [&](const BlamedLine& line) {
+    return is_of_host(line) && !shown.empty() && line.bytes < shown[0].bytes / 100;
+  };
+  if (!top) std::erase_if(lines, is_trifle);
   // A driver's own heap can crowd out every line of the device.
-  const auto shown_end = lines.begin() + static_cast<std::ptrdiff_t>(top_of(count, top));
+  const std::size_t room = top_of(lines.size(), top.value_or(kShownLines - shown.size()));
+  const auto shown_end = lines.begin() + static_cast<std::ptrdiff_t>(room);
   const auto device = std::ranges::find(lines, name_of(Memory::device), &BlamedLine::label);
-  if (top > 1 && device != lines.end() && device >= shown_end)
+  if (room > 1 && device != lines.end() && device >= shown_end)
     std::iter_swap(shown_end - 1, device);
-  lines.erase(shown_end, lines.end());
+  shown.insert(shown.end(), lines.begin(), shown_end);
+  if (shown.empty()) return;
   out.line();
-  print_blamed_lines(out, lines);
-  print_left_out(out, count - lines.size(), "smaller line");
+  print_blamed_lines(out, shown);
+  print_left_out(out, count - room, "smaller line");
+  out.lines("  ", advice_on_holders(result));
 }
 
 void print_rss_breakdown(const Terminal& out, const Profile& profile, const RssBreakdown& rss,
@@ -139,12 +173,16 @@ void print_failed_allocation(const Terminal& out, const Profile& profile, std::s
   out.line((profile.has_stacks ? "" : "  ") + describe_need(*failure));
 }
 
+void print_holders(const Terminal& out, const Profile& profile) {
+  if (!profile.holders.empty()) print_blamed_lines(out, resident_lines(profile, std::nullopt));
+}
+
 void print_profile_summary(const Terminal& out, const CaseResult& result,
                            std::optional<std::size_t> top) {
   const Profile& profile = result.profile;
   const Metrics metrics = summarize(result).metrics;
   const std::string name = shortened(case_label(result), 60);
-  const bool is_ok = result.outcome.status == Status::ok;
+  const bool is_ok = !has_fault(result);
   const FailedAllocation* const failure = main_failure(profile);
 
   out.line(name + " " + describe_run(result, metrics), is_ok ? Style::bold : Style::fault);
@@ -155,9 +193,8 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
     out.line(fmt::format("It {}.", describe_peaks(metrics)));
   }
   // Who held memory at a fatal failure has just been said.
-  if (is_ok || failure == nullptr || top) {
-    print_peak_lines(out, profile, top.value_or(kShownLines));
-  }
+  if (is_ok || failure == nullptr || top || result.out_of_memory)
+    print_peak_lines(out, result, top);
   out.line();
   if (is_ok && failure != nullptr) {
     out.line(describe_survival(*failure));

@@ -13,6 +13,9 @@ namespace peakmark {
 void print_profile_summary(const Terminal& out, const CaseResult& result,
                            std::optional<std::size_t> top);
 
+/// The few that held most of the footprint.
+void print_holders(const Terminal& out, const Profile& profile);
+
 void print_warnings(const Terminal& out, const CaseResult& result);
 
 /// The failed allocation that matters most, if there is one, with `top` of those who held memory.

@@ -178,6 +178,9 @@ void print_fault(const Terminal& out, const CaseResult& result) {
   out.lines("  ", result.reason);
   if (!is_skipped) {
     print_failed_allocation(out, result.profile, 3);
+    const bool has_reached_limit =
+        result.outcome.status == Status::over_budget && result.limits.has_watched_limit();
+    if (result.out_of_memory || has_reached_limit) print_holders(out, result.profile);
     const std::string_view tail = last_lines(result.output_tail, kTailLines);
     if (tail != result.reason) out.lines("  | ", tail);
   }
@@ -200,6 +203,10 @@ std::vector<std::string> phase_names(const Results& results) {
 
 void print_results(const Terminal& out, const Results& results,
                    const std::optional<std::string>& phase) {
+  // That the figures are those of a job which ran out of memory must be read before them.
+  for (const CaseResult& result : results.cases) {
+    if (result.out_of_memory) print_fault(out, result);
+  }
   const auto end = results.cases.end();
   for (auto first = results.cases.begin(); first != end;) {
     const auto last =
@@ -208,7 +215,7 @@ void print_results(const Terminal& out, const Results& results,
     first = last;
   }
   for (const CaseResult& result : results.cases) {
-    if (result.outcome.status != Status::ok) print_fault(out, result);
+    if (result.outcome.status != Status::ok && !result.out_of_memory) print_fault(out, result);
   }
   const auto warnings = shared_warnings(results);
   for (const auto& [warning, cases] : warnings) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "present/wording/site_wording.hpp"
+#include "present/wording/holder_wording.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -36,11 +36,32 @@ bool is_finding(const CaseComparison& result) {
 }
 
 MetricComparison leading_metric(const CaseComparison& result) {
-  for (const char* name : {metric::kPeakHeap, metric::kPeakRss}) {
+  for (const char* name : {metric::kPeakFootprint, metric::kPeakHeap, metric::kPeakRss}) {
     const auto found = std::ranges::find(result.metrics, MetricKey{name}, &MetricComparison::key);
-    if (found != result.metrics.end() && found->base && found->candidate) return *found;
+    if (found != result.metrics.end() && found->why_not_judged.empty()) return *found;
   }
   return {{metric::kPeakHeap}};
+}
+
+/// Largest first. The footprint's holders are among them if that changed, unless a site says the
+/// same.
+std::vector<const SiteChange*> telling_changes(const CaseComparison& result) {
+  const auto footprint =
+      std::ranges::find(result.metrics, MetricKey{metric::kPeakFootprint}, &MetricComparison::key);
+  const bool has_footprint_changed = footprint != result.metrics.end() && has_changed(*footprint);
+  std::vector<const SiteChange*> changes;
+  for (const SiteChange& holder : result.holder_changes) {
+    const auto says_the_same = [&](const SiteChange& site) {
+      return site.blame == holder.blame &&
+             std::abs(site.bytes - holder.bytes) < std::abs(holder.bytes) / 4;
+    };
+    if (has_footprint_changed && std::ranges::none_of(result.site_changes, says_the_same))
+      changes.push_back(&holder);
+  }
+  for (const SiteChange& site : result.site_changes) changes.push_back(&site);
+  std::ranges::stable_sort(changes, std::greater(),
+                           [](const SiteChange* one) { return std::abs(one->bytes); });
+  return changes;
 }
 
 }  // namespace
@@ -132,18 +153,24 @@ Table site_change_table(const CaseComparison& result) {
   if (result.verdict == Verdict::unchanged) return table;
   const bool has_failed =
       result.candidate_outcome && result.candidate_outcome->status != Status::ok;
-  for (const SiteChange& site : result.site_changes) {
+  for (const SiteChange* one : telling_changes(result)) {
+    const SiteChange& site = *one;
     // What a failed run never came to allocate is no saving.
     if ((has_failed && site.bytes < 0) || table.rows.size() == kMostSites) continue;
     std::string change = signed_amount(metric::kPeakHeap, static_cast<double>(site.bytes));
     if (site.memory != Memory::heap) change.append(" ").append(name_of(site.memory));
+    if (site.holder.bytes != 0) change.append(" ").append(kResidentLabel);
     std::string callers;
     for (const std::string& caller : site.callers) {
       const std::string longer = callers + (callers.empty() ? "" : " < ") + short_name(caller);
       if (longer.size() > kCallersWidth) break;
       callers = longer;
     }
-    const Cell function{function_of(site.blame ? &*site.blame : nullptr), Style::bold};
+    const std::string note = note_for(site.holder);
+    if (!note.empty()) callers += callers.empty() ? note : ", " + note;
+    const std::string what = words_for(site.holder);
+    const Cell function{what.empty() ? function_of(site.blame ? &*site.blame : nullptr) : what,
+                        Style::bold};
     const std::string place = site.blame ? place_of(*site.blame) : "";
     table.rows.push_back({{change}, function, {place}, {callers, Style::dim}});
   }
@@ -204,8 +231,10 @@ std::vector<std::string> advice(const Comparison& comparison) {
       if (result.gate == Gate::undecided && metric.gate == Gate::undecided) {
         repeats = std::max(repeats, metric.repeats_needed.value_or(0));
       }
-      lacks_stacks |= metric.gate == Gate::failed && metric.verdict == Verdict::regressed &&
-                      is_counted_exactly(metric.key.metric) && !result.has_stacks;
+      lacks_stacks |=
+          metric.gate == Gate::failed && metric.verdict == Verdict::regressed &&
+          (is_counted_exactly(metric.key.metric) || metric.key.metric == metric::kPeakFootprint) &&
+          !result.has_stacks;
     }
   }
   std::vector<std::string> lines;

@@ -34,7 +34,7 @@ namespace peakmark {
 /// callers as in "read < load < main".
 [[nodiscard]] Table site_change_table(const CaseComparison& result);
 
-/// The cases that are no findings, each with its peak heap or else its RSS.
+/// The cases that are no findings, each with its footprint, or else its heap or its RSS.
 [[nodiscard]] Table unchanged_table(const Comparison& comparison, std::string first_title);
 
 /// "broken: 80.0 MiB is over the ceiling of 24.0 MiB".

@@ -46,17 +46,23 @@ std::string describe_peaks(const Metrics& metrics) {
     }
     if (!is_of_device) add(metric::kPeakRss, "of RSS");
   }
-  if (peaks.empty()) return "was not measured";
+  const std::optional<double> footprint = value_of(metrics, metric::kPeakFootprint);
+  const std::string lead = footprint ? "a footprint of " + format_bytes(*footprint) : "";
+  if (peaks.empty()) return footprint ? "peaked at " + lead : "was not measured";
   const std::string last = peaks.back();
   peaks.pop_back();
-  return fmt::format("peaked at {}{}{}", fmt::join(peaks, ", "), peaks.empty() ? "" : " and ",
-                     last);
+  return fmt::format("peaked at {}{}{}{}{}", lead, footprint ? ", with " : "",
+                     fmt::join(peaks, ", "), peaks.empty() ? "" : " and ", last);
 }
 
 std::string describe_run(const CaseResult& result, const Metrics& metrics) {
-  if (result.outcome.status == Status::ok) return describe_peaks(metrics);
+  if (!has_fault(result)) {
+    const bool is_of_one =
+        result.profile.processes.size() > 1 && value_of(metrics, metric::kPeakFootprint);
+    return describe_peaks(metrics) + (is_of_one ? " in one process" : "");
+  }
   const FailedAllocation* const failure = main_failure(result.profile);
-  if (failure == nullptr) return describe_outcome(result);
+  if (failure == nullptr || result.out_of_memory) return describe_outcome(result);
   return describe_outcome(result) + (failure->was_refused ? " after an allocation was refused"
                                                           : " after an allocation failed");
 }
@@ -70,7 +76,9 @@ std::string describe_totals(const Metrics& metrics, const Outcome& outcome) {
   if (value_of(metrics, metric::kAllocations)) {
     text += fmt::format(". Allocations: {}, of {} in all; {} was {}", figure(metric::kAllocations),
                         figure(metric::kAllocated), figure(metric::kLeaked),
-                        outcome.signal_number ? "live when it died" : "never freed");
+                        outcome.exit_code.has_value() || outcome.status == Status::ok
+                            ? "never freed"
+                            : "live when it died");
   }
   return text + ".";
 }
@@ -135,10 +143,11 @@ std::string describe_survival(const FailedAllocation& failure) {
 
 std::vector<RssPart> rss_parts(const RssBreakdown& rss) {
   std::vector<RssPart> parts = {
-      {rss.touched_heap_bytes, "heap"}, {rss.allocator_slack_bytes, "allocator slack"},
-      {rss.mapped_bytes, "mappings"},   {rss.file_bytes, "files"},
-      {rss.stack_bytes, "stacks"},      {rss.static_data_bytes, "static data"},
-      {rss.probe_bytes, "peakmark"},    {rss.inherited_heap_bytes, "inherited heap"}};
+      {rss.touched_heap_bytes, "heap"},    {rss.allocator_slack_bytes, "allocator slack"},
+      {rss.mapped_bytes, "mappings"},      {rss.file_bytes, "files"},
+      {rss.stack_bytes, "stacks"},         {rss.static_data_bytes, "static data"},
+      {rss.probe_bytes, "peakmark"},       {rss.inherited_heap_bytes, "inherited heap"},
+      {rss.shared_bytes, "shared memory"}, {rss.written_file_bytes, "written file pages"}};
   std::ranges::stable_sort(parts, std::greater());
   parts.emplace_back(rss.remainder_bytes, "other");
   std::erase_if(parts, [](const RssPart& part) { return part.first == 0; });

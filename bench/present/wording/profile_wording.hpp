@@ -12,7 +12,7 @@
 
 namespace peakmark {
 
-/// "peaked at 64.0 MiB of heap and 66.1 MiB of RSS".
+/// "peaked at a footprint of 64.5 MiB, with 64.0 MiB of heap and 66.1 MiB of RSS".
 [[nodiscard]] std::string describe_peaks(const Metrics& metrics);
 
 /// What follows the case's name in the first sentence: its peaks, or how it failed.

@@ -17,6 +17,9 @@ struct BlamedLine {
   /// The blamed frame, then the callers that all its stacks have in common. Empty for no stack.
   std::vector<const Frame*> frames;
 
+  std::string what;  ///< In plain words, for memory that no line holds.
+  std::string note;  ///< As in "in 12 processes".
+
   [[nodiscard]] const Frame* blame() const { return frames.empty() ? nullptr : frames[0]; }
 };
 

@@ -44,22 +44,4 @@ std::string shortened(std::string_view text, std::size_t width) {
   return head + "..." + tail;
 }
 
-std::string shell_quoted(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  const bool is_spelled = printable(word) != word;
-  std::string quoted = is_spelled ? "$'" : "'";
-  for (const unsigned char c : word) {
-    if (is_spelled && (c < ' ' || c >= 0x7F || c == '\'' || c == '\\')) {
-      quoted += fmt::format("\\x{:02x}", c);
-    } else {
-      quoted += c == '\'' ? R"('\'')" : std::string(1, static_cast<char>(c));
-    }
-  }
-  return quoted + "'";
-}
-
 }  // namespace peakmark

@@ -13,8 +13,4 @@ namespace peakmark {
 /// A printable text of at most `width` columns, with "..." for the middle of a longer one.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
-/// A word as it must be typed in a shell. One with control characters is spelled as bash's $'...',
-/// so that it stays on one line.
-[[nodiscard]] std::string shell_quoted(std::string_view word);
-
 }  // namespace peakmark

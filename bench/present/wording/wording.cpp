@@ -11,7 +11,8 @@ namespace {
 
 std::string describe_end(const Outcome& outcome) {
   if (!outcome.signal_number) {
-    return outcome.exit_code ? fmt::format("exited with {}", *outcome.exit_code) : "ended";
+    return outcome.exit_code ? fmt::format("exited with {}", *outcome.exit_code)
+                             : "was still running when peakmark was killed";
   }
   const std::string name = signal_name(*outcome.signal_number);
   switch (*outcome.signal_number) {
@@ -38,12 +39,35 @@ std::string describe_overrun(const CaseResult& result) {
     return fmt::format("reached its device limit of {} and {}",
                        format_size(*result.limits.device_bytes), describe_end(result.outcome));
   }
-  const bool is_heap = result.limits.heap_bytes &&
-                       (!result.limits.rss_bytes || has_refusal(result.profile, Memory::heap));
-  const auto limit = is_heap ? result.limits.heap_bytes : result.limits.rss_bytes;
-  if (!limit) return "went over its budget";
-  return fmt::format("reached its {} limit of {} and {}", is_heap ? "heap" : "RSS",
-                     format_size(*limit), describe_end(result.outcome));
+  const Limits& limits = result.limits;
+  const auto reached = [&](const char* what, std::int64_t bytes) {
+    return fmt::format("reached its {} limit of {} and {}", what, format_size(bytes),
+                       describe_end(result.outcome));
+  };
+  if (limits.heap_bytes &&
+      (!limits.has_watched_limit() || has_refusal(result.profile, Memory::heap))) {
+    return reached("heap", *limits.heap_bytes);
+  }
+  const std::optional<double> footprint = median(values_of(result, metric::kPeakFootprint));
+  if (limits.footprint_bytes &&
+      (!limits.rss_bytes || footprint > static_cast<double>(*limits.footprint_bytes))) {
+    return reached("footprint", *limits.footprint_bytes);
+  }
+  return limits.rss_bytes ? reached("RSS", *limits.rss_bytes) : "went over its budget";
+}
+
+std::string describe_oom_kill(const OutOfMemory& kill, const Outcome& outcome) {
+  std::string cause = ", at a limit that cannot be seen from here";
+  if (kill.limit_bytes) {
+    cause = fmt::format(kill.limit_of == LimitOwner::machine
+                            ? fmt::runtime(": the machine's {} ran out")
+                            : fmt::runtime(": it reached its container's limit of {}"),
+                        format_size(*kill.limit_bytes));
+  }
+  if (kill.is_the_command) return "was killed for lack of memory" + cause;
+  return fmt::format("had {} (pid {}) killed for lack of memory{}, and {}",
+                     kill.program.empty() ? "a process" : kill.program, kill.pid, cause,
+                     describe_end(outcome));
 }
 
 }  // namespace
@@ -112,6 +136,7 @@ std::string capitalized(std::string text) {
 }
 
 std::string describe_outcome(const CaseResult& result) {
+  if (result.out_of_memory) return describe_oom_kill(*result.out_of_memory, result.outcome);
   switch (result.outcome.status) {
     case Status::skipped: return "was skipped";
     case Status::over_budget: return describe_overrun(result);

@@ -45,6 +45,11 @@ template <typename Item>
 /// What follows a case's name in a sentence: "exited with 3", "was killed (SIGKILL)".
 [[nodiscard]] std::string describe_outcome(const CaseResult& result);
 
+/// Whether there is an outcome to tell: a job that lost a worker may still have succeeded.
+[[nodiscard]] inline bool has_fault(const CaseResult& result) {
+  return result.outcome.status != Status::ok || result.out_of_memory;
+}
+
 /// Each warning of the cases once, with those that it concerns: "copy and 2 other cases".
 [[nodiscard]] std::map<std::string, std::string> shared_warnings(const auto& cases,
                                                                  const auto& label_of) {

@@ -3,8 +3,8 @@
 #include <set>
 #include <vector>
 
-#include "capture/records/record_folder.hpp"
-#include "capture/watch/sampler.hpp"
+#include "capture/records/recorded.hpp"
+#include "capture/watch/samples.hpp"
 #include "profile/capture_options.hpp"
 #include "profile/measurement.hpp"
 #include "spawn/protocol.hpp"
@@ -16,11 +16,14 @@ struct Evidence {
   const CaptureOptions& options;
   const spawn::Report& start;
   const std::vector<spawn::Report>& ended;
-  const RecordFolder& records;
+  const Recorded& records;
   const Samples& samples;
   const std::set<int>& passed_on;  ///< The signals that the user sent.
   std::int64_t ending_ns;          ///< When peakmark itself began to end the tree, if ever.
 };
+
+/// From what waitpid gives.
+[[nodiscard]] Outcome outcome_of(int status);
 
 /// The metrics that need no probe, but for the wall time.
 void add_kernel_metrics(const Evidence& evidence, Measurement& measurement);
@@ -32,5 +35,10 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement);
 /// Sets `killed_by` for each child that a signal ended. That is routine, and left out, for SIGPIPE
 /// and for a request to end that came from the job itself or from its user.
 void note_killed_children(const Evidence& evidence, Profile& profile);
+
+/// The process that died of SIGKILL when the kernel counted a kill for lack of memory, if one did.
+/// Call it after `note_killed_children`.
+[[nodiscard]] std::optional<OutOfMemory> find_oom_victim(const Evidence& evidence,
+                                                         const Profile& profile);
 
 }  // namespace peakmark

@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kNoRecord =
     "it left no record: it ended before the probe had started, or could not write to the "
-    "temporary folder, as after a chroot, a change of user or a seccomp filter";
+    "folder for records, as after a chroot, a change of user or a seccomp filter";
 
 const char* why_not_loaded(const ProgramTraits& traits) {
   if (traits.is_static) return "it is statically linked, so no probe can be loaded into it";
@@ -110,8 +110,8 @@ void warn_of_truncation(const std::vector<Image>& images, std::vector<std::strin
   const char* const cause =
       (flags & record::kMemoryDenied) != 0
           ? "A seccomp filter kept the probe from growing; allow mmap, mremap and madvise."
-          : "The probe ran out of room; if the temporary folder was full, set TMPDIR to a larger "
-            "one.";
+          : "The probe ran out of room. If a disk was full, choose a larger one: with -o for "
+            "`profile`, and otherwise with TMPDIR.";
   for (const auto& [flag, loss] : kLosses) {
     if ((flags & flag) == 0) continue;
     warnings.push_back(fmt::format("The profile is truncated: {}. {}", loss, cause));

@@ -1,8 +1,15 @@
+#include <sys/wait.h>
+
 #include <algorithm>
 
 #include "capture/assemble/steps.hpp"
 
 namespace peakmark {
+
+Outcome outcome_of(int status) {
+  if (WIFSIGNALED(status)) return {.status = Status::killed, .signal_number = WTERMSIG(status)};
+  return {WEXITSTATUS(status) == 0 ? Status::ok : Status::failed, WEXITSTATUS(status)};
+}
 
 void add_kernel_metrics(const Evidence& evidence, Measurement& measurement) {
   Metrics& metrics = measurement.metrics;
@@ -27,6 +34,8 @@ void add_kernel_metrics(const Evidence& evidence, Measurement& measurement) {
     raise(metric::kPeakRssAnon, process.peak_anon_bytes);
     raise(metric::kPeakRssFile, process.peak_file_bytes);
   }
+  const std::int64_t footprint_bytes = evidence.samples.peak_footprint_bytes;
+  metrics[metric::kPeakFootprint] = value_if(footprint_bytes > 0, footprint_bytes);
   metrics[metric::kPeakTreePss] = evidence.samples.peak_tree_pss_bytes;
 }
 

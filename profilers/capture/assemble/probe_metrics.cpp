@@ -140,6 +140,10 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
     }
   }
 
+  if (profile.has_stacks) {
+    profile.holders = holders_of(traces, samples, profile.stacks, named.stack_of_node);
+  }
+
   Metrics& metrics = measurement.metrics;
   metrics[metric::kPeakRss] = peak_rss_bytes;
   metrics.merge(totals_of(traces, peak_rss_bytes));

@@ -58,6 +58,11 @@ void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& m
 [[nodiscard]] std::vector<Site> sites_of(const ProcessTrace& trace,
                                          const std::vector<StackId>& stack_of_node,
                                          const std::optional<ExplainedRss>& explained);
+/// The snapshot's rows, with what came after it, so that they add up to the footprint's peak.
+[[nodiscard]] std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
+                                                      const Samples& samples,
+                                                      const StackTable& stacks,
+                                                      const std::vector<StackId>& stack_of_node);
 [[nodiscard]] std::vector<FailedAllocation> failures_of(const ProcessTrace& trace,
                                                         const std::vector<StackId>& stack_of_node);
 

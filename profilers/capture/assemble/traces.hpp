@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "capture/records/image.hpp"
-#include "capture/watch/sampler.hpp"
+#include "capture/watch/samples.hpp"
 
 namespace peakmark {
 

@@ -1,6 +1,8 @@
 #include "capture/launch/environment.hpp"
 
 #include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +11,6 @@
 #include "base/errors.hpp"
 #include "base/installation.hpp"
 #include "base/program_search.hpp"
-#include "base/scratch_directory.hpp"
 #include "base/text.hpp"
 #include "capture/launch/inherited_filters.hpp"
 #include "record/filters.hpp"
@@ -112,17 +113,19 @@ char mode_of(const CaptureOptions& options) {
 }  // namespace
 
 fs::path record_parent_folder() {
-  constexpr std::uintmax_t kRoomyBytes = 1U << 30;
   const char* const chosen = std::getenv("TMPDIR");
-  if ((chosen == nullptr || *chosen == '\0') && access("/dev/shm", W_OK | X_OK) == 0) {
-    std::error_code error;
-    if (fs::space("/dev/shm", error).available >= kRoomyBytes && !error) return "/dev/shm";
-  }
-  return temporary_folder();
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  const auto rank = [](const char* folder) {
+    struct statfs system {};
+    const bool is_usable = access(folder, W_OK | X_OK) == 0 && statfs(folder, &system) == 0;
+    return std::pair(is_usable, is_usable && system.f_type != TMPFS_MAGIC);
+  };
+  return std::ranges::max(std::array{"/tmp", "/var/tmp", "/dev/shm"}, {}, rank);
 }
 
 std::map<std::string, std::string> command_variables(const CaptureOptions& options,
-                                                     const fs::path& record_folder) {
+                                                     const fs::path& record_folder,
+                                                     const record::Key& key) {
   std::map<std::string, std::string> variables = options.environment;
   const bool has_probe = options.probe != ProbeMode::off;
   const bool has_allocator = !options.allocator.library.empty();
@@ -139,9 +142,9 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
   if (has_allocator) append_library(preload, preloadable(options.allocator.library, record_folder));
   if (!inherited_filters().empty()) variables[record::kFiltersVariable] = inherited_filters();
   variables[record::kPreloadVariable] = preload;
-  variables[record::kSettingsVariable] =
-      fmt::format("{}:{}:{}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
-                  options.limits.device_bytes.value_or(0), record_folder.string());
+  variables[record::kSettingsVariable] = fmt::format(
+      "{}:{}:{}:{:016x}:{:016x}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
+      options.limits.device_bytes.value_or(0), key[0], key[1], record_folder.string());
   append_library(preload, given_preload(options));
   variables[record::kLoaderVariable] = preload;
   return variables;

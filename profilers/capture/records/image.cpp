@@ -2,25 +2,13 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 #include <string_view>
-
-#include "base/proc_files.hpp"
 
 namespace peakmark {
 namespace {
 
-/// Only padding comes near this: the rest of a segment.
-constexpr std::uint32_t kMostBodyBytes = 64 << 10;
-
 /// Days of allocations, and small enough to add up over a chain of execs.
 constexpr std::int64_t kMostTicks = 1LL << 44;
-
-struct Damaged {};
-
-void require(bool is_sound) {
-  if (!is_sound) throw Damaged();
-}
 
 template <class... Values>
 void require_amounts(Values... values) {
@@ -61,8 +49,9 @@ class EntryReader {
   void read(record::Kind kind, std::string_view body) {
     using record::Kind;
     switch (kind) {
-      case Kind::padding: return;
-      case Kind::command: image_.command = split_command(body); return;
+      case Kind::padding:
+      case Kind::extents: return;
+      case Kind::command: image_.enciphered_command = body; return;
       case Kind::program: image_.program = text_of(body); return;
       case Kind::allocator: image_.allocator = text_of(body); return;
       case Kind::thread: return read_as<record::Thread>(body);
@@ -70,7 +59,6 @@ class EntryReader {
       case Kind::node: return read_as<record::Node>(body);
       case Kind::site: return read_as<record::Site>(body);
       case Kind::tallies: return read_as<record::Tallies>(body);
-      case Kind::extents: return read_as<record::Extents>(body);
       case Kind::failure: return read_as<record::Failure>(body);
       case Kind::phase: return read_as<record::Phase>(body);
       case Kind::span: return read_as<record::Span>(body);
@@ -79,7 +67,7 @@ class EntryReader {
       case Kind::lifetime: return read_as<record::Lifetime>(body);
       case Kind::signal: return read_as<record::Signal>(body);
     }
-    throw Damaged();
+    throw DamagedRecord();
   }
 
   void finish() {
@@ -91,7 +79,6 @@ class EntryReader {
     for (std::size_t i = 0; i < sums_.size(); ++i) finish_site(image_.sites[i], sums_[i]);
     // A running program may name a site that it added after the reading began.
     const auto site_or_none = [&](auto site) { return site < image_.sites.size() ? site : 0; };
-    for (record::Extent& extent : image_.extents) extent.site = site_or_none(extent.site);
     for (record::Failure& failure : image_.failures) {
       failure.site = site_or_none(failure.site);
       for (record::Holder& holder : failure.holders) holder.site = site_or_none(holder.site);
@@ -110,9 +97,7 @@ class EntryReader {
 
   template <class Body>
   void read_as(std::string_view bytes) {
-    require(bytes.size() >= sizeof(Body));
-    Body body;
-    std::memcpy(&body, bytes.data(), sizeof body);
+    const auto body = body_in<Body>(bytes);
     keep(WithText<Body>{body, text_of(bytes.substr(sizeof body))});
   }
 
@@ -191,14 +176,6 @@ class EntryReader {
     image_.lifetimes.push_back(lifetime);
   }
 
-  void keep(const record::Extents& extents) {
-    for (const record::Extent& extent : extents.of) {
-      if (extent.bytes == 0) continue;
-      require(extent.address < kMostRecordedValue && extent.bytes < kMostRecordedValue);
-      image_.extents.push_back(extent);
-    }
-  }
-
   void keep(const record::Failure& failure) {
     require(is_kind(failure.memory));
     require_amounts(failure.count, failure.live_bytes);
@@ -236,25 +213,6 @@ class EntryReader {
   std::int64_t credit_bytes_ = 0;
 };
 
-bool read_exactly(std::istream& file, void* destination, std::size_t bytes) {
-  const auto count = static_cast<std::streamsize>(bytes);
-  return file.rdbuf()->sgetn(static_cast<char*>(destination), count) == count;
-}
-
-void read_entries(std::istream& file, Image& image) {
-  EntryReader reader(image);
-  std::string body;
-  for (std::uint64_t at = sizeof image.header; at < image.header.used_bytes;) {
-    record::EntryHead head{};
-    require(read_exactly(file, &head, sizeof head) && head.body_bytes <= kMostBodyBytes);
-    body.resize(head.body_bytes);
-    require(read_exactly(file, body.data(), body.size()));
-    reader.read(head.kind, body);
-    at += sizeof head + head.body_bytes;
-  }
-  reader.finish();
-}
-
 }  // namespace
 
 std::optional<Image> read_image(std::istream& file) {
@@ -263,9 +221,11 @@ std::optional<Image> read_image(std::istream& file) {
   if (image.header.magic == 0) return std::nullopt;
   try {
     check_header(image.header);
-    read_entries(file, image);
-  } catch (const Damaged&) {
-    return Image{.is_damaged = true, .command = std::move(image.command)};
+    EntryReader reader(image);
+    for_each_entry(file, image.header, [&](auto kind, auto body) { reader.read(kind, body); });
+    reader.finish();
+  } catch (const DamagedRecord&) {
+    return Image{.is_damaged = true, .enciphered_command = std::move(image.enciphered_command)};
   }
   return image;
 }

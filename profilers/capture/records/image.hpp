@@ -6,13 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "record/record.hpp"
+#include "capture/records/entries.hpp"
 #include "symbols/symbolizer.hpp"
 
 namespace peakmark {
-
-/// Larger than any address space, and small enough that sums of figures cannot overflow.
-inline constexpr std::int64_t kMostRecordedValue = 1LL << 61;
 
 /// An entry, with the name or path that follows it.
 template <class Body>
@@ -25,7 +22,8 @@ struct WithText : Body {
 struct Image {
   record::Header header{};
   bool is_damaged = false;  ///< The program wrote over it, so none of its figures can be trusted.
-  std::vector<std::string> command;
+  std::string enciphered_command;
+  std::vector<std::string> command;  ///< The reader leaves it to its caller, who has the key.
   std::string program;
   std::string allocator;
   std::int64_t live_bytes = 0;
@@ -36,7 +34,6 @@ struct Image {
   std::vector<record::Node> nodes{1};
   std::vector<Site> sites{Site{.stack = 0}};  ///< Each `stack` is an index into `nodes`.
   std::vector<record::Lifetime> lifetimes;
-  std::vector<record::Extent> extents;
   std::vector<record::Failure> failures;
   std::vector<WithText<record::Phase>> phases;
   std::vector<record::Span> spans;

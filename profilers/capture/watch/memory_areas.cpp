@@ -1,21 +1,21 @@
 #include "capture/watch/memory_areas.hpp"
 
+#include <sys/sysmacros.h>
+
 #include <algorithm>
 #include <charconv>
-#include <optional>
-
-#include "base/proc_files.hpp"
+#include <set>
 
 namespace peakmark {
 namespace {
 
 constexpr std::uint64_t kMostGuardBytes = 64 << 10;
+/// glibc aligns each heap of a thread's arena to its greatest size.
+constexpr std::uint64_t kArenaBytes = 64 << 20;
 
 struct Heading {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
+  MemoryArea area;
   std::string_view access;
-  std::string_view name;
 };
 
 std::string_view take_until(char separator, std::string_view& text) {
@@ -24,47 +24,65 @@ std::string_view take_until(char separator, std::string_view& text) {
   return taken;
 }
 
-/// `begin-end access offset device inode name`
-std::optional<Heading> parse_heading(std::string_view line) {
+std::uint64_t take_number(char separator, std::string_view& text, int base = 16) {
+  const std::string_view digits = take_until(separator, text);
+  std::uint64_t number = 0;
+  std::from_chars(digits.begin(), digits.end(), number, base);
+  return number;
+}
+
+/// `begin-end access offset major:minor inode name`
+Heading parse_heading(std::string_view line) {
   Heading heading;
-  const auto [dash, error] = std::from_chars(line.begin(), line.end(), heading.begin, 16);
-  if (error != std::errc() || dash == line.end() || *dash != '-') return std::nullopt;
-  std::from_chars(dash + 1, line.end(), heading.end, 16);
-  take_until(' ', line);
+  MemoryArea& area = heading.area;
+  area.begin = take_number('-', line);
+  area.end = take_number(' ', line);
   heading.access = take_until(' ', line);
-  for (int field = 0; field < 3; ++field) take_until(' ', line);
-  heading.name = line;
+  area.is_writable = heading.access.find('w') != std::string_view::npos;
+  area.offset = take_number(' ', line);
+  const std::uint64_t major = take_number(':', line);
+  area.file.device = makedev(major, take_number(' ', line));
+  area.file.inode = take_number(' ', line, 10);
+  area.name = line;
   return heading;
 }
 
-MemoryArea::Kind kind_of(const Heading& area, const Heading& before) {
+MemoryArea::Kind kind_of(const Heading& own, const Heading& before, const std::set<FileId>& code) {
   using Kind = MemoryArea::Kind;
+  const MemoryArea& area = own.area;
+  if (own.access.ends_with('s')) return Kind::shared;
   if (area.name == "[stack]") return Kind::stack;
-  if (area.name.starts_with('/')) return Kind::file;
-  if (area.name == "[heap]" || before.end != area.begin) return Kind::anonymous;
+  if (area.name.starts_with('/') && !area.name.starts_with("/anon_hugepage")) {
+    return code.contains(area.file) ? Kind::static_data : Kind::written_file;
+  }
+  if (area.name == "[heap]") return Kind::anonymous;
+  if (area.begin % kArenaBytes == 0) return Kind::thread_arena;
+  if (before.area.end != area.begin) return Kind::anonymous;
   // A thread's stack follows its guard page, and a module's zeroed data follows the rest of it.
-  if (before.access == "---p" && before.end - before.begin <= kMostGuardBytes) return Kind::stack;
-  return before.access == "rw-p" && before.name.starts_with('/') ? Kind::static_data
-                                                                 : Kind::anonymous;
+  if (before.access == "---p" && area.begin - before.area.begin <= kMostGuardBytes)
+    return Kind::stack;
+  return before.access == "rw-p" && code.contains(before.area.file) ? Kind::static_data
+                                                                    : Kind::anonymous;
 }
 
 }  // namespace
 
-std::vector<MemoryArea> parse_memory_areas(std::string_view smaps) {
-  std::vector<MemoryArea> areas;
-  Heading before;
-  while (!smaps.empty()) {
-    const std::string_view line = take_until('\n', smaps);
-    if (const std::optional<Heading> heading = parse_heading(line)) {
-      areas.push_back({heading->begin, heading->end, kind_of(*heading, before)});
-      before = *heading;
-    } else if (!areas.empty() && line.starts_with("Rss:")) {
-      areas.back().rss_bytes = bytes_after(":", line).value_or(0);
-    } else if (!areas.empty() && line.starts_with("Anonymous:")) {
-      areas.back().anonymous_bytes = bytes_after(":", line).value_or(0);
-    } else if (!areas.empty() && line.find("_Hugetlb:") != std::string_view::npos) {
-      areas.back().rss_bytes += bytes_after(":", line).value_or(0);
+std::vector<MemoryArea> parse_memory_areas(std::string_view maps) {
+  std::vector<Heading> headings(1);
+  std::set<FileId> code;
+  while (!maps.empty()) {
+    Heading heading = parse_heading(take_until('\n', maps));
+    while (headings.size() > 1 && headings.back().area.end > heading.area.begin)
+      headings.pop_back();
+    if (heading.access.find('x') != std::string_view::npos && heading.area.file.inode != 0) {
+      code.insert(heading.area.file);
     }
+    headings.push_back(std::move(heading));
+  }
+  std::vector<MemoryArea> areas;
+  for (std::size_t i = 1; i < headings.size(); ++i) {
+    if (!headings[i].access.starts_with('r') && !headings[i].area.is_writable) continue;
+    areas.emplace_back(headings[i].area).kind = kind_of(headings[i], headings[i - 1], code);
   }
   return areas;
 }

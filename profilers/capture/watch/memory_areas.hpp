@@ -1,23 +1,37 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace peakmark {
 
-/// One mapping in /proc/PID/smaps.
+struct FileId {
+  dev_t device = 0;
+  ino_t inode = 0;
+
+  auto operator<=>(const FileId&) const = default;
+};
+
+/// One mapping in /proc/PID/maps.
 struct MemoryArea {
-  enum class Kind { anonymous, stack, static_data, file };
+  /// What its private pages are. A shared area has none.
+  enum class Kind { anonymous, thread_arena, stack, static_data, written_file, shared };
 
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   Kind kind = Kind::anonymous;
-  std::int64_t rss_bytes = 0;
-  std::int64_t anonymous_bytes = 0;  ///< Of those. In a file's area: the pages that were written.
+  bool is_writable = false;
+  std::uint64_t offset = 0;
+  FileId file;
+  std::string name;
 };
 
-/// In address order.
-[[nodiscard]] std::vector<MemoryArea> parse_memory_areas(std::string_view smaps);
+/// Those that can be read or written, in address order and with no overlap, though the kernel lists
+/// an area twice if it grows meanwhile.
+[[nodiscard]] std::vector<MemoryArea> parse_memory_areas(std::string_view maps);
 
 }  // namespace peakmark

@@ -5,19 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
-#include <numeric>
 
 #include "record/gpu_runtimes.hpp"
 
 namespace peakmark {
 namespace {
-
-/// The program may have written anything there.
-std::int64_t as_bytes(std::int64_t value) {
-  return std::clamp<std::int64_t>(value, 0, std::int64_t{1} << 47);
-}
-
-std::int64_t bytes_in(std::int64_t& word) { return as_bytes(std::atomic_ref(word).load()); }
 
 void raise(std::optional<std::int64_t>& most, std::int64_t bytes) {
   most = std::max(most.value_or(0), bytes);
@@ -34,8 +26,8 @@ std::int64_t take_interval_peak(const RecordFolder& records, Memory memory) {
     const std::int64_t held = bytes_in(level.held_bytes);
     const std::int64_t high = as_bytes(std::atomic_ref(level.interval_peak_bytes).exchange(held));
     const std::int64_t low = as_bytes(std::atomic_ref(level.interval_low_bytes).exchange(held));
-    const std::int64_t floor = live.has_ended ? 0 : std::min(low, held);
-    if (!live.has_ended) held_now += held;
+    const std::int64_t floor = live.end_ns ? 0 : std::min(low, held);
+    if (!live.end_ns) held_now += held;
     held_throughout += floor;
     largest_swing = std::max(largest_swing, std::max(high, held) - floor);
   }
@@ -45,7 +37,10 @@ std::int64_t take_interval_peak(const RecordFolder& records, Memory memory) {
 /// After vfork, a child shows its parent's memory until it calls exec.
 bool shares_parents_memory(int pid, int parent_pid, const ResidentMemory& own) {
   const std::optional<ResidentMemory> parents = resident_memory_of(parent_pid);
-  if (!parents || parents->file_bytes != own.file_bytes) return false;
+  // Its other threads may run on.
+  constexpr std::int64_t kDriftBytes = 16 << 20;
+  if (!parents || std::abs(parents->anon_bytes - own.anon_bytes) > kDriftBytes) return false;
+  if (parents->file_bytes != own.file_bytes) return false;
   const std::optional<Lineage> now = lineage_of(pid);
   return !now || now->is_fresh_fork || parents->anon_bytes == own.anon_bytes;
 }
@@ -83,13 +78,22 @@ void look_for_gpu_runtimes(int pid, SampledProcess& process, std::int64_t file_b
 
 }  // namespace
 
+Sampler::Sampler(const CaptureOptions& options, const RecordFolder& records)
+    : options_(options),
+      records_(records),
+      shared_(records),
+      sharing_pacer_(options.limits.has_watched_limit() ? 5 : 150, 60 * kMillisecondNs),
+      holders_pacer_(200, 40 * kMillisecondNs) {}
+
 void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& point) {
-  const auto [seen, is_first_sight] = seen_.try_emplace(pid, samples.processes.size());
+  const auto [entry, is_first_sight] =
+      seen_.try_emplace(pid, Seen{samples.processes.size(), lineage.is_fresh_fork});
   if (is_first_sight) {
     samples.processes.push_back(
         {.pid = own_pid_of(pid), .parent_pid = lineage.parent_pid, .first_seen_ns = now_ns()});
   }
-  SampledProcess& process = samples.processes[seen->second];
+  Seen& seen = entry->second;
+  SampledProcess& process = samples.processes[seen.index];
   // Sandboxes reuse the same few ids, so there only the mapping tells whose a record is.
   const LiveRecord* const live = process.pid == pid || records_.live().empty()
                                      ? records_.current(pid)
@@ -99,10 +103,17 @@ void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& poi
   std::int64_t phase_peak_before = std::atomic_ref(residency.sampled_peak_bytes).load();
   const std::optional<ResidentMemory> memory = resident_memory_of(pid);
   if (!memory) return;
-  if (live == nullptr && lineage.is_fresh_fork &&
+  if (live == nullptr && seen.is_fork && !seen.has_own_memory &&
       (is_first_sight || shares_parents_memory(pid, lineage.parent_pid, *memory))) {
     return;
   }
+  // An exec starts the mark afresh.
+  if (seen.is_fork && (!seen.has_own_memory || memory->mark_bytes < seen.mark_bytes)) {
+    seen.is_fork = lineage_of(pid).value_or(lineage).is_fresh_fork;
+  }
+  if (live != nullptr) seen.is_fork = (live->header->flags & record::kForked) != 0;
+  seen.has_own_memory = true;
+  seen.mark_bytes = memory->mark_bytes;
 
   if (live == nullptr && options_.probe != ProbeMode::off) identify(pid, process);
   if (options_.probe != ProbeMode::off) look_for_gpu_runtimes(pid, process, memory->file_bytes);
@@ -119,7 +130,15 @@ void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& poi
   point.rss_anon_bytes = point.rss_anon_bytes.value_or(0) + anon_bytes;
   point.rss_file_bytes = point.rss_file_bytes.value_or(0) + file_bytes;
   running_.push_back(
-      {.pid = pid, .live = live, .anon_bytes = anon_bytes, .file_bytes = file_bytes});
+      {pid, lineage.parent_pid, live, seen.is_fork, *memory, anon_bytes, file_bytes});
+  process.last_seen_ns = now_ns();
+  process.last_held_bytes = running_.back().held_bytes();
+  // One that the kernel might choose to kill is gone by the time that is known.
+  if (process.last_held_bytes > 2 * seen.bytes_when_named + (1 << 20)) {
+    seen.bytes_when_named = process.last_held_bytes;
+    process.short_name = short_name_of(pid);
+    oom_watch_.follow(pid);
+  }
 
   // If a phase mark has come in between, this sample may belong to the phase before.
   if (rss_bytes > phase_peak_before) {
@@ -127,14 +146,68 @@ void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& poi
         .compare_exchange_strong(phase_peak_before, rss_bytes);
   }
   const std::optional<std::int64_t>& limit = options_.limits.rss_bytes;
-  if (limit && process.peak_rss_bytes > limit) samples.is_over_rss_limit = true;
+  if (limit && process.peak_rss_bytes > limit) samples.is_over_limit = true;
 }
 
-void Sampler::sample(const std::map<int, Lineage>& members, double seconds) {
+void Sampler::raise_footprint(std::int64_t bytes) {
+  samples.peak_footprint_bytes = std::max(samples.peak_footprint_bytes, bytes);
+  const std::optional<std::int64_t>& limit = options_.limits.footprint_bytes;
+  if (limit && bytes > *limit) samples.is_over_limit = true;
+}
+
+void Sampler::watch_for_kills(const std::optional<MachineCounters>& machine) {
+  const std::int64_t since_ns = std::exchange(last_sample_ns_, now_ns());
+  if (std::optional<OutOfMemory> kill = oom_watch_.check(machine)) {
+    const ResidentMemory own = resident_memory_of(getpid()).value_or(ResidentMemory());
+    kill->peakmark_bytes = probe_bytes_ + own.anon_bytes + own.page_table_bytes;
+    samples.oom_kills.push_back(
+        {since_ns, last_sample_ns_, samples.footprint_bytes, largest_bytes_, *kill});
+  }
+  probe_bytes_ = largest_bytes_ = 0;
+  for (const Running& process : running_) {
+    probe_bytes_ += process.memory.anon_bytes - process.anon_bytes;
+    largest_bytes_ = std::max(largest_bytes_, process.held_bytes());
+  }
+}
+
+void Sampler::sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point) {
+  const std::optional<MachineCounters> machine = machine_counters();
+  watch_for_kills(machine);
+  shared_bytes_ = shared_.update(running_, ended_written_bytes, machine);
+  const FootprintMeter::Reading reading = meter_.read(running_, records_, shared_bytes_, machine);
+  samples.footprint_bytes = reading.now_bytes;
+  if (reading.highest_bytes != 0) point.footprint_bytes = reading.highest_bytes;
+  if (reading.highest_bytes > samples.peak_footprint_bytes) {
+    const std::int64_t rise = reading.highest_bytes - samples.peak_footprint_bytes;
+    raise_footprint(samples.marked_footprint_bytes = reading.highest_bytes);
+    if (reading.was_shared_spike) {
+      samples.snapshot.grow_shared_memory(rise);
+    } else if (options_.probe == ProbeMode::stacks && shared_bytes_ != shared_bytes_in_snapshot_) {
+      samples.snapshot.set_shared_memory(shared_);
+      samples.snapshot.footprint_bytes += shared_bytes_ - shared_bytes_in_snapshot_;
+      shared_bytes_in_snapshot_ = shared_bytes_;
+    }
+    for (const auto& [id, live] : records_.live()) {
+      record::PeakMarks& marks = live.header->marks;
+      marks.footprint_bytes = reading.highest_bytes;
+      for (const Memory memory : kMemories) {
+        marks.at_footprint_peak[memory] = bytes_in(live.header->levels[memory].peak_bytes);
+      }
+    }
+  }
+  if (reading.pss_bytes != 0) raise(samples.peak_tree_pss_bytes, reading.pss_bytes);
+  // Adding up RSS counts a shared page many times, so PSS decides whether the tree is too large.
+  const std::optional<std::int64_t>& limit = options_.limits.rss_bytes;
+  if (limit && reading.pss_bytes > *limit) samples.is_over_limit = true;
+}
+
+void Sampler::sample(const std::map<int, Lineage>& members, double seconds,
+                     std::int64_t ended_written_bytes) {
   std::erase_if(seen_, [&](const auto& seen) { return !members.contains(seen.first); });
   running_.clear();
   TimelinePoint point{.seconds = seconds};
   for (const auto& [pid, lineage] : members) sample_process(pid, lineage, point);
+  sample_footprint(ended_written_bytes, point);
   if (!records_.live().empty()) {
     for (const auto& [memory, line] : kTimelineMemories)
       point.*line = take_interval_peak(records_, memory);
@@ -144,76 +217,116 @@ void Sampler::sample(const std::map<int, Lineage>& members, double seconds) {
   if (point.heap_bytes || point.rss_anon_bytes) samples.timeline.add(point);
 }
 
-std::int64_t Sampler::read_pss(const Running& process) {
-  const std::optional<ProportionalMemory> memory = proportional_memory_of(process.pid);
-  // It has ended, or else its page tables may not be read, as after setuid.
-  if (!memory) return resident_memory_of(process.pid) ? process.rss_bytes() : 0;
-  shared_huge_bytes_ = std::max(shared_huge_bytes_, memory->shared_huge_bytes);
-  alone_ = running_.size() == 1 ? process : Running();
-  alone_shared_bytes_ = memory->shared_away_bytes;
-  const LiveRecord* const live = process.live;
-  return as_bytes(memory->pss_bytes -
-                  (live != nullptr ? bytes_in(live->header->residency.probe_bytes) : 0));
+/// A pacer pays for a look afterwards. One at a very large job must also be saved up for.
+bool Sampler::can_afford_a_look(const Pacer& pacer) const {
+  constexpr std::int64_t kBytesWalkedPerNs = 128;
+  constexpr std::int64_t kTrifleNs = 30 * kMillisecondNs;
+  const std::int64_t cost_ns = meter_.doubt().most_pss_bytes / kBytesWalkedPerNs;
+  if (!pacer.is_due() || cost_ns < kTrifleNs || options_.limits.has_watched_limit())
+    return pacer.is_due();
+  return now_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns_ + cost_ns < (now_ns() - start_ns_) / 40;
 }
 
-void Sampler::measure_pss() {
-  std::vector<std::int64_t> readings;
-  shared_huge_bytes_ = 0;
-  readings.reserve(running_.size());
-  for (const Running& process : running_) readings.push_back(read_pss(process));
-  const auto total = [&] {
-    return std::reduce(readings.begin(), readings.end(), shared_huge_bytes_);
-  };
-  // A fork or an exit between two readings moves a share of pages, which would count twice.
-  if (running_.size() > 1 && total() > samples.peak_tree_pss_bytes) {
-    for (std::size_t i = 0; i < readings.size(); ++i) {
-      readings[i] = std::min(readings[i], read_pss(running_[i]));
-    }
-  }
-  if (total() != 0) raise(samples.peak_tree_pss_bytes, total());
-  const std::optional<std::int64_t>& limit = options_.limits.rss_bytes;
-  if (limit && total() > *limit) samples.is_over_rss_limit = true;
-}
-
-void Sampler::follow_pss() {
-  // A process on its own shares only files. While those stay the same, its PSS follows its RSS.
-  constexpr std::int64_t kSameFilesBytes = 256 << 10;
-  const Running& first = running_[0];
-  if (running_.size() == 1 && first.pid == alone_.pid &&
-      std::abs(first.file_bytes - alone_.file_bytes) < kSameFilesBytes) {
-    raise(samples.peak_tree_pss_bytes, first.rss_bytes() - alone_shared_bytes_);
+void Sampler::look_at_sharing(const std::function<void()>& sample_again) {
+  const FootprintMeter::Doubt doubt = meter_.doubt();
+  const std::int64_t peak_bytes = samples.peak_footprint_bytes;
+  const std::int64_t now_bytes = samples.footprint_bytes;
+  const std::int64_t slop_bytes = kCounterSlopBytes + now_bytes / 70;
+  constexpr std::size_t kFewProcesses = 4;
+  // While forks are being made or are copying pages, a look is soon out of date. So it waits for a
+  // clear rise.
+  const bool has_settled =
+      doubt.hidden_bytes <= std::exchange(hidden_bytes_, doubt.hidden_bytes) + slop_bytes / 4 &&
+      (!doubt.has_tree_changed || running_.size() <= kFewProcesses);
+  const bool hints_at_rise =
+      is_clear_rise(peak_bytes, std::min(now_bytes + doubt.hidden_bytes, doubt.most_bytes));
+  const bool is_worth_it =
+      (has_settled || hints_at_rise) && doubt.hidden_bytes + doubt.other_bytes > slop_bytes &&
+      (doubt.most_bytes > peak_bytes || doubt.most_pss_bytes > samples.peak_tree_pss_bytes);
+  if (!(hints_at_rise && are_hints_trusted_) && !(is_worth_it && can_afford_a_look(sharing_pacer_)))
     return;
-  }
-  std::int64_t tree_rss_bytes = 0;
-  for (const Running& process : running_) tree_rss_bytes += process.rss_bytes();
 
-  // Adding up RSS counts a shared page many times, so PSS decides whether the tree is too large.
-  const std::optional<std::int64_t>& limit = options_.limits.rss_bytes;
-  if (limit && tree_rss_bytes > *limit && limit_pacer_.is_due()) {
-    limit_pacer_.run([&] { measure_pss(); });
-  } else if (tree_rss_bytes > samples.peak_tree_pss_bytes) {
-    pss_pacer_.offer(tree_rss_bytes, false, [&] { measure_pss(); });
-  }
+  sharing_pacer_.run([&] { meter_.look(running_); });
+  sample_again();
+  // Only a rise that the counters would not have shown is the look's own find.
+  const std::int64_t grown_bytes = as_bytes(meter_.doubt().most_bytes - doubt.most_bytes);
+  const std::int64_t found_bytes = samples.footprint_bytes - grown_bytes - now_bytes;
+  if (samples.peak_footprint_bytes - grown_bytes > peak_bytes + peak_bytes / 40 + kCounterSlopBytes)
+    sharing_pacer_.forgive();
+  // A process that takes and frees pages of its own has the same faults as one that copies.
+  if (doubt.hidden_bytes > slop_bytes / 2)
+    are_hints_trusted_ = found_bytes > doubt.hidden_bytes / 4;
 }
 
-void Sampler::follow_breakdown(double seconds) {
+bool Sampler::take_snapshot(const std::vector<ProcessPages>& processes) {
+  Snapshot snapshot{samples.footprint_bytes, snapshot_moments_.is_rising()};
+  for (const ProcessPages& pages : processes) {
+    snapshot.add_process(pages, meter_.lazy_bytes_of(pages.process.pid));
+  }
+  snapshot.set_shared_memory(shared_);
+  snapshot_moments_.note_look(snapshot.found_bytes());
+  const std::int64_t best_bytes = samples.snapshot.found_bytes();
+  if (snapshot.found_bytes() < best_bytes - best_bytes / 200) {
+    samples.snapshot.site_of_file.merge(snapshot.site_of_file);
+    return false;
+  }
+  snapshot.note_gains_since(samples.snapshot);
+  samples.snapshot = std::move(snapshot);
+  shared_bytes_in_snapshot_ = shared_bytes_;
+  for (const ProcessPages& pages : processes) {
+    if (pages.has_sites) pages.process.live->header->marks.at_snapshot = pages.peak_bytes;
+  }
+  return true;
+}
+
+void Sampler::keep_breakdown(const ProcessPages& pages, double seconds) {
+  breakdown_moments_.note_look(pages.process.rss_bytes());
+  if (!pages.has_sites) return;
+  ExplainedRss explained{breakdown_of(pages, seconds), pages.process.live->id.start_ns};
+  if (samples.explained_rss && samples.explained_rss->program_bytes() > explained.program_bytes())
+    return;
+  for (const auto& [number, site] : pages.sites) {
+    if (site.listed_bytes != 0) explained.resident_by_site[number] = site.listed.total();
+  }
+  samples.explained_rss = std::move(explained);
+}
+
+bool Sampler::look_at_holders(double seconds) {
+  if (running_.empty() || options_.probe != ProbeMode::stacks) return false;
   const Running& largest = *std::ranges::max_element(running_, {}, &Running::rss_bytes);
-  const LiveRecord* const live = largest.live;
-  const std::int64_t explained_bytes =
-      samples.explained_rss ? samples.explained_rss->program_bytes() : 0;
-  if (live == nullptr || largest.rss_bytes() <= explained_bytes + explained_bytes / 100) return;
-  breakdown_pacer_.offer(largest.rss_bytes(), samples.is_over_rss_limit, [&] {
-    std::optional<ExplainedRss> explained = explain_rss(largest.pid, *live, seconds);
-    if (explained && explained->program_bytes() > explained_bytes) {
-      samples.explained_rss = std::move(explained);
+  const bool has_time = can_afford_a_look(holders_pacer_);
+  const bool is_for_all =
+      snapshot_moments_.wants_look(samples.footprint_bytes, has_time) ||
+      (samples.is_over_limit && samples.footprint_bytes > samples.snapshot.footprint_bytes);
+  const bool is_for_largest = breakdown_moments_.wants_look(largest.rss_bytes(), has_time);
+  if (!is_for_all && !is_for_largest) return false;
+  bool is_new = false;
+  holders_pacer_.run([&] {
+    std::vector<ProcessPages> processes;
+    for (const Running& process : running_) {
+      if (!is_for_all && &process != &largest) continue;
+      std::optional<ProcessPages> pages = find_pages(process);
+      if (pages && &process == &largest) keep_breakdown(*pages, seconds);
+      if (pages) {
+        processes.push_back(std::move(*pages));
+      } else if (resident_memory_of(process.pid)) {
+        // Its page tables may not be read.
+        processes.push_back(
+            {.process = process, .rest = {{Holding::slack, {process.held_bytes()}}}});
+        if (&process == &largest) breakdown_moments_.note_look(process.rss_bytes());
+      }
     }
+    is_new = is_for_all && take_snapshot(processes);
   });
+  return is_new;
 }
 
-void Sampler::look_closer(double seconds) {
-  if (running_.empty()) return;
-  follow_pss();
-  if (options_.probe == ProbeMode::stacks) follow_breakdown(seconds);
+void Sampler::finish(std::int64_t mark_bytes, double seconds) {
+  const std::int64_t bytes = meter_.bytes_at_mark(mark_bytes);
+  if (bytes <= samples.peak_footprint_bytes) return;
+  raise_footprint(bytes);
+  if (!samples.timeline.points().empty())
+    samples.timeline.add({.seconds = seconds, .footprint_bytes = bytes});
 }
 
 }  // namespace peakmark

@@ -1,87 +1,76 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "base/clock.hpp"
-#include "base/proc_files.hpp"
-#include "capture/records/record_folder.hpp"
+#include "capture/watch/footprint.hpp"
 #include "capture/watch/peak_pacer.hpp"
-#include "capture/watch/rss_breakdown.hpp"
-#include "capture/watch/timeline.hpp"
+#include "capture/watch/samples.hpp"
 #include "profile/capture_options.hpp"
 
 namespace peakmark {
 
-/// The most that the samples showed of one process, without the probe's share.
-struct SampledProcess {
-  int pid = 0;  ///< As its record has it: in its own PID namespace.
-  int parent_pid = 0;
-  std::int64_t first_seen_ns = 0;
-  std::optional<std::int64_t> peak_rss_bytes;
-  std::optional<std::int64_t> peak_anon_bytes;
-  std::optional<std::int64_t> peak_file_bytes;
-  std::uint32_t gpu_runtimes = 0;  ///< Those that were seen among its mappings.
-  std::int64_t file_bytes_at_last_look = 0;
-  // Only for one that was seen without a record.
-  std::int64_t identified_ns = 0;
-  std::vector<std::string> command;
-  std::string program;
-};
-
-struct Samples {
-  std::vector<SampledProcess> processes;
-  Timeline timeline;
-  std::optional<std::int64_t> peak_tree_pss_bytes;
-  std::int64_t peak_tree_heap_bytes = 0;
-  std::optional<ExplainedRss> explained_rss;
-  bool is_over_rss_limit = false;
-};
-
 /// Looks at a running tree from outside: at /proc, and at the headers of the records.
 class Sampler {
  public:
-  Sampler(const CaptureOptions& options, RecordFolder& records)
-      : options_(options), records_(records) {}
+  /// Make it before the command starts.
+  Sampler(const CaptureOptions& options, const RecordFolder& records);
 
-  /// `seconds` are since the command started.
-  void sample(const std::map<int, Lineage>& members, double seconds);
-  /// The costly looks. Each is taken only near a new peak, and only now and then.
-  void look_closer(double seconds);
+  /// `seconds` are since the command started. `ended_written_bytes` is what the processes that have
+  /// ended wrote to anything but a disk.
+  void sample(const std::map<int, Lineage>& members, double seconds,
+              std::int64_t ended_written_bytes);
+  /// Finds what the processes share, if that could make a new peak and can be afforded, and then
+  /// calls `sample_again`.
+  void look_at_sharing(const std::function<void()>& sample_again);
+  /// Finds who holds the pages, near a new peak. Returns true if there is a new snapshot.
+  bool look_at_holders(double seconds);
+  /// With the kernel's mark over all the processes, once they have ended.
+  void finish(std::int64_t mark_bytes, double seconds);
 
   Samples samples;
 
  private:
-  /// Without the probe's share.
-  struct Running {
-    int pid = 0;
-    const LiveRecord* live = nullptr;  ///< Valid until the next sample.
-    std::int64_t anon_bytes = 0;
-    std::int64_t file_bytes = 0;
-
-    [[nodiscard]] std::int64_t rss_bytes() const { return anon_bytes + file_bytes; }
+  struct Seen {
+    std::size_t index = 0;  ///< Into `samples.processes`.
+    bool is_fork = false;
+    bool has_own_memory = false;
+    std::int64_t mark_bytes = 0;
+    std::int64_t bytes_when_named = 0;
   };
 
   void sample_process(int pid, const Lineage& lineage, TimelinePoint& point);
-  std::int64_t read_pss(const Running& process);
-  void measure_pss();
-  void follow_pss();
-  void follow_breakdown(double seconds);
+  void sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point);
+  void raise_footprint(std::int64_t bytes);
+  void watch_for_kills(const std::optional<MachineCounters>& machine);
+  /// Returns false if it says less than the one before.
+  bool take_snapshot(const std::vector<ProcessPages>& processes);
+  [[nodiscard]] bool can_afford_a_look(const Pacer& pacer) const;
+  void keep_breakdown(const ProcessPages& pages, double seconds);
 
   const CaptureOptions& options_;
-  RecordFolder& records_;
-  std::map<int, std::size_t> seen_;  ///< The living, as indexes into `samples.processes`.
+  const RecordFolder& records_;
+  std::map<int, Seen> seen_;  ///< The living.
   std::vector<Running> running_;
-  /// The only process there was at the last reading of PSS, and what sharing took off its RSS.
-  Running alone_;
-  std::int64_t alone_shared_bytes_ = 0;
-  std::int64_t shared_huge_bytes_ = 0;  ///< The most that any process had at that reading.
-  PeakPacer pss_pacer_;
-  Pacer limit_pacer_{3};
-  PeakPacer breakdown_pacer_;
+  FootprintMeter meter_;
+  SharedMemory shared_;
+  std::int64_t shared_bytes_ = 0;
+  std::int64_t shared_bytes_in_snapshot_ = 0;
+  OomWatch oom_watch_;
+  std::int64_t start_ns_ = now_ns();
+  std::int64_t start_cpu_ns_ = now_ns(CLOCK_THREAD_CPUTIME_ID);
+  std::int64_t last_sample_ns_ = start_ns_;
+  std::int64_t probe_bytes_ = 0;  ///< The probes' anonymous memory at the last sample.
+  std::int64_t largest_bytes_ = 0;
+  Pacer sharing_pacer_;
+  std::int64_t hidden_bytes_ = 0;
+  bool are_hints_trusted_ = true;
+  Pacer holders_pacer_;
+  PeakPacer snapshot_moments_;
+  PeakPacer breakdown_moments_;
 };
 
 }  // namespace peakmark

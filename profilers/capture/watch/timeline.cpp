@@ -18,6 +18,7 @@ void Timeline::append(const TimelinePoint& point) {
   last.seconds = std::max(last.seconds, point.seconds);
   last.rss_anon_bytes = std::max(last.rss_anon_bytes, point.rss_anon_bytes);
   last.rss_file_bytes = std::max(last.rss_file_bytes, point.rss_file_bytes);
+  last.footprint_bytes = std::max(last.footprint_bytes, point.footprint_bytes);
   for (const auto& [memory, line] : kTimelineMemories)
     last.*line = std::max(last.*line, point.*line);
 }

@@ -10,11 +10,11 @@
 #include <cstring>
 
 #include "probe/base/files.hpp"
+#include "record/settings.hpp"
 
 namespace peakmark::probe {
 namespace {
 
-constexpr std::uint64_t kMostFileBytes = 16ULL << 30;
 constexpr std::uint64_t kFirstSegmentBytes = 8 << 10;
 constexpr std::uint64_t kMostSegmentBytes = 4 << 20;
 
@@ -31,19 +31,30 @@ bool commit(std::byte* start, std::size_t bytes) {
   return true;
 }
 
-long create_file(const char* folder, long pid, std::int64_t start_ns) {
-  std::array<char, 48> name{};
-  char* const dash = std::to_chars(name.data(), name.data() + 20, pid).ptr;
-  *dash = '-';
-  std::to_chars(dash + 1, dash + 22, start_ns);
-  return open_in(folder, name.data(), O_CREAT | O_EXCL);
-}
-
 /// Past RLIMIT_FSIZE, the kernel would send the program SIGXFSZ.
 std::uint64_t allowed_file_bytes() {
   rlimit limit{};
   system_call(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, &limit);
-  return std::min<std::uint64_t>(kMostFileBytes, limit.rlim_cur) & ~(page_bytes() - 1);
+  return std::min<std::uint64_t>(record::kMostRecordBytes, limit.rlim_cur) & ~(page_bytes() - 1);
+}
+
+/// `<pid>-<start>`, where records are kept, or else in `folder`: the job may have removed the
+/// other.
+long create_file(const char* folder, long pid, std::int64_t start_ns, std::uint64_t most_bytes) {
+  constexpr std::string_view kLink = record::kKeptLink;
+  std::array<char, 64> path{};
+  char* const name = std::ranges::copy(kLink, path.data()).out + 1;
+  name[-1] = '/';
+  char* const dash = std::to_chars(name, name + 20, pid).ptr;
+  *dash = '-';
+  std::to_chars(dash + 1, dash + 22, start_ns);
+  long file = open_in(folder, path.data(), O_CREAT | O_EXCL);
+  const std::uint64_t bytes =
+      file < 0 ? most_bytes : std::min(most_bytes, record::kKeptRecordBytes);
+  if (file < 0) file = open_in(folder, name, O_CREAT | O_EXCL);
+  if (file < 0 || system_call(SYS_ftruncate, file, bytes) == 0) return file;
+  system_call(SYS_close, file);
+  return -ENOSPC;
 }
 
 std::int64_t kernel_rss_mark() {
@@ -58,20 +69,20 @@ std::int64_t kernel_rss_mark() {
 bool RecordFile::create(const char* folder, pid_t pid) {
   const std::int64_t start_ns = clock_ns();
   if (pid < 0 || start_ns == 0) return false;
-  const long file = create_file(folder, pid, start_ns);
-  if (file < 0) return false;
-
   file_bytes_ = allowed_file_bytes();
   mapped_bytes_ = round_up(kFirstSegmentBytes, page_bytes());
-  long mapping = -ENOSPC;
-  if (file_bytes_ >= mapped_bytes_ && system_call(SYS_ftruncate, file, file_bytes_) == 0) {
-    mapping = system_call(SYS_mmap, 0, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  }
+  if (file_bytes_ < mapped_bytes_) return false;
+  const long file = create_file(folder, pid, start_ns, file_bytes_);
+  if (file < 0) return false;
+  const long mapping =
+      system_call(SYS_mmap, 0, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   // Without the lock, the reader would take the record for finished.
   const bool is_lock_denied = system_call(SYS_flock, file, LOCK_SH) == -EPERM;
   system_call(SYS_close, file);
   if (mapping < 0 || is_lock_denied) return false;
   auto* const start = reinterpret_cast<std::byte*>(mapping);
+  // On a disk, each fault would otherwise fill the page cache with the zeros around it.
+  system_call(SYS_madvise, start, mapped_bytes_, MADV_RANDOM);
   if (!commit(start, mapped_bytes_)) return false;
   // A forked child starts a record of its own.
   system_call(SYS_madvise, start, mapped_bytes_, MADV_DONTFORK);
@@ -102,6 +113,35 @@ void RecordFile::note_rss_mark() const {
   raise_to(residency.program_peak_bytes, program_bytes);
   raise_to(residency.sampled_peak_bytes, program_bytes);
   raise_to(residency.last_mark, mark);
+}
+
+void RecordFile::note_held_memory() const {
+  const FileStart<96> pages("/proc/self/statm");
+  report_own_reads();
+  std::string_view rest = pages.text;
+  rest.remove_prefix(rest.find(' ') + 1);
+  const auto page = static_cast<std::int64_t>(page_bytes());
+  const std::int64_t rss_bytes = number_after("", rest).value_or(0) * page;
+  const std::int64_t file_bytes = number_after(" ", rest).value_or(0) * page;
+  const record::Residency& share = header_->residency;
+  raise_to(header_->releases.anon_bytes,
+           rss_bytes - file_bytes - load(share.probe_bytes) + load(share.record_bytes));
+  raise_to(header_->releases.rss_bytes, rss_bytes);
+}
+
+void RecordFile::note_release(const record::Extent& extent) const {
+  // Few pages can be touched in this time, and a reading takes a hundredth of it.
+  constexpr std::int64_t kLeastGapNs = 500'000;
+  if (extent.bytes < record::kLargeReleaseBytes) return;
+  record::Releases& releases = header_->releases;
+  const std::int64_t time_ns = clock_ns();
+  releases.latest = extent;
+  store(releases.latest_ns, time_ns);
+  store(releases.is_moving, 0);
+  add_to(releases.total_bytes, static_cast<std::int64_t>(extent.bytes));
+  if (time_ns - load(releases.read_ns) < kLeastGapNs) return;
+  store(releases.read_ns, time_ns);
+  note_held_memory();
 }
 
 void RecordFile::add_probe_share(std::size_t bytes) const {

@@ -25,6 +25,12 @@ class RecordFile {
   std::int64_t report_own_reads() const;
   /// Raises the program's peak RSS to the kernel's mark, less the probe's share.
   void note_rss_mark() const;
+  /// Tells the reader what is resident now, since it may be gone by the next sample.
+  void note_held_memory() const;
+  /// Call before pages are given back. It does nothing for a small extent.
+  void note_release(const record::Extent& extent) const;
+  /// For the time that the large extent which was just released takes to be resized.
+  void note_moving(bool is_moving) const { store(header_->releases.is_moving, is_moving ? 1 : 0); }
   /// The share is exact because the probe makes its pages resident when it takes them. Call this
   /// before touching them, so that the program is never charged for them.
   void add_probe_share(std::size_t bytes) const;

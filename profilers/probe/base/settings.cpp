@@ -45,6 +45,10 @@ void read_settings(char* const* environment) {
     rest = std::from_chars(rest + 1, text + std::strlen(text), settings.limit_bytes[memory]).ptr;
     if (*rest != ':') return;
   }
+  for (std::uint64_t& half : settings.key) {
+    rest = std::from_chars(rest + 1, text + std::strlen(text), half, 16).ptr;
+    if (*rest != ':') return;
+  }
   copy_entry(environment, record::kLayersVariable, settings.layers_entry);
   settings.has_lifetimes = text[0] == record::kLifetimesMode;
   settings.has_stacks = text[0] == record::kStacksMode || settings.has_lifetimes;

@@ -4,6 +4,7 @@
 #include <climits>
 #include <cstdint>
 
+#include "record/cipher.hpp"
 #include "record/memory.hpp"
 #include "record/settings.hpp"
 
@@ -16,7 +17,8 @@ struct Settings {
   /// How far a tally may move before it is published. Lifetimes need every change.
   std::int64_t publish_bytes = 0;
   PerMemory<std::int64_t> limit_bytes{};  ///< 0 for none.
-  const char* folder = nullptr;           ///< Null unless the program runs under peakmark.
+  record::Key key{};
+  const char* folder = nullptr;  ///< Null unless the program runs under peakmark.
   const char* preload = nullptr;
   /// Whole `NAME=value` entries, for a program that drops them from a child's environment.
   std::array<char, PATH_MAX> settings_entry{};

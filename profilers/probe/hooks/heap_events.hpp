@@ -107,6 +107,9 @@ template <class Call>
   const std::uint64_t old_bytes = previous ? previous->bytes : 0;
   const std::uint64_t growth = bytes > old_bytes ? bytes - old_bytes : 0;
   const bool is_refused = !process.budgets.admit(Memory::heap, growth);
+  const bool is_large = old_bytes >= record::kLargeReleaseBytes;
+  if (is_large) [[unlikely]]
+    record_file.note_moving(true);
   leave_probe(ThreadLocal::kInsideAllocator);
   void* const block = is_refused ? nullptr : call();
   if (!scope.resume()) [[unlikely]]
@@ -114,14 +117,16 @@ template <class Call>
   if (block != nullptr || bytes == 0) [[likely]] {
     record_event::replaced(previous, block, bytes, hook_frame());
     process.budgets.give_back(Memory::heap, old_bytes + growth - bytes);
-    return block;
+  } else {
+    record_event::put_back(old_block, previous);
+    if (!is_refused) process.budgets.give_back(Memory::heap, growth);
+    record_event::failed({.bytes = bytes, .replaced_bytes = old_bytes, .was_refused = is_refused},
+                         hook_frame());
+    if (is_refused) errno = ENOMEM;
   }
-  record_event::put_back(old_block, previous);
-  if (!is_refused) process.budgets.give_back(Memory::heap, growth);
-  record_event::failed({.bytes = bytes, .replaced_bytes = old_bytes, .was_refused = is_refused},
-                       hook_frame());
-  if (is_refused) errno = ENOMEM;
-  return nullptr;
+  if (is_large) [[unlikely]]
+    record_file.note_moving(false);
+  return block;
 }
 
 /// For a resize that moves nothing, and whose failure is no fault.

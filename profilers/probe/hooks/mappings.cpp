@@ -1,6 +1,7 @@
 // mmap and its kin. libc's own calls, for thread stacks and large blocks, do not come this way.
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/statfs.h>
 
 #include <cstdarg>
@@ -46,9 +47,17 @@ void note_failure(AddressRange pages, size_t bytes, const HookFrame* frame) {
   if (errno != ENOMEM) return;
   {
     const Locked locked(process.mappings.lock);
-    if (process.mappings.find(pages) == nullptr) return;
+    const MappedLedger::Interval* const interval = process.mappings.find(pages);
+    if (interval == nullptr || !interval->is_counted) return;
   }
   record_event::failed({.bytes = bytes}, frame);
+}
+
+/// The caller holds the lock.
+void note_unmapping(AddressRange pages) {
+  const MappedLedger::Interval* const interval = process.mappings.find(pages);
+  record_file.note_release({pages.begin, pages.end - pages.begin,
+                            interval != nullptr ? interval->site : 0, Memory::mapped});
 }
 
 template <class Call>
@@ -69,10 +78,15 @@ template <class Call>
     return start;
   }
   if ((flags & MAP_ANONYMOUS) == 0 && (flags & MAP_SHARED) != 0) note_mapped_file(file);
-  const SiteId site = is_charged ? site_at(hook_frame(), Memory::mapped) : 0;
+  // A file's pages are in the footprint if they are shared memory, or a private copy.
+  const bool may_hold = (flags & MAP_ANONYMOUS) == 0 && settings.has_stacks &&
+                        bytes >= record::kListedBlockBytes &&
+                        ((flags & MAP_SHARED) != 0 || (protection & PROT_WRITE) != 0);
+  const bool is_listed = (is_counted || may_hold) && is_accessible(protection);
+  const SiteId site = is_listed ? site_at(hook_frame(), Memory::mapped) : 0;
   const Locked locked(process.mappings.lock);
-  if (is_counted) {
-    process.mappings.map(Scope::thread(), pages_at(start, bytes), is_charged, site);
+  if (is_counted || may_hold) {
+    process.mappings.map(Scope::thread(), pages_at(start, bytes), is_listed, is_counted, site);
   } else {
     process.mappings.unmap(Scope::thread(), pages_at(start, bytes));
   }
@@ -121,12 +135,40 @@ PEAKMARK_HOOK(int, pkey_mprotect, (void* start, size_t bytes, int protection, in
                        [&] { return next_pkey_mprotect(start, bytes, protection, key); });
 }
 
-// These two hold the lock across the call: another thread may be given the freed pages at once.
+PEAKMARK_HOOK(void*, shmat, (int id, const void* at, int flags)) {
+  const Scope scope;
+  void* const start = next_shmat(id, at, flags);
+  shmid_ds segment{};
+  if (start == MAP_FAILED || !scope.is_recording() || !settings.has_stacks ||
+      system_call(SYS_shmctl, id, IPC_STAT, &segment) != 0) {
+    return start;
+  }
+  const SiteId site = site_at(hook_frame(), Memory::mapped);
+  const Locked locked(process.mappings.lock);
+  process.mappings.map(Scope::thread(), pages_at(start, segment.shm_segsz), true, false, site);
+  return start;
+}
+
+// These hold the lock across the call: another thread may be given the freed pages at once.
+
+PEAKMARK_HOOK(int, shmdt, (const void* start)) {
+  const Scope scope;
+  if (!scope.is_recording()) return next_shmdt(start);
+  const Locked locked(process.mappings.lock);
+  const int result = next_shmdt(start);
+  const AddressRange first = pages_at(start, 1);
+  if (const MappedLedger::Interval* const segment = process.mappings.find(first);
+      segment && result == 0) {
+    process.mappings.unmap(Scope::thread(), {.begin = first.begin, .end = segment->end});
+  }
+  return result;
+}
 
 PEAKMARK_HOOK(int, munmap, (void* start, size_t bytes)) {
   const Scope scope;
   if (!is_programs_call(scope, __builtin_return_address(0))) return next_munmap(start, bytes);
   const Locked locked(process.mappings.lock);
+  note_unmapping(pages_at(start, bytes));
   const int result = next_munmap(start, bytes);
   if (result == 0) process.mappings.unmap(Scope::thread(), pages_at(start, bytes));
   return result;
@@ -143,6 +185,7 @@ PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, i
   if (!is_programs_call(scope, __builtin_return_address(0))) return call();
 
   std::optional<Locked> locked(std::in_place, process.mappings.lock);
+  if (bytes < old_bytes) note_unmapping(pages_at(old_start, old_bytes));
   void* const start = call();
   if (start == MAP_FAILED) {
     locked.reset();
@@ -160,11 +203,11 @@ PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, i
     process.mappings.unmap(thread, pages_at(start, bytes));
     return start;
   }
-  const bool is_charged = moved->is_accessible;
-  const SiteId site = is_charged ? site_at(hook_frame(), Memory::mapped) : 0;
+  const MappedLedger::Interval kind = *moved;
+  const SiteId site = kind.is_accessible ? site_at(hook_frame(), Memory::mapped) : 0;
   if ((flags & MREMAP_DONTUNMAP) == 0)
     process.mappings.unmap(thread, pages_at(old_start, old_bytes));
-  process.mappings.map(thread, pages_at(start, bytes), is_charged, site);
+  process.mappings.map(thread, pages_at(start, bytes), kind.is_accessible, kind.is_counted, site);
   return start;
 }
 

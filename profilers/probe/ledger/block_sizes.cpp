@@ -59,6 +59,7 @@ Block BlockSizes::take_wide(std::uintptr_t address) {
   if (!holds_it(cell)) cell = region->large.cell(address);
   if (!holds_it(cell)) return {};
   const Block block{.bytes = cell->bytes_and_offset >> kOffsetBits, .site = cell->site};
+  record_file.note_release({address, block.bytes, block.site, Memory::heap});
   process.extents.remove(cell->extent);
   store(cell->bytes_and_offset, 0);
   return block;

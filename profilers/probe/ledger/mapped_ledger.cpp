@@ -22,6 +22,7 @@ void set_access(Thread& thread, Entry& entry, bool is_accessible, SiteId site) {
   interval.is_accessible = is_accessible;
   if (is_accessible) interval.site = site;
   relist(entry);
+  if (!interval.is_counted) return;
   const auto bytes = static_cast<std::int64_t>(interval.end - begin);
   change_under_lock(thread, Memory::mapped, interval.site, is_accessible ? bytes : -bytes);
 }
@@ -56,10 +57,12 @@ void MappedLedger::split_at(std::uintptr_t address) {
   relist(upper);
 }
 
-void MappedLedger::map(Thread& thread, AddressRange pages, bool is_accessible, SiteId site) {
+void MappedLedger::map(Thread& thread, AddressRange pages, bool is_accessible, bool is_counted,
+                       SiteId site) {
   unmap(thread, pages);
   if (!prepare()) return;
-  Entry& entry = *by_begin_->emplace(pages.begin, Interval{.end = pages.end}).first;
+  Entry& entry =
+      *by_begin_->emplace(pages.begin, Interval{.end = pages.end, .is_counted = is_counted}).first;
   set_access(thread, entry, is_accessible, site);
 }
 

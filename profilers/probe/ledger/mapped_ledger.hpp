@@ -9,18 +9,19 @@
 
 namespace peakmark::probe {
 
-/// The anonymous pages that the program itself has mapped, as intervals. Only accessible ones
-/// count. The caller holds `lock` for each change, and passes whole pages.
+/// The pages that the program itself has mapped, as intervals. Accessible ones are listed, and
+/// count if they are anonymous. The caller holds `lock` for each change, and passes whole pages.
 class MappedLedger {
  public:
   struct Interval {
     std::uintptr_t end = 0;
     bool is_accessible = false;
+    bool is_counted = true;
     SiteId site = 0;
     std::uint32_t extent = 0;
   };
 
-  void map(Thread& thread, AddressRange pages, bool is_accessible, SiteId site);
+  void map(Thread& thread, AddressRange pages, bool is_accessible, bool is_counted, SiteId site);
   void unmap(Thread& thread, AddressRange pages);
   /// Pages that become accessible are charged to `site`.
   void protect(Thread& thread, AddressRange pages, bool is_accessible, SiteId site);

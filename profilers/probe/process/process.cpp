@@ -43,7 +43,12 @@ void report_unrecorded_fork(pid_t parent_pid) {
 
 void describe_program() {
   static constinit std::array<char, 4096> text{};
-  record_file.append(record::Kind::command, {text.data(), read_file("/proc/self/cmdline", text)});
+  // With its padding, so that it deciphers to zeros.
+  const std::size_t length = read_file("/proc/self/cmdline", text);
+  const std::span command(text.data(), round_up(length, sizeof(record::EntryHead)));
+  std::ranges::fill(command.subspan(length), '\0');
+  record::encipher(command, settings.key, process.pid, record_file.header().start_ns);
+  record_file.append(record::Kind::command, {command.data(), command.size()});
   record_file.report_own_reads();
   record_file.append(record::Kind::program, read_link("/proc/self/exe", text));
   record_file.append(record::Kind::allocator, linkage.allocator_path);

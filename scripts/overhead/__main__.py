@@ -10,11 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scripts.overhead import markdown, targets, tools
+from scripts.overhead import markdown, targets, tools, watching
 from scripts.overhead.catalogue import Catalogue, Workload
 from scripts.overhead.rounds import Series, Settings, measure
 
-SECTIONS = ("overhead", "fixed", "scaling")
+SECTIONS = ("overhead", "fixed", "scaling", "watching")
 
 
 def add_list_option(parser: argparse.ArgumentParser, flag: str, names: list[str]) -> None:
@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     add_list_option(parser, "--sections", list(SECTIONS))
-    add_list_option(parser, "--workloads", [workload.name for workload in workloads])
+    add_list_option(parser, "--workloads", [*(workload.name for workload in workloads), "resident"])
     add_list_option(parser, "--tools", [*tools.OURS, *tools.PEERS])
     parser.add_argument("--allocator", choices=targets.ALLOCATOR_ALLOWANCES, default="glibc")
     parser.add_argument("--rounds", type=int, default=7, help="default: 7")
@@ -73,6 +73,8 @@ class Benchmark:
         )
         self.checks: list[targets.Check] = []
         self.measured: list[Series] = []
+        self.scale: float = options.scale
+        self.watching_costs: list[watching.Cost] = []
 
     def overhead(self) -> None:
         measured = {}
@@ -99,6 +101,13 @@ class Benchmark:
             self.checks += targets.scaling_checks(usual, tenfold, self.ours)
         self._print("Scaling", measured)
 
+    def watching(self) -> None:
+        if "resident" not in self.workloads:
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            self.watching_costs += watching.costs(self.settings.peakmark, Path(folder), self.scale)
+        print(watching.table(self.watching_costs), end="\n\n", flush=True)
+
     def _chosen(self, workloads: list[Workload]) -> list[Workload]:
         return [workload for workload in workloads if workload.name in self.workloads]
 
@@ -122,7 +131,7 @@ def main() -> int:
         benchmark = Benchmark(options, Catalogue(Path(folder), options.scale))
         for section in options.sections:
             getattr(benchmark, section)()
-    if not benchmark.measured:
+    if not benchmark.measured and not benchmark.watching_costs:
         print("None of the chosen workloads is in the chosen sections.", file=sys.stderr)
         return 2
 
@@ -130,6 +139,7 @@ def main() -> int:
     print(markdown.targets_section(benchmark.checks, is_judged))
     failed = any(tool not in tools.PEERS for one in benchmark.measured for tool in one.failures)
     unmet = any(check.verdict != "holds" for check in benchmark.checks)
+    unmet |= any(cost.is_too_high for cost in benchmark.watching_costs)
     return 1 if failed or (is_judged and unmet) else 0
 
 

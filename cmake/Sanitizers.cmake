@@ -14,7 +14,7 @@ foreach(target IN LISTS targets)
   # Optimising instrumented code would take longer than the tests that run it.
   target_compile_options(${target} PRIVATE ${sanitizers} -O0 -g1)
   # These checks double the code, and matter only where raw memory is read.
-  if(folder MATCHES "/bench/")
+  if(folder MATCHES "/bench/" AND NOT folder MATCHES "/bench/(formats|model)$")
     target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,vptr,pointer-overflow)
   endif()
   target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)

@@ -176,8 +176,8 @@ void fields(auto& field, Is<RssBreakdown> auto& rss) {
   field("probe_bytes", rss.probe_bytes);
   field("remainder_bytes", rss.remainder_bytes);
   field("untouched_heap_bytes", rss.untouched_heap_bytes);
-  field.added("shared_bytes", rss.shared_bytes);
-  field.added("written_file_bytes", rss.written_file_bytes);
+  field.unless_empty("shared_bytes", rss.shared_bytes);
+  field.unless_empty("written_file_bytes", rss.written_file_bytes);
 }
 
 void fields(auto& field, Is<Profile> auto& profile) {

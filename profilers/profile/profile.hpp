@@ -139,8 +139,9 @@ struct RssBreakdown {
   std::int64_t allocator_slack_bytes = 0;
   std::int64_t mapped_bytes = 0;
   std::int64_t file_bytes = 0;
-  std::int64_t shared_bytes = 0;        ///< Shared memory, and mapped files of a tmpfs.
-  std::int64_t written_file_bytes = 0;  ///< Private copies of a mapped file's pages.
+  // Release 0.1.0 counted these two among the others.
+  std::optional<std::int64_t> shared_bytes;        ///< Shared memory, and mapped files of a tmpfs.
+  std::optional<std::int64_t> written_file_bytes;  ///< Private copies of a mapped file's pages.
   std::int64_t stack_bytes = 0;
   std::int64_t static_data_bytes = 0;
   std::int64_t probe_bytes = 0;

@@ -142,12 +142,16 @@ std::string describe_survival(const FailedAllocation& failure) {
 }
 
 std::vector<RssPart> rss_parts(const RssBreakdown& rss) {
-  std::vector<RssPart> parts = {
-      {rss.touched_heap_bytes, "heap"},    {rss.allocator_slack_bytes, "allocator slack"},
-      {rss.mapped_bytes, "mappings"},      {rss.file_bytes, "files"},
-      {rss.stack_bytes, "stacks"},         {rss.static_data_bytes, "static data"},
-      {rss.probe_bytes, "peakmark"},       {rss.inherited_heap_bytes, "inherited heap"},
-      {rss.shared_bytes, "shared memory"}, {rss.written_file_bytes, "written file pages"}};
+  std::vector<RssPart> parts = {{rss.touched_heap_bytes, "heap"},
+                                {rss.allocator_slack_bytes, "allocator slack"},
+                                {rss.mapped_bytes, "mappings"},
+                                {rss.file_bytes, "files"},
+                                {rss.stack_bytes, "stacks"},
+                                {rss.static_data_bytes, "static data"},
+                                {rss.probe_bytes, "peakmark"},
+                                {rss.inherited_heap_bytes, "inherited heap"},
+                                {rss.shared_bytes.value_or(0), "shared memory"},
+                                {rss.written_file_bytes.value_or(0), "written file pages"}};
   std::ranges::stable_sort(parts, std::greater());
   parts.emplace_back(rss.remainder_bytes, "other");
   std::erase_if(parts, [](const RssPart& part) { return part.first == 0; });

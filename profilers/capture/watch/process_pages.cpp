@@ -244,11 +244,11 @@ RssBreakdown breakdown_of(const ProcessPages& pages, double seconds) {
   parts.remainder_bytes = rest(Holding::unseen);
   // The record is among the shared memory if it lies in a tmpfs, and otherwise among the files.
   parts.shared_bytes = std::min(process.memory.shmem_bytes, process.file_bytes);
-  parts.file_bytes = process.file_bytes - parts.shared_bytes;
+  parts.file_bytes = process.file_bytes - *parts.shared_bytes;
   parts.probe_bytes = process.memory.anon_bytes + process.memory.file_bytes - process.rss_bytes();
   parts.rss_bytes = parts.touched_heap_bytes + parts.mapped_bytes + parts.inherited_heap_bytes +
                     parts.allocator_slack_bytes + parts.stack_bytes + parts.static_data_bytes +
-                    parts.written_file_bytes + parts.remainder_bytes + parts.shared_bytes +
+                    *parts.written_file_bytes + parts.remainder_bytes + *parts.shared_bytes +
                     parts.file_bytes + parts.probe_bytes;
   return parts;
 }

@@ -56,6 +56,13 @@ std::int64_t total_of(const std::map<FileId, Object>& objects, std::int64_t Obje
 
 }  // namespace
 
+SharedMemory::SharedMemory(const RecordFolder& records) : records_(records) {
+  // Every pass pays for this, so a crowded tmpfs is left to an estimate.
+  constexpr std::int64_t kMostEntries = 1000;
+  tmpfs_.for_each_file(kMostEntries,
+                       [&](const TmpfsFile& file) { bytes_at_start_[file.id] = file.bytes; });
+}
+
 /// `is_held` says that the job has it open or mapped for writing.
 void SharedMemory::add_file(const TmpfsFile& file, bool is_held, Objects& found) {
   std::optional<std::int64_t> earlier;
@@ -70,6 +77,8 @@ void SharedMemory::add_file(const TmpfsFile& file, bool is_held, Objects& found)
     const std::int64_t just_gained =
         has_changed ? as_bytes(machine_rise_ - machine_rise_at_scan_) : 0;
     earlier = file.birth_ns >= start_ns_ ? 0 : as_bytes(file.bytes - just_gained);
+    if (const auto listed = bytes_at_start_.find(file.id); listed != bytes_at_start_.end())
+      earlier = listed->second;
   }
   if (earlier) earlier = std::min(*earlier, file.bytes);
   const std::int64_t sure = file.bytes - earlier.value_or(file.bytes);
@@ -173,7 +182,8 @@ void SharedMemory::scan(std::span<const Running> running) {
   if ((was_one_moved || credit_.bytes() > known_bytes + kLeastChangeBytes) &&
       (running.empty() || search_pacer_.is_due())) {
     search_pacer_.run([&] {
-      tmpfs_.for_each_file([&](const TmpfsFile& file) {
+      constexpr std::int64_t kMostEntries = 100'000;
+      tmpfs_.for_each_file(kMostEntries, [&](const TmpfsFile& file) {
         if (!found.contains(file.id)) add_file(file, false, found);
       });
     });

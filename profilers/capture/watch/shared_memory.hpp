@@ -39,7 +39,7 @@ class SharedMemory {
   };
 
   /// Make it before the job starts.
-  explicit SharedMemory(const RecordFolder& records) : records_(records) {}
+  explicit SharedMemory(const RecordFolder& records);
 
   /// `ended_written_bytes` is what the processes that have ended wrote to anything but a disk.
   std::int64_t update(std::span<const Running> running, std::int64_t ended_written_bytes,
@@ -58,6 +58,7 @@ class SharedMemory {
   std::int64_t start_ns_ = now_ns(CLOCK_REALTIME_COARSE);
   Tmpfs tmpfs_;
   WriteCredit credit_;
+  std::map<FileId, std::int64_t> bytes_at_start_;
   Objects objects_;
   std::int64_t bytes_ = 0;
   std::int64_t highest_bytes_ = 0;

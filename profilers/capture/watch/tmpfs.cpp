@@ -103,9 +103,10 @@ std::vector<std::pair<TmpfsFile, bool>> Tmpfs::open_files_of(int pid) {
   return files;
 }
 
-void Tmpfs::for_each_file(const std::function<void(const TmpfsFile&)>& visit) {
-  std::int64_t left = 200'000;
+void Tmpfs::for_each_file(std::int64_t most_entries,
+                          const std::function<void(const TmpfsFile&)>& visit) {
   for (const std::string& mount : mounts_) {
+    std::int64_t left = most_entries;
     std::error_code error;
     fs::recursive_directory_iterator entry(mount, fs::directory_options::skip_permission_denied,
                                            error);

@@ -30,8 +30,8 @@ class Tmpfs {
   std::optional<TmpfsFile> file_at(const std::string& path, int pid);
   /// Those that a process has open, each with whether that is for writing.
   std::vector<std::pair<TmpfsFile, bool>> open_files_of(int pid);
-  /// In every tmpfs that the user may write to, up to a limit.
-  void for_each_file(const std::function<void(const TmpfsFile&)>& visit);
+  /// In every tmpfs that the user may write to, among its first `most_entries`.
+  void for_each_file(std::int64_t most_entries, const std::function<void(const TmpfsFile&)>& visit);
 
  private:
   std::map<dev_t, bool> is_in_memory_;

@@ -177,9 +177,10 @@ void SharedMemory::scan(std::span<const Running> running) {
   for (const Running& process : running) {
     if (has_mappings || process.memory.shmem_bytes != 0) add_mappings(process, found);
   }
-  const std::int64_t known_bytes =
-      total_of(found, &Object::bytes, true) + total_of(found, &Object::unsure_bytes, true);
-  if ((was_one_moved || credit_.bytes() > known_bytes + kLeastChangeBytes) &&
+  const auto known_bytes = [&] {
+    return total_of(found, &Object::bytes, true) + total_of(found, &Object::unsure_bytes, true);
+  };
+  if ((was_one_moved || credit_.bytes() > known_bytes() + kLeastChangeBytes) &&
       (running.empty() || search_pacer_.is_due())) {
     search_pacer_.run([&] {
       constexpr std::int64_t kMostEntries = 100'000;
@@ -187,6 +188,7 @@ void SharedMemory::scan(std::span<const Running> running) {
         if (!found.contains(file.id)) add_file(file, false, found);
       });
     });
+    credit_.limit_to(known_bytes());
   }
   count_unsure(found);
   objects_ = std::move(found);

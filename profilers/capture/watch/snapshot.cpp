@@ -108,10 +108,13 @@ void Snapshot::note_gains_since(const Snapshot& earlier) {
     row.gained_bytes = row.bytes;
     with_room[{row.image, row.site}] = &row;
   }
+  // A job that was only kept waiting is still filling the same blocks.
+  const bool has_stood_still =
+      footprint_bytes < earlier.footprint_bytes + earlier.footprint_bytes / 50;
   for (const Row& before : earlier.rows) {
     const auto now = with_room.find({before.image, before.site});
-    if (before.kind == Holding::line && now != with_room.end())
-      now->second->gained_bytes -= before.bytes;
+    if (before.kind != Holding::line || now == with_room.end()) continue;
+    now->second->gained_bytes -= before.bytes - (has_stood_still ? before.gained_bytes : 0);
   }
 }
 

@@ -45,6 +45,9 @@ class WriteCredit {
     bytes_ += std::exchange(doubtful_bytes_, 0);
   }
 
+  /// What no file explains after a search went elsewhere, and must not pay for a later one.
+  void limit_to(std::int64_t file_bytes) { bytes_ = std::min(bytes_, file_bytes); }
+
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:

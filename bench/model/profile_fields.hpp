@@ -47,6 +47,7 @@ void fields(auto& field, Is<Frame> auto& frame, const auto&... texts) {
   field("offset", frame.offset);
   field.added("inlined", frame.is_inlined);
   field.added("runtime", frame.is_runtime);
+  field.unless_empty("library", frame.is_library);
 }
 
 /// A caller must be among the nodes read so far, which rules out cycles.

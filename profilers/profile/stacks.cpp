@@ -55,11 +55,13 @@ std::vector<const Frame*> StackTable::frames_of(StackId stack) const {
 
 const Frame* StackTable::blame(StackId stack) const {
   if (stack == kNoStack) return nullptr;
+  const Frame* library = nullptr;
   for (StackId node = stack; node != kNoStack; node = nodes[node].caller) {
     const Frame& frame = frames[nodes[node].frame];
-    if (!frame.is_runtime) return &frame;
+    if (frame.is_users()) return &frame;
+    if (library == nullptr && !frame.is_runtime) library = &frame;
   }
-  return &frames[nodes[stack].frame];
+  return library != nullptr ? library : &frames[nodes[stack].frame];
 }
 
 std::vector<const Frame*> StackTable::blame_and_callers(StackId stack, std::size_t most) const {

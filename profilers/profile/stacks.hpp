@@ -16,7 +16,11 @@ struct Frame {
   std::uint64_t offset = 0;  ///< The call's address in the module's file, as addr2line takes it.
   bool is_inlined = false;   ///< Inlined into the next frame outwards.
   bool is_runtime = false;   ///< The allocator, libc or a standard library: never blamed.
+  /// Someone else's code, or code that only allocates for its callers. It is blamed only in a stack
+  /// that has nothing of the user's.
+  bool is_library = false;
 
+  [[nodiscard]] bool is_users() const { return !is_runtime && !is_library; }
   auto operator<=>(const Frame&) const = default;
 };
 
@@ -54,7 +58,8 @@ struct StackTable {
 
   /// Innermost first.
   [[nodiscard]] std::vector<const Frame*> frames_of(StackId stack) const;
-  /// The innermost frame that is the user's own, or else the innermost; null for kNoStack.
+  /// The innermost frame that is the user's own, or else a library's, or else the innermost.
+  /// Null for kNoStack.
   [[nodiscard]] const Frame* blame(StackId stack) const;
   /// What identifies a site to people: the blamed frame, then its callers as far as `main`, without
   /// the runtime's. At most `most` frames.

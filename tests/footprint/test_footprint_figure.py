@@ -77,6 +77,15 @@ def test_a_static_program_has_a_footprint(memory, profile, words, mib):
     assert held_by(case, "untraced") + held_by(case, "shared") == about(mib)
 
 
+def test_a_spike_of_shared_memory_is_found_though_no_sample_saw_it(memory, profile):
+    program = memory("")[0]
+    # The launcher's parent is the watcher.
+    watcher = "$(cut -d' ' -f4 /proc/$PPID/stat)"
+    line = f"w={watcher}; kill -STOP $w; {program} shared-spike 200 0 0; kill -CONT $w"
+
+    assert footprint_of(profile(["sh", "-c", line])) == about(200)
+
+
 def test_it_needs_no_root(memory, peakmark_binary, show_cases, tmp_path):
     powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
     if subprocess.run([*powerless, "true"], capture_output=True).returncode != 0:

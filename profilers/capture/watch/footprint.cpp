@@ -11,6 +11,15 @@ std::int64_t take_noted_bytes(const LiveRecord& live) {
   return as_bytes(std::atomic_ref(live.header->releases.anon_bytes).exchange(0));
 }
 
+std::int64_t take_unmapped_shared_bytes(const RecordFolder& records) {
+  std::int64_t most = 0;
+  for (const auto& [id, live] : records.live()) {
+    most =
+        std::max(most, as_bytes(std::atomic_ref(live.header->releases.shared_bytes).exchange(0)));
+  }
+  return most;
+}
+
 /// The most that a process held since `before`, which may have come and gone unseen.
 std::int64_t highest_held(const Running& before, const Running& now, bool is_mark_telling) {
   std::int64_t highest = now.held_bytes();
@@ -31,18 +40,28 @@ std::int64_t highest_held(const Running& before, const Running& now, bool is_mar
 
 }  // namespace
 
-FootprintMeter::Gain FootprintMeter::gain_of(const Running& before, const Running& now,
-                                             std::int64_t shared_rise) {
+void FootprintMeter::note_gain(Tracked& own, const Running& now, std::int64_t shared_bytes) const {
+  const Running& before = own.last;
   const std::int64_t file_rise = now.file_bytes - before.file_bytes;
-  if (before.pid == 0 || file_rise < 4 * kCounterSlopBytes ||
-      file_rise < now.anon_bytes - before.anon_bytes) {
-    return Gain::anonymous;
-  }
+  const std::int64_t shared_rise = now.memory.shmem_bytes - before.memory.shmem_bytes;
+  const std::int64_t anon_rise = now.anon_bytes - before.anon_bytes;
+  const bool gains_files =
+      before.pid != 0 && file_rise >= std::max(4 * kCounterSlopBytes, anon_rise);
   // Pages that were there already are no gain for the job.
-  if (std::min(shared_rise, now.memory.shmem_bytes - before.memory.shmem_bytes) > file_rise / 2)
-    return Gain::shared_memory;
+  if (gains_files && std::min(shared_bytes - shared_bytes_, shared_rise) > file_rise / 2) {
+    own.gain = Gain::shared_memory;
+    // The scan came after the process's counters were read, and so has more of its pages.
+    own.other_shared_bytes = std::min(shared_bytes - now.memory.shmem_bytes,
+                                      as_bytes(shared_bytes_ - now.memory.shmem_bytes));
+    return;
+  }
+  // It may have waited for a core since the last sample, or the scan of shared memory for its turn.
+  const bool goes_on = shared_rise >= 0 &&
+                       std::max(anon_rise, file_rise - shared_rise) < kCounterSlopBytes &&
+                       own.other_shared_bytes + now.memory.shmem_bytes < 2 * shared_bytes;
+  if (own.gain == Gain::shared_memory && goes_on) return;
   // A program that starts maps a few MiB of its libraries.
-  return file_rise > 16 * kCounterSlopBytes ? Gain::files : Gain::anonymous;
+  own.gain = gains_files && file_rise > 16 * kCounterSlopBytes ? Gain::files : Gain::anonymous;
 }
 
 FootprintMeter::Tracked FootprintMeter::tracked_until(const Running& process,
@@ -102,7 +121,7 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   // When one process peaked, each of the others is taken to have held the less of its two samples.
   std::int64_t throughout = 0;
   std::int64_t swing = swing_of_ended(running, records);
-  std::int64_t shared_spike = 0;
+  std::int64_t shared_spike = take_unmapped_shared_bytes(records);
   std::int64_t shared_huge_bytes = 0;
   Reading reading;
   std::map<int, Tracked> next;
@@ -119,7 +138,8 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
     const std::int64_t mark = process.memory.mark_bytes;
     if (own.gain == Gain::shared_memory &&
         mark > std::max(before.memory.mark_bytes, process.memory.rss_bytes())) {
-      shared_spike = std::max(shared_spike, now_bytes_ + mark - before.memory.rss_bytes());
+      shared_spike = std::max(shared_spike, own.other_shared_bytes + before.memory.shmem_bytes +
+                                                mark - before.memory.rss_bytes());
     }
     reading.now_bytes += shares.bytes_of(process) + process.kernel_bytes();
     reading.pss_bytes += shares.pss_of(process, running.size() == 1);
@@ -127,7 +147,7 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
     highest_mark_bytes_ = std::max(highest_mark_bytes_, mark);
 
     shares.end_reading();
-    own.gain = gain_of(before, process, shared_bytes - shared_bytes_);
+    note_gain(own, process, shared_bytes);
     own.image = process.live != nullptr ? process.live->id : ImageId();
     own.last = process;
     own.last.live = nullptr;
@@ -144,9 +164,11 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   const std::int64_t maybe_lazy = machine ? *lazily_freed_bytes_ - *lazily_freed_at_look_ : 0;
   const std::int64_t common = shared_bytes + shared_huge_bytes;
   reading.now_bytes = as_bytes(reading.now_bytes - maybe_lazy) + common;
-  reading.highest_bytes = std::max(
-      {reading.now_bytes, shared_spike, as_bytes(throughout + swing - maybe_lazy) + common});
-  reading.was_shared_spike = shared_spike == reading.highest_bytes;
+  const std::int64_t with_swing = as_bytes(throughout + swing - maybe_lazy) + common;
+  const std::int64_t with_spike = as_bytes(throughout - maybe_lazy) + shared_spike;
+  reading.highest_bytes = std::max({reading.now_bytes, with_swing, with_spike});
+  reading.was_shared_spike =
+      with_spike > std::max(reading.now_bytes, with_swing + kCounterSlopBytes);
   reading.pss_bytes += shared_huge_bytes;
   largest_.job_bytes = now_bytes_ = reading.now_bytes;
   shared_bytes_ = shared_bytes;

@@ -47,6 +47,7 @@ class FootprintMeter {
     ImageId image;
     Shares shares;
     Gain gain = Gain::anonymous;
+    std::int64_t other_shared_bytes = 0;  ///< The job's, less its own, while it gains that.
 
     [[nodiscard]] std::int64_t rss_bytes() const {
       return last.memory.rss_bytes() + shares.uncounted_of(last);
@@ -59,7 +60,7 @@ class FootprintMeter {
     Gain gain = Gain::anonymous;
   };
 
-  static Gain gain_of(const Running& before, const Running& now, std::int64_t shared_rise);
+  void note_gain(Tracked& own, const Running& now, std::int64_t shared_bytes) const;
   Tracked tracked_until(const Running& process, std::span<const Running> running);
   std::int64_t swing_of_ended(std::span<const Running> running, const RecordFolder& records) const;
   void note_ended(const std::map<int, Tracked>& next);

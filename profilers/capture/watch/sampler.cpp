@@ -260,6 +260,10 @@ void Sampler::look_at_sharing(const std::function<void()>& sample_again) {
 
 bool Sampler::take_snapshot(const std::vector<ProcessPages>& processes) {
   Snapshot snapshot{samples.footprint_bytes, snapshot_moments_.is_rising()};
+  // Whoever mapped one may be unmapping it by now.
+  for (const auto& [file, site] : samples.snapshot.site_of_file) {
+    if (shared_.objects().contains(file)) snapshot.site_of_file.emplace(file, site);
+  }
   for (const ProcessPages& pages : processes) {
     snapshot.add_process(pages, meter_.lazy_bytes_of(pages.process.pid));
   }

@@ -37,6 +37,21 @@ struct FileStart {
   std::string_view text;
 };
 
+/// What is resident now.
+struct ResidentPages {
+  ResidentPages() {
+    const FileStart<96> pages("/proc/self/statm");
+    std::string_view rest = pages.text;
+    rest.remove_prefix(rest.find(' ') + 1);
+    const auto page = static_cast<std::int64_t>(page_bytes());
+    all_bytes = number_after("", rest).value_or(0) * page;
+    file_bytes = number_after(" ", rest).value_or(0) * page;
+  }
+
+  std::int64_t all_bytes;
+  std::int64_t file_bytes;  ///< With shared memory.
+};
+
 /// Empty on any error.
 inline std::string_view read_link(const char* path, std::span<char> buffer) {
   const long length = system_call(SYS_readlinkat, AT_FDCWD, path, buffer.data(), buffer.size());

@@ -116,13 +116,8 @@ void RecordFile::note_rss_mark() const {
 }
 
 void RecordFile::note_held_memory() const {
-  const FileStart<96> pages("/proc/self/statm");
+  const auto [rss_bytes, file_bytes] = ResidentPages();
   report_own_reads();
-  std::string_view rest = pages.text;
-  rest.remove_prefix(rest.find(' ') + 1);
-  const auto page = static_cast<std::int64_t>(page_bytes());
-  const std::int64_t rss_bytes = number_after("", rest).value_or(0) * page;
-  const std::int64_t file_bytes = number_after(" ", rest).value_or(0) * page;
   const record::Residency& share = header_->residency;
   raise_to(header_->releases.anon_bytes,
            rss_bytes - file_bytes - load(share.probe_bytes) + load(share.record_bytes));

@@ -60,6 +60,21 @@ void note_unmapping(AddressRange pages) {
                             interval != nullptr ? interval->site : 0, Memory::mapped});
 }
 
+/// Anonymous pages that the kernel counts among the files are shared memory, which its high-water
+/// mark cannot tell from them. The caller holds the lock.
+int unmap_noting_shared_pages(void* start, size_t bytes, auto unmap) {
+  constexpr size_t kLeastBytes = 4 << 20;
+  const MappedLedger::Interval* const interval = process.mappings.find(pages_at(start, bytes));
+  if (bytes < kLeastBytes || interval == nullptr || !interval->is_counted) {
+    return unmap(start, bytes);
+  }
+  const std::int64_t before = ResidentPages().file_bytes;
+  const int result = unmap(start, bytes);
+  raise_to(record_file.header().releases.shared_bytes, before - ResidentPages().file_bytes);
+  record_file.report_own_reads();
+  return result;
+}
+
 template <class Call>
 [[gnu::always_inline]] inline void* map_pages(size_t bytes, int protection, int flags, int file,
                                               Call call) {
@@ -169,7 +184,7 @@ PEAKMARK_HOOK(int, munmap, (void* start, size_t bytes)) {
   if (!is_programs_call(scope, __builtin_return_address(0))) return next_munmap(start, bytes);
   const Locked locked(process.mappings.lock);
   note_unmapping(pages_at(start, bytes));
-  const int result = next_munmap(start, bytes);
+  const int result = unmap_noting_shared_pages(start, bytes, next_munmap.function());
   if (result == 0) process.mappings.unmap(Scope::thread(), pages_at(start, bytes));
   return result;
 }

@@ -29,9 +29,7 @@ record::Counters counters_now() {
 std::int64_t take_rss_peak() {
   record::Residency& residency = record_file.header().residency;
   record_file.note_rss_mark();
-  const auto pages = number_after(" ", FileStart<96>("/proc/self/statm").text).value_or(0);
-  const std::int64_t now =
-      pages * static_cast<std::int64_t>(page_bytes()) - load(residency.probe_bytes);
+  const std::int64_t now = ResidentPages().all_bytes - load(residency.probe_bytes);
   record_file.report_own_reads();
   return std::max(exchange(residency.sampled_peak_bytes, now), now);
 }

@@ -10,8 +10,8 @@ from pathlib import Path
 # of the rest but the record and the parsers that allocate nothing.
 INSIDE = """
     profilers/parsers profilers/record
-    profilers/probe/base profilers/probe/linking profilers/probe/stacks profilers/probe/ledger
-    profilers/probe/process profilers/probe/hooks profilers/probe
+    profilers/probe/base profilers/probe/linking profilers/probe/patching profilers/probe/stacks
+    profilers/probe/ledger profilers/probe/process profilers/probe/hooks profilers/probe
     profilers/device profilers/device/cuda profilers/device/opencl
 """
 OUTSIDE = """

@@ -18,9 +18,14 @@ Finding check_heap(const ProgramTraits& traits) {
   if (traits.is_foreign) {
     return unmeasured("It is for another kind of machine", "Build it for this one.");
   }
-  if (!traits.own_allocator.empty()) {
-    return unmeasured(fmt::format("It has {} linked in", traits.own_allocator),
-                      "If it can be built with the system's malloc, do so, and use --allocator.");
+  if (traits.is_go || traits.has_own_malloc) {
+    return unmeasured(
+        fmt::format("It has {} linked in", traits.is_go ? "the Go runtime" : "its own malloc"),
+        "If it can be built with the system's malloc, do so, and use --allocator.");
+  }
+  if (traits.is_stripped && !traits.own_allocator.empty()) {
+    return unmeasured(fmt::format("It has {} linked in, and is stripped", traits.own_allocator),
+                      "Do not strip it.");
   }
   if (traits.is_static) return unmeasured("It is statically linked", "Link it without -static.");
   if (traits.is_set_id) return unmeasured("It is setuid or setgid", "Measure a plain copy.");

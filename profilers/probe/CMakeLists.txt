@@ -18,6 +18,7 @@ add_inside_library(guard $<TARGET_OBJECTS:peakmark_launch_hooks> guard.cpp)
 add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   base/arena.cpp
   base/record_file.cpp
+  hooks/bundled.cpp
   hooks/bytecode.cpp
   hooks/c_library.cpp
   hooks/children.cpp
@@ -32,6 +33,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   hooks/signals.cpp
   hooks/tcmalloc.cpp
   ledger/block_sizes.cpp
+  ledger/bundles.cpp
   ledger/failures.cpp
   ledger/heap_ledger.cpp
   ledger/mapped_ledger.cpp
@@ -40,6 +42,10 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   ledger/tallies.cpp
   ledger/threads.cpp
   linking/linking.cpp
+  patching/detours.cpp
+  patching/entry_points.cpp
+  patching/instructions.cpp
+  patching/symbol_file.cpp
   process/process.cpp
   stacks/eh_frame.cpp
   stacks/modules.cpp

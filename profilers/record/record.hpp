@@ -28,6 +28,7 @@ enum Flag : std::uint32_t {
   kDeviceLost = 1U << 10,      ///< Out of memory: some device blocks went unrecorded.
   kMemoryDenied = 1U << 11,    ///< It was a seccomp filter that kept the probe from more memory.
   kOtherNamespace = 1U << 12,  ///< It called dlmopen, whose libraries no hook reaches.
+  kBundledHeap = 1U << 13,     ///< Its heap has the blocks of an allocator that is not malloc's.
 };
 
 /// One kind of memory in the process. Invariant: held <= phase_peak <= peak.
@@ -121,6 +122,7 @@ enum class Kind : std::uint32_t {
   device,
   lifetime,
   signal,
+  bundle,
 };
 
 /// Text that follows a body runs to the end of the entry, padded with zero bytes.
@@ -334,6 +336,18 @@ struct Signal {
   std::int32_t number;
   std::uint64_t was_sent;
 };
+
+/// A module that may have an allocator of its own, followed by its path.
+struct Bundle {
+  static constexpr Kind kKind = Kind::bundle;
+  std::uint64_t is_hooked;      ///< The probe found one, and counts its blocks as heap.
+  std::int64_t missed_bytes;    ///< At least this much of them came or went past the hooks.
+  std::int64_t reserved_bytes;  ///< All the address space that it has reserved outside a hook.
+  std::int64_t touched_bytes;   ///< The most of that which was resident, at a release or at exit.
+};
+
+/// Less than this may be an allocator's own needs.
+inline constexpr std::int64_t kNotableMissedBytes = 1 << 20;
 
 /// A forked child that could not make a record: it was in a chroot, had become another user, had no
 /// descriptor or disk space left, or was under a seccomp filter.

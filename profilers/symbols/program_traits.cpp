@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <utility>
@@ -12,31 +13,26 @@
 namespace peakmark {
 namespace {
 
-constexpr std::string_view kGoRuntime = "the Go runtime";
-
-constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kAllocatorBySymbol{{
-    {"_rjem_malloc", "jemalloc"},
-    {"je_malloc", "jemalloc"},
-    {"mallocx", "jemalloc"},
-    {"mi_malloc", "mimalloc"},
-    {"mi_malloc_aligned", "mimalloc"},
-    {"tc_malloc", "tcmalloc"},
-    {"runtime.mallocgc", kGoRuntime},
+/// By the start of their error messages, which stripping leaves.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kAllocatorByText{{
+    {"<jemalloc>: ", "jemalloc"},
+    {"mimalloc: ", "mimalloc"},
 }};
 
+bool defines(const ElfFile& file, std::string_view name) {
+  return std::ranges::any_of(file.function_symbols(), [name](const FunctionSymbol& symbol) {
+    return !symbol.is_local && symbol.name == name;
+  });
+}
+
 std::string_view own_allocator_of(const ElfFile& file) {
-  if (file.section(".note.go.buildid") || file.section(".go.buildinfo")) return kGoRuntime;
-  std::string_view allocator;
-  bool is_cpython = false;
-  for (const FunctionSymbol& symbol : file.function_symbols()) {
-    const std::string_view name = symbol.name;
-    is_cpython |= name == "Py_Initialize";
-    for (const auto& [known, owner] : kAllocatorBySymbol) {
-      if (name == known) allocator = owner;
-    }
+  // CPython's mimalloc lies behind its allocator domains.
+  if (defines(file, "Py_Initialize")) return "";
+  const std::string_view constants = contents_of(file.section(".rodata"));
+  for (const auto& [text, allocator] : kAllocatorByText) {
+    if (constants.find(text) != std::string_view::npos) return allocator;
   }
-  // CPython bundles mimalloc, but does not use it by default.
-  return is_cpython && allocator == "mimalloc" ? "" : allocator;
+  return "";
 }
 
 bool is_static(const ElfFile& file) {
@@ -79,6 +75,9 @@ std::optional<ProgramTraits> inspect_program(const std::filesystem::path& path) 
       .is_set_id = (file->mode() & S_ISUID) != 0 || (file->mode() & kSetGroup) == kSetGroup,
       .is_foreign = loader == Loader::other_machine,
       .has_other_libc = loader == Loader::other_libc,
+      .is_go = file->section(".note.go.buildid") || file->section(".go.buildinfo"),
+      .has_own_malloc = !is_static(*file) && defines(*file, "malloc"),
+      .is_stripped = file->section(".symtab") == nullptr,
       .own_allocator = std::string(own_allocator_of(*file)),
   };
 }

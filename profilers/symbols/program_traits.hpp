@@ -12,7 +12,10 @@ struct ProgramTraits {
   bool is_set_id = false;       ///< Has the setuid or the setgid bit.
   bool is_foreign = false;      ///< Of another ELF class or machine.
   bool has_other_libc = false;  ///< musl, or a glibc that is too old for the probe.
-  /// "jemalloc", "mimalloc", "tcmalloc" or "the Go runtime", if linked in; otherwise empty.
+  bool is_go = false;
+  bool has_own_malloc = false;  ///< In place of the C library's.
+  bool is_stripped = false;
+  /// "jemalloc" or "mimalloc", if linked in under any names; otherwise empty.
   std::string own_allocator;
 };
 

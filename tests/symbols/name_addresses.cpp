@@ -40,7 +40,8 @@ void print_traits(const std::string& path) {
     return;
   }
   std::cout << (traits->is_static ? "static\t" : "") << (traits->is_set_id ? "set-id\t" : "")
-            << (traits->is_foreign ? "foreign\t" : "") << traits->own_allocator;
+            << (traits->is_foreign ? "foreign\t" : "") << (traits->is_go ? "go\t" : "")
+            << (traits->has_own_malloc ? "malloc\t" : "") << traits->own_allocator;
 }
 
 }  // namespace

@@ -58,12 +58,12 @@ def test_a_script_or_a_missing_file_has_no_traits(traits, tmp_path):
 @pytest.mark.parametrize(
     ("code", "expected"),
     [
-        ("void _rjem_malloc(void) {}", "jemalloc"),
-        ("void mi_malloc(void) {}", "mimalloc"),
-        ("void tc_malloc(void) {}", "tcmalloc"),
-        ('__attribute__((section(".note.go.buildid"))) const int note[3] = {0};', "the Go runtime"),
-        ("void mi_malloc(void) {} void Py_Initialize(void) {}", ""),
-        ("__attribute__((weak)) void je_malloc(void); void use(void) { je_malloc(); }", ""),
+        ('const char error[] = "<jemalloc>: Error";', "jemalloc"),
+        ('const char error[] = "mimalloc: error";', "mimalloc"),
+        ("void *malloc(unsigned long size) { return 0; }", "malloc"),
+        ('__attribute__((section(".note.go.buildid"))) const int note[3] = {0};', "go"),
+        ('const char error[] = "mimalloc: error"; void Py_Initialize(void) {}', ""),
+        ('const char usage[] = "It can use jemalloc or mimalloc.";', ""),
     ],
 )
 def test_an_allocator_counts_only_if_it_is_linked_in(traits, tmp_path, code, expected):

@@ -55,13 +55,53 @@ std::string reason_in(const Image& image, KnownTraits& known) {
     return "it called dlmopen, which gives a library a malloc of its own that bypasses the probe. "
            "Use dlopen to measure it";
   }
-  // An allocator under other names leaves malloc to libc, and shows only as mappings.
-  if (image.peak_of(Memory::mapped) <= image.peak_of(Memory::heap)) return "";
-  const std::string& own = traits_of(image.program, known).own_allocator;
-  return own.empty() ? "" : fmt::format("it has {} linked in, which bypasses the probe", own);
+  // Go's allocator leaves malloc to libc, and shows only as mappings.
+  if (image.peak_of(Memory::mapped) > image.peak_of(Memory::heap)) {
+    const ProgramTraits& traits = traits_of(image.program, known);
+    if (traits.is_go) return "it has the Go runtime linked in, which bypasses the probe";
+  }
+  return "";
 }
 
-std::string unmeasured_reason(const ProcessTrace& trace, KnownTraits& known) {
+/// Whether more went past the hooks of a module, or into its reservations, than a gate ignores.
+bool is_notable(const record::Bundle& bundle, const Image& image) {
+  // An allocator that is never called touches less, even in huge pages.
+  constexpr std::int64_t kIdleBytes = 8 << 20;
+  const std::int64_t heap_bytes = image.peak_of(Memory::heap);
+  // One that was killed has not counted its pages.
+  const std::int64_t touched_bytes =
+      image.has(record::kExited) ? bundle.touched_bytes : bundle.reserved_bytes;
+  if (bundle.is_hooked != 0) {
+    // What it reserves at its start, or on a thread of its own, may hold counted blocks.
+    return bundle.missed_bytes > std::max(record::kNotableMissedBytes, heap_bytes / 32) ||
+           touched_bytes > std::max(2 * kIdleBytes, heap_bytes / 2);
+  }
+  const bool is_most = touched_bytes > heap_bytes && !image.has(record::kForked);
+  return is_most || touched_bytes > std::max(kIdleBytes, heap_bytes / 32);
+}
+
+std::string hidden_allocator_in(const Image& image, KnownTraits& known) {
+  for (const WithText<record::Bundle>& bundle : image.bundles) {
+    if (!is_notable(bundle, image)) continue;
+    const std::string owner = bundle.text == image.program
+                                  ? "it"
+                                  : std::filesystem::path(bundle.text).filename().string();
+    if (bundle.is_hooked != 0) {
+      return fmt::format(
+          "{} has an allocator linked in, and calls it in ways that the probe cannot hook, such as "
+          "inlined code",
+          owner);
+    }
+    const ProgramTraits& traits = traits_of(bundle.text, known);
+    if (traits.own_allocator.empty()) continue;
+    return fmt::format("{} has {} linked in, which the probe could not hook{}", owner,
+                       traits.own_allocator,
+                       traits.is_stripped ? ". Do not strip it, to have its blocks counted" : "");
+  }
+  return "";
+}
+
+std::string unmeasured_reason(ProcessTrace& trace, KnownTraits& known) {
   if (trace.unrecorded_program) {
     const char* reason = why_not_loaded(traits_of(*trace.unrecorded_program, known));
     if (reason == nullptr && trace.was_identified()) {
@@ -73,6 +113,10 @@ std::string unmeasured_reason(const ProcessTrace& trace, KnownTraits& known) {
     // Between fork and exec a child is still its parent's program, and allocates next to nothing.
     if (image->has(record::kForked) && image != trace.images.back()) continue;
     if (std::string reason = reason_in(*image, known); !reason.empty()) return reason;
+    if (std::string reason = hidden_allocator_in(*image, known); !reason.empty()) {
+      trace.has_hidden_allocator = true;
+      return reason;
+    }
   }
   return "";
 }

@@ -145,9 +145,8 @@ std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
   for (const ProcessTrace& trace : traces) {
     for (const Image* image : trace.images) {
       const ImageId id{image->header.pid, image->header.start_ns};
-      if (trace.unmeasured_reason.empty()) {
-        images[id] = image;
-      } else {
+      if (trace.unmeasured_reason.empty() || trace.has_hidden_allocator) images[id] = image;
+      if (!trace.unmeasured_reason.empty()) {
         unmeasured[id] = std::filesystem::path(image->program).filename();
       }
     }

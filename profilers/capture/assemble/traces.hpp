@@ -19,6 +19,8 @@ struct ProcessTrace {
   const SampledProcess* sampled = nullptr;
   std::vector<std::string> command;  ///< That of its last program.
   std::string unmeasured_reason;     ///< Why the heap is unknown; empty if it was measured.
+  /// If that is the reason, its sites are sound, and the allocator's mappings are among them.
+  bool has_hidden_allocator = false;
   std::optional<std::int64_t> peak_rss_bytes;  ///< Without the probe's share.
 
   /// For messages.

@@ -65,6 +65,7 @@ class EntryReader {
       case Kind::launch: return read_as<record::Launch>(body);
       case Kind::device: return read_as<record::Device>(body);
       case Kind::lifetime: return read_as<record::Lifetime>(body);
+      case Kind::bundle: return read_as<record::Bundle>(body);
       case Kind::signal: return read_as<record::Signal>(body);
     }
     throw DamagedRecord();
@@ -201,6 +202,11 @@ class EntryReader {
   void keep(const WithText<record::Launch>& launch) {
     require_amounts(std::int64_t{launch.pid}, launch.time_ns);
     if (launch.pid != 0) image_.launches.push_back(launch);
+  }
+
+  void keep(const WithText<record::Bundle>& bundle) {
+    require_amounts(bundle.missed_bytes, bundle.reserved_bytes, bundle.touched_bytes);
+    image_.bundles.push_back(bundle);
   }
 
   void keep(const WithText<record::Device>& device) {

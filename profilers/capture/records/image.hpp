@@ -39,6 +39,7 @@ struct Image {
   std::vector<record::Span> spans;
   std::vector<WithText<record::Launch>> launches;
   std::vector<WithText<record::Device>> devices;
+  std::vector<WithText<record::Bundle>> bundles;
   std::vector<record::Signal> signals;
 
   [[nodiscard]] bool has(record::Flag flag) const { return (header.flags & flag) != 0; }

@@ -39,6 +39,7 @@ void note_exit() {
   const ProcessScope scope;
   if (!scope.is_recording() || is_vfork_child()) return;
   record_file.note_rss_mark();
+  process.bundles.note_exit();
   record::Residency& residency = record_file.header().residency;
   if (load(residency.last_mark) == 0) {
     // An earlier image's mark hides this one's, which only the slower file has.

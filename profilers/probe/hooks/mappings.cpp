@@ -57,7 +57,27 @@ void note_failure(AddressRange pages, size_t bytes, const HookFrame* frame) {
 void note_unmapping(AddressRange pages) {
   const MappedLedger::Interval* const interval = process.mappings.find(pages);
   record_file.note_release({pages.begin, pages.end - pages.begin,
-                            interval != nullptr ? interval->site : 0, Memory::mapped});
+                            interval != nullptr && interval->is_listed ? interval->site : 0,
+                            Memory::mapped});
+  if (interval != nullptr) process.bundles.before_release(interval->bundle, pages);
+}
+
+/// An allocator takes address space ahead of need, and may later map parts of that again to open
+/// them. A program that maps memory for one use does neither. The caller holds the lock.
+void note_if_reserved(AddressRange pages, int protection, int flags, const void* caller,
+                      MappedLedger::Interval& kind) {
+  const BundleId id = bundle_at(caller);
+  if (id == 0) return;
+  const MappedLedger::Interval* const before = process.mappings.find(pages);
+  if (before == nullptr || before->bundle != id) {
+    if ((flags & MAP_NORESERVE) == 0 && is_accessible(protection)) return;
+    process.bundles.note_reserved(id, pages);
+  }
+  kind.bundle = id;
+  // The blocks in it are heap, and the rest is slack.
+  if (bundles[id].is_hooked_code(caller) && !process.bundles.is_bypassed(id)) {
+    kind.is_counted = kind.is_listed = false;
+  }
 }
 
 /// Anonymous pages that the kernel counts among the files are shared memory, which its high-water
@@ -99,11 +119,14 @@ template <class Call>
                         ((flags & MAP_SHARED) != 0 || (protection & PROT_WRITE) != 0);
   const bool is_listed = (is_counted || may_hold) && is_accessible(protection);
   const SiteId site = is_listed ? site_at(hook_frame(), Memory::mapped) : 0;
+  const AddressRange pages = pages_at(start, bytes);
   const Locked locked(process.mappings.lock);
+  MappedLedger::Interval kind{.is_accessible = is_listed, .is_counted = is_counted, .site = site};
+  if (is_counted) note_if_reserved(pages, protection, flags, __builtin_return_address(0), kind);
   if (is_counted || may_hold) {
-    process.mappings.map(Scope::thread(), pages_at(start, bytes), is_listed, is_counted, site);
+    process.mappings.map(Scope::thread(), pages, kind);
   } else {
-    process.mappings.unmap(Scope::thread(), pages_at(start, bytes));
+    process.mappings.unmap(Scope::thread(), pages);
   }
   return start;
 }
@@ -150,6 +173,19 @@ PEAKMARK_HOOK(int, pkey_mprotect, (void* start, size_t bytes, int protection, in
                        [&] { return next_pkey_mprotect(start, bytes, protection, key); });
 }
 
+PEAKMARK_HOOK(int, madvise, (void* start, size_t bytes, int advice)) {
+  if (process.bundles.has_reservations() && (advice == MADV_DONTNEED || advice == MADV_FREE)) {
+    if (const Scope scope; scope.is_recording()) {
+      const Locked locked(process.mappings.lock);
+      const AddressRange pages = pages_at(start, bytes);
+      if (const MappedLedger::Interval* const interval = process.mappings.find(pages)) {
+        process.bundles.before_release(interval->bundle, pages);
+      }
+    }
+  }
+  return next_madvise(start, bytes, advice);
+}
+
 PEAKMARK_HOOK(void*, shmat, (int id, const void* at, int flags)) {
   const Scope scope;
   void* const start = next_shmat(id, at, flags);
@@ -160,7 +196,8 @@ PEAKMARK_HOOK(void*, shmat, (int id, const void* at, int flags)) {
   }
   const SiteId site = site_at(hook_frame(), Memory::mapped);
   const Locked locked(process.mappings.lock);
-  process.mappings.map(Scope::thread(), pages_at(start, segment.shm_segsz), true, false, site);
+  process.mappings.map(Scope::thread(), pages_at(start, segment.shm_segsz),
+                       {.is_accessible = true, .is_counted = false, .site = site});
   return start;
 }
 
@@ -218,11 +255,11 @@ PEAKMARK_HOOK(void*, mremap, (void* old_start, size_t old_bytes, size_t bytes, i
     process.mappings.unmap(thread, pages_at(start, bytes));
     return start;
   }
-  const MappedLedger::Interval kind = *moved;
-  const SiteId site = kind.is_accessible ? site_at(hook_frame(), Memory::mapped) : 0;
+  MappedLedger::Interval kind = *moved;
+  kind.site = kind.is_accessible ? site_at(hook_frame(), Memory::mapped) : 0;
   if ((flags & MREMAP_DONTUNMAP) == 0)
     process.mappings.unmap(thread, pages_at(old_start, old_bytes));
-  process.mappings.map(thread, pages_at(start, bytes), kind.is_accessible, kind.is_counted, site);
+  process.mappings.map(thread, pages_at(start, bytes), kind);
   return start;
 }
 

@@ -43,23 +43,29 @@ bool BlockSizes::put_wide(std::uintptr_t address, Block value) {
   const bool is_listed = settings.has_stacks && value.bytes >= record::kListedBlockBytes;
   cell->site = value.site;
   cell->extent =
-      is_listed ? process.extents.add({address, value.bytes, value.site, Memory::heap}) : 0;
+      is_listed ? process.extents.add({address & ~kCopyBit, value.bytes, value.site, Memory::heap})
+                : 0;
   store(cell->bytes_and_offset, value.bytes << kOffsetBits | address % (1U << kOffsetBits));
   return true;
 }
 
-Block BlockSizes::take_wide(std::uintptr_t address) {
+BlockSizes::WideCell* BlockSizes::find_wide(std::uintptr_t address) {
   Region* const region = load(regions_[region_index(address)]);
-  if (region == nullptr) return {};
+  if (region == nullptr) return nullptr;
   const auto holds_it = [address](const WideCell* cell) {
     const std::uint64_t packed = cell == nullptr ? 0 : load(cell->bytes_and_offset);
     return packed != 0 && (packed ^ address) % (1U << kOffsetBits) == 0;
   };
   WideCell* cell = region->medium.cell(address);
   if (!holds_it(cell)) cell = region->large.cell(address);
-  if (!holds_it(cell)) return {};
+  return holds_it(cell) ? cell : nullptr;
+}
+
+[[gnu::flatten]] Block BlockSizes::take_wide(std::uintptr_t address) {
+  WideCell* const cell = find_wide(address);
+  if (cell == nullptr) return {};
   const Block block{.bytes = cell->bytes_and_offset >> kOffsetBits, .site = cell->site};
-  record_file.note_release({address, block.bytes, block.site, Memory::heap});
+  record_file.note_release({address & ~kCopyBit, block.bytes, block.site, Memory::heap});
   process.extents.remove(cell->extent);
   store(cell->bytes_and_offset, 0);
   return block;

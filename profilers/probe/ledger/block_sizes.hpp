@@ -49,6 +49,13 @@ class BlockSizes {
   /// Halves the table. Call it before the first block, if no two can start within 32 bytes.
   static void expect_wide_spacing() { small_granule_bits = 5; }
 
+  /// What stands for the block of an allocator that was found later, whose blocks may be closer.
+  /// Those in the second half of a wide granule go to a copy of the address space.
+  static void* key_of_close(void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    return reinterpret_cast<void*>((address & 16) != 0 ? address | kCopyBit : address);
+  }
+
   /// Null until a small block has been put near that address.
   template <bool WithSites>
   [[gnu::always_inline]] SmallCell<WithSites>* small_cell(const void* block) {
@@ -89,10 +96,21 @@ class BlockSizes {
     return small;
   }
 
+  /// Whether a block of about that size is live there.
+  template <bool WithSites>
+  [[gnu::always_inline]] bool has(const void* block, std::size_t bytes) {
+    if (bytes >= SmallCell<WithSites>::kLimitBytes) {
+      return find_wide(reinterpret_cast<std::uintptr_t>(block)) != nullptr;
+    }
+    const SmallCell<WithSites>* const cell = small_cell<WithSites>(block);
+    return cell != nullptr && !cell->is_empty();
+  }
+
  private:
+  static constexpr std::uintptr_t kCopyBit = 1ULL << 48;
   static constexpr unsigned kSmallLeafBits = 15;
   static constexpr unsigned kRegionBits = 32;
-  static constexpr std::size_t kRegionCount = 1U << 16;
+  static constexpr std::size_t kRegionCount = 2 * kCopyBit >> kRegionBits;
 
   struct WideCell {
     std::uint64_t bytes_and_offset;  ///< The offset in the granule tells a block from a neighbour.
@@ -133,6 +151,7 @@ class BlockSizes {
   Region* region_for(std::uintptr_t address);
   bool add_small_leaf(std::uintptr_t address, std::size_t cell_bytes);
   bool put_wide(std::uintptr_t address, Block value);
+  WideCell* find_wide(std::uintptr_t address);
   Block take_wide(std::uintptr_t address);
   template <class Table>
   WideCell* cell_for(Table& table, std::uintptr_t address);

@@ -11,7 +11,7 @@ void relist(Entry& entry) {
   auto& [begin, interval] = entry;
   process.extents.remove(interval.extent);
   interval.extent = 0;
-  if (!settings.has_stacks || !interval.is_accessible) return;
+  if (!settings.has_stacks || !interval.is_accessible || !interval.is_listed) return;
   interval.extent =
       process.extents.add({begin, interval.end - begin, interval.site, Memory::mapped});
 }
@@ -57,13 +57,14 @@ void MappedLedger::split_at(std::uintptr_t address) {
   relist(upper);
 }
 
-void MappedLedger::map(Thread& thread, AddressRange pages, bool is_accessible, bool is_counted,
-                       SiteId site) {
+void MappedLedger::map(Thread& thread, AddressRange pages, const Interval& kind) {
   unmap(thread, pages);
   if (!prepare()) return;
-  Entry& entry =
-      *by_begin_->emplace(pages.begin, Interval{.end = pages.end, .is_counted = is_counted}).first;
-  set_access(thread, entry, is_accessible, site);
+  const Interval closed{.end = pages.end,
+                        .is_counted = kind.is_counted,
+                        .is_listed = kind.is_listed,
+                        .bundle = kind.bundle};
+  set_access(thread, *by_begin_->emplace(pages.begin, closed).first, kind.is_accessible, kind.site);
 }
 
 void MappedLedger::unmap(Thread& thread, AddressRange pages) {

@@ -4,6 +4,7 @@
 
 #include "probe/base/node_map.hpp"
 #include "probe/ledger/block_sizes.hpp"
+#include "probe/ledger/bundles.hpp"
 #include "probe/ledger/threads.hpp"
 #include "probe/linking/loaded_module.hpp"
 
@@ -17,16 +18,24 @@ class MappedLedger {
     std::uintptr_t end = 0;
     bool is_accessible = false;
     bool is_counted = true;
+    bool is_listed = true;
+    BundleId bundle = 0;  ///< The module whose allocator may have reserved it outside any hook.
     SiteId site = 0;
     std::uint32_t extent = 0;
   };
 
-  void map(Thread& thread, AddressRange pages, bool is_accessible, bool is_counted, SiteId site);
+  /// `kind` gives all but the interval's place.
+  void map(Thread& thread, AddressRange pages, const Interval& kind);
   void unmap(Thread& thread, AddressRange pages);
   /// Pages that become accessible are charged to `site`.
   void protect(Thread& thread, AddressRange pages, bool is_accessible, SiteId site);
   /// The first interval that overlaps, or null.
   [[nodiscard]] const Interval* find(AddressRange pages);
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (const auto& [begin, interval] : *by_begin_.operator->()) visit(begin, interval);
+  }
 
   Lock lock;
 

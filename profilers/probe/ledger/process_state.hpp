@@ -37,6 +37,7 @@ struct alignas(kMostPageBytes) ProcessState {
   HeapLedger heap;
   Budgets budgets;
   MappedLedger mappings;
+  BundleLedger bundles;
   Lock device_lock;  ///< A driver's call costs microseconds, so one lock will do for all its kinds.
   EntryIndex<record::Device, record::kMaxDevices> devices;
   SiteList sites;

@@ -141,6 +141,24 @@ void* LoadedModule::address_of(const char* name) const {
   return is_resolver ? reinterpret_cast<void* (*)()>(address)() : address;
 }
 
+bool LoadedModule::imports(const char* name) const {
+  // The symbols that GNU's table leaves out come first.
+  const std::uint32_t* const table = gnu_hash_ != nullptr ? gnu_hash_ : old_hash_;
+  const std::span symbols(symbols_, table == nullptr ? 0 : table[1]);
+  return std::ranges::any_of(symbols, [&](const ElfSymbol& symbol) {
+    return is_same_name(name_of(symbol), name) && symbol.st_shndx == SHN_UNDEF;
+  });
+}
+
+const ElfSegment* LoadedModule::code_segment_of(std::span<const std::uint8_t> code) const {
+  for (const ElfSegment& segment : segments_) {
+    if (segment.p_type != PT_LOAD || (~segment.p_flags & (PF_R | PF_X)) != 0) continue;
+    const auto offset = reinterpret_cast<std::uintptr_t>(code.data()) - bias_ - segment.p_vaddr;
+    if (offset < segment.p_filesz && code.size() <= segment.p_filesz - offset) return &segment;
+  }
+  return nullptr;
+}
+
 bool LoadedModule::protect(const void* address, bool is_writable) const {
   const std::uintptr_t page_mask = ~(page_bytes() - 1);
   AddressRange pages;

@@ -40,6 +40,8 @@ class LoadedModule {
   /// Its own definition of a name; null if it has none.
   [[nodiscard]] ElfSymbol* find(const char* name, Version version = Version::current) const;
   [[nodiscard]] void* address_of(const char* name) const;
+  /// Whether it needs another module's definition of a name.
+  [[nodiscard]] bool imports(const char* name) const;
 
   /// Points its definition of a name elsewhere. The caller has write access to the symbol table.
   void redirect(const char* name, const void* function, Version version = Version::current) const {
@@ -56,6 +58,13 @@ class LoadedModule {
     return range_.contains(reinterpret_cast<void*>(&segments_of));
   }
   [[nodiscard]] AddressRange range() const { return range_; }
+  [[nodiscard]] std::span<const ElfSegment> segments() const { return segments_; }
+  /// Where an address of its file has been loaded.
+  [[nodiscard]] void* at(std::uintptr_t address) const {
+    return reinterpret_cast<void*>(bias_ + address);
+  }
+  /// Null unless all of it is the module's code, and can be read.
+  [[nodiscard]] const ElfSegment* code_segment_of(std::span<const std::uint8_t> code) const;
 
   /// Those that name a symbol, apart from calls through the PLT.
   [[nodiscard]] std::span<const ElfRelocation> data_relocations() const { return relocations_; }
@@ -72,10 +81,11 @@ class LoadedModule {
 
   /// Runs `edit` with the segment that holds an address made writable, if the system allows that.
   template <class Edit>
-  void with_write_access(const void* address, Edit edit) const {
-    if (!protect(address, true)) return;
+  bool with_write_access(const void* address, Edit edit) const {
+    if (!protect(address, true)) return false;
     edit();
     protect(address, false);
+    return true;
   }
   [[nodiscard]] const void* symbol_table() const { return symbols_; }
 

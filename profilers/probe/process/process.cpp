@@ -89,6 +89,7 @@ void before_fork() {
   const ProcessScope scope;
   if (!scope.is_recording()) return;
   record_file.report_own_reads();  // Or the child would report them too.
+  process.bundles.before_fork();
   const record::Header& header = record_file.header();
   store(heap_at_fork_bytes, header.inherited_heap_bytes + process.heap.live_bytes());
 }
@@ -120,6 +121,9 @@ void forget_parent() {
 /// A child gets a record even if it never allocates.
 void in_forked_child() {
   if (process.pid != 0 && process.pid != own_pid()) forget_parent();
+  if (BundleLedger::has_inherited()) {
+    if (const Scope scope; scope.is_recording()) process.bundles.inherit(Scope::thread());
+  }
   const ProcessScope scope;
 }
 

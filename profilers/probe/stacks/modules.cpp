@@ -32,9 +32,9 @@ std::string_view build_id_of(const dl_find_object& found) {
   return {};
 }
 
-/// The result lasts until the next call: a path is too large for the program's stack.
-std::string_view absolute_path_of(const link_map& module) {
-  static constinit std::array<char, PATH_MAX> path{};
+}  // namespace
+
+std::string_view absolute_path_of(const link_map& module, std::span<char> path) {
   const std::string_view name = module.l_name;
   if (name.empty()) {
     const std::string_view program = read_link("/proc/self/exe", path);
@@ -48,6 +48,8 @@ std::string_view absolute_path_of(const link_map& module) {
   return {path.data(), folder_bytes + name.size()};
 }
 
+namespace {
+
 std::uint64_t hash_of_loaded(const dl_find_object& found) {
   return mix(mix(kHashSeed, reinterpret_cast<std::uintptr_t>(found.dlfo_link_map)),
              found.dlfo_link_map->l_addr);
@@ -56,7 +58,8 @@ std::uint64_t hash_of_loaded(const dl_find_object& found) {
 }  // namespace
 
 std::uint32_t ModuleList::add_loaded(const dl_find_object& found, std::uintptr_t instruction) {
-  const std::string_view path = absolute_path_of(*found.dlfo_link_map);
+  static constinit std::array<char, PATH_MAX> buffer{};  // Too large for the program's stack.
+  const std::string_view path = absolute_path_of(*found.dlfo_link_map, buffer);
   const std::string_view build_id = build_id_of(found);
   record::Module entry{};
   entry.build_id_bytes = build_id.size() <= entry.build_id.size() ? build_id.size() : 0;

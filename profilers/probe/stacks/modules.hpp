@@ -3,10 +3,15 @@
 #include <dlfcn.h>
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 
 #include "probe/base/entry_index.hpp"
 
 namespace peakmark::probe {
+
+/// It may use `path` for the result.
+std::string_view absolute_path_of(const link_map& module, std::span<char> path);
 
 /// Lists in the record the modules that stacks pass through. The caller holds a lock.
 class ModuleList {

@@ -114,6 +114,8 @@ Flags setting_flags(Request& request, const Words& decided) {
                      {take, false},
                      setting.help});
   }
+  flags.push_back({"--wrapper NAME", &request.wrappers,
+                   "Blame the callers of this function, file or library; * is any text"});
   return flags;
 }
 

@@ -83,7 +83,7 @@ bool is_results_file(const std::string& target) {
 Results read_runs(const Request& request) {
   const bool measures = request.names_program() || !request.params.empty() ||
                         !request.setup.empty() || !request.allocators.empty() ||
-                        !request.settings.empty();
+                        !request.settings.empty() || !request.wrappers.empty();
   if (measures) {
     throw InputError(fmt::format(
         "{} is a results file, so nothing runs. Leave out -p, the command and the flags that "

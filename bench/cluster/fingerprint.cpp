@@ -16,6 +16,7 @@ std::string fingerprint(std::span<const Case> cases) {
     for (auto& [name, value] : variables) value = secrets.masked(fmt::format("{}={}", name, value));
     digest = digest_of(digest, spec.name, spec.kind, spec.params, spec.defaults, spec.settings,
                        spec.launch.allocator.name, variables, spec.expectations.assertions);
+    if (!spec.launch.wrappers.empty()) digest = digest_of(digest, spec.launch.wrappers);
     // A scenario's command is only its path and its parameters.
     if (spec.kind == CaseKind::scenario) continue;
     std::vector<std::string> command = secrets.masked(spec.launch.command);

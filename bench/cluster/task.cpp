@@ -35,6 +35,7 @@ void fields(auto& field, Is<TaskList::Item> auto& item) {
   field("command", launch.command);
   field("directory", launch.directory);
   field("environment", launch.environment);
+  field("wrappers", launch.wrappers);
   field("allocator", launch.allocator.name);
   field.require(!launch.command.empty(), "command", "should name a program");
 }

@@ -37,6 +37,7 @@ struct Benchmark {
   std::filesystem::path directory;  ///< Empty for the current one.
   std::vector<Axis> axes;
   std::vector<std::string> allocators = {"glibc"};
+  std::vector<std::string> wrappers;
   Settings settings;
   Expectations expectations;
 };

@@ -60,6 +60,7 @@ std::vector<std::string> run_arguments(const Request& request, const Case& spec)
     if (!request.allocators.empty()) add("--allocator", spec.launch.allocator.name);
   }
   add("--setup", request.setup);
+  for (const std::string& pattern : request.wrappers) add("--wrapper", pattern);
   for (const Setting& setting : all_settings()) {
     const auto typed = request.settings.find(setting.flag);
     if (typed == request.settings.end()) continue;

@@ -101,6 +101,7 @@ Case make_case(const Benchmark& benchmark, const Parameters& params) {
     launch.environment[name] = fill_placeholders(value, params);
   }
   launch.directory = benchmark.directory;
+  launch.wrappers = benchmark.wrappers;
   result.expectations = benchmark.expectations;
   result.settings = benchmark.settings;
   apply_settings(result);

@@ -149,6 +149,8 @@ Plan make_plan(const Request& request) {
   if (!request.name.empty()) plan.name = request.name;
   for (Benchmark& benchmark : benchmarks) {
     if (!request.allocators.empty()) benchmark.allocators = parse_allocators(request.allocators);
+    benchmark.wrappers.insert(benchmark.wrappers.end(), request.wrappers.begin(),
+                              request.wrappers.end());
     parse_settings(request.settings, benchmark.settings);
   }
   plan.cases = expand(benchmarks);

@@ -18,6 +18,7 @@ struct Request {
   std::string setup;
   std::vector<std::string> params;      ///< Each is NAME=V1,V2.
   std::vector<std::string> allocators;  ///< Each may be a list.
+  std::vector<std::string> wrappers;
   TypedSettings settings;
   std::string case_words;  ///< Only the cases that match; empty for all.
   Expectations expectations;

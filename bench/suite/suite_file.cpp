@@ -22,7 +22,7 @@ namespace {
 constexpr std::size_t kMaxSuiteBytes = 4 << 20;
 
 std::vector<std::string> with_setting_keys(std::vector<std::string> keys) {
-  keys.insert(keys.end(), {"allocators", "tolerance", "assert"});
+  keys.insert(keys.end(), {"allocators", "wrappers", "tolerance", "assert"});
   for (const Setting& setting : all_settings()) keys.push_back(setting.suite_key());
   return keys;
 }
@@ -146,6 +146,7 @@ class SuiteReader {
       const std::vector<std::string> names = texts_of(*node);
       benchmark.allocators = at_place(place_of(*node), [&] { return parse_allocators(names); });
     }
+    if (const toml::node* node = table.get("wrappers")) benchmark.wrappers = texts_of(*node);
     for (const Setting& setting : all_settings()) {
       const toml::node* const node = table.get(setting.suite_key());
       if (node == nullptr) continue;

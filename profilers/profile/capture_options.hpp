@@ -24,6 +24,8 @@ struct CaptureOptions {
   Allocator allocator;
   ProbeMode probe = ProbeMode::counts;
   Limits limits;
+  /// Patterns for the functions, source files and libraries that blame must also pass over.
+  std::vector<std::string> wrappers;
   /// An attached command shares peakmark's input, output and terminal, and gets its signals.
   /// Any other has only `inputs`, only the end of its output is kept, and an interrupt ends it.
   bool is_attached = false;

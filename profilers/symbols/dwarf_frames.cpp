@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "symbols/debug_files.hpp"
+#include "symbols/dwarf_callers.hpp"
 #include "symbols/dwarf_names.hpp"
 #include "symbols/line_table.hpp"
 
@@ -17,12 +18,6 @@ using DwarfHandle = std::unique_ptr<Dwarf, decltype(&dwarf_end)>;
 
 DwarfHandle open_dwarf(const ElfFile* file) {
   return {file ? dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr) : nullptr, &dwarf_end};
-}
-
-std::uint64_t number_of(Dwarf_Die entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  return dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value) == 0 ? value : 0;
 }
 
 /// Calls `visit` with the index of each offset that is in the entry's code.
@@ -133,28 +128,36 @@ LineTable line_table_of(Dwarf_Die unit, const LineSections& sections) {
   return {sections, start, folder ? folder : ""};
 }
 
-Frame frame_at(const Function& function, SourceLine place, LineTable& table, bool is_inlined) {
+Frame frame_at(const Function& function, const std::optional<Signature>& types, SourceLine place,
+               LineTable& table, bool is_inlined) {
   Frame frame{.function = function.name, .is_inlined = is_inlined};
   if (place.has_file) frame.file = table.path_of(place.file);
-  frame.is_runtime = function.is_runtime(frame.file, is_inlined);
+  frame.is_runtime = function.is_runtime(frame.file, is_inlined, types);
   if (!frame.file.empty()) frame.line = place.line;
   if (frame.line == 0) {
     // Line 0 marks code merged from several lines, and its file is only left from an earlier row.
     frame.file.clear();
-    frame.is_runtime |= function.is_runtime("", is_inlined);
+    frame.is_runtime |= function.is_runtime("", is_inlined, types);
   }
   return frame;
 }
 
 std::vector<Frame> frames_of(const std::vector<Dwarf_Die>& chain, const Function& symbol,
                              SourceLine place, LineTable& table, DwarfNames& names,
-                             bool is_scoped) {
-  if (chain.empty()) return {frame_at(symbol, place, table, false)};
+                             UnitCallers& callers, bool is_scoped) {
+  if (chain.empty()) return {frame_at(symbol, {}, place, table, false)};
+  const auto types_of = [&](Dwarf_Die function) {
+    std::optional<Signature> types = names.name_of(function, is_scoped).types;
+    if (types && types->is_like_malloc())
+      types->has_several_callers = callers.are_several(function);
+    return types;
+  };
   std::vector<Frame> frames;
   frames.reserve(chain.size());
   for (std::size_t depth = chain.size() - 1; depth > 0; --depth) {
     Dwarf_Die call = chain[depth];
-    frames.push_back(frame_at(names.name_of(call, is_scoped).function, place, table, true));
+    const DwarfNames::Entry& inlined = names.name_of(call, is_scoped);
+    frames.push_back(frame_at(inlined.function, types_of(call), place, table, true));
     const int line = static_cast<int>(number_of(call, DW_AT_call_line));
     place = {.file = number_of(call, DW_AT_call_file),
              .line = std::max(line, 0),
@@ -163,14 +166,15 @@ std::vector<Frame> frames_of(const std::vector<Dwarf_Die>& chain, const Function
   const DwarfNames::Entry& outermost = names.name_of(chain[0], is_scoped);
   const bool symbol_says_more = !symbol.name.empty() && !outermost.is_from_symbol &&
                                 (is_scoped || outermost.function.name.empty());
-  frames.push_back(frame_at(symbol_says_more ? symbol : outermost.function, place, table, false));
+  frames.push_back(frame_at(symbol_says_more ? symbol : outermost.function, types_of(chain[0]),
+                            place, table, false));
   return frames;
 }
 
 }  // namespace
 
-void read_dwarf_frames(const ElfFile& file, Offsets offsets, std::span<const Function> symbols,
-                       NamedAddresses& named) {
+void read_dwarf_frames(const ElfFile& file, const ElfFile* module, Offsets offsets,
+                       std::span<const Function> symbols, NamedAddresses& named) {
   const auto warn = [&](std::string_view problem) {
     named.warnings.push_back("The debug information in " + file.path().string() + " " +
                              std::string(problem) + ", so some frames have no file and line.");
@@ -215,9 +219,10 @@ void read_dwarf_frames(const ElfFile& file, Offsets offsets, std::span<const Fun
     const Dwarf_Die functions = functions_of(unit);
     const FunctionSearch search(functions, held, code_start);
     const bool is_scoped = has_scopes(functions);
+    UnitCallers callers(functions, table, module);
     for (std::size_t at = 0; at < indices.size(); ++at) {
-      named.frames[indices[at]] =
-          frames_of(search.chain(at), symbols[indices[at]], lines[at], table, names, is_scoped);
+      named.frames[indices[at]] = frames_of(search.chain(at), symbols[indices[at]], lines[at],
+                                            table, names, callers, is_scoped);
     }
   }
   if (status < 0 || has_damaged_lines) warn("is damaged");

@@ -9,8 +9,9 @@
 namespace peakmark {
 
 /// Fills in `named.frames`, but for module and offset, where the file's DWARF covers an offset.
-/// `symbols` has each offset's function by the symbol table.
-void read_dwarf_frames(const ElfFile& file, Offsets offsets, std::span<const Function> symbols,
-                       NamedAddresses& named);
+/// `symbols` has each offset's function by the symbol table. `module` has the code, and may be
+/// null.
+void read_dwarf_frames(const ElfFile& file, const ElfFile* module, Offsets offsets,
+                       std::span<const Function> symbols, NamedAddresses& named);
 
 }  // namespace peakmark

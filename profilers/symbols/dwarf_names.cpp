@@ -32,8 +32,16 @@ const char* symbol_of(Dwarf_Die function) {
 
 }  // namespace
 
+Dwarf_Die origin_of(Dwarf_Die function) { return follow(function, DW_AT_abstract_origin); }
+
+std::uint64_t number_of(Dwarf_Die entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  return dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value) == 0 ? value : 0;
+}
+
 const DwarfNames::Entry& DwarfNames::name_of(Dwarf_Die function, bool has_scopes) {
-  Dwarf_Die origin = follow(function, DW_AT_abstract_origin);
+  Dwarf_Die origin = origin_of(function);
   const auto [place, is_new] = entries_.try_emplace(origin.addr);
   Entry& entry = place->second;
   if (!is_new) return entry;
@@ -44,6 +52,7 @@ const DwarfNames::Entry& DwarfNames::name_of(Dwarf_Die function, bool has_scopes
   } else if (const char* const name = dwarf_diename(&origin)) {
     entry.function = {has_scopes ? scope_of(follow(origin, DW_AT_specification)) + name : name, ""};
   }
+  entry.types = signatures_.of(origin);
   return entry;
 }
 

@@ -43,6 +43,10 @@ class ElfFile {
   [[nodiscard]] Elf_Scn* section(std::string_view name) const;
   /// By the name without its prefix ("info"), since the old kind of compression renames it.
   [[nodiscard]] Elf_Scn* debug_section(std::string_view name) const;
+  /// Whether an address is in the few instructions with which a program calls into libc.
+  [[nodiscard]] bool is_at_entry(std::uint64_t address) const {
+    return header_.e_entry != 0 && address - header_.e_entry < 40 && has_segment(PT_INTERP);
+  }
   /// The lowest address of any code.
   [[nodiscard]] std::uint64_t code_start() const;
 

@@ -84,22 +84,18 @@ bool is_allocator_or_libc(std::string_view name) {
                     "rust_oom", "rust_begin_unwind"}))
     return true;
   // CUDA's runtime when it is linked statically, and OpenCL's C++ wrapper.
-  if (starts_with_any(name, {"cudaMalloc", "cudaHostAlloc", "cudaHostRegister", "cudaGraphLaunch",
-                             "cudart::", "__cudart", "libcudart_static_", "cl::Buffer::"})) {
-    return true;
+  return starts_with_any(name, {"cudaMalloc", "cudaHostRegister", "cudaGraphLaunch",
+                                "cudart::", "__cudart", "libcudart_static_", "cl::Buffer::"});
+}
+
+/// "grow<int>" for "app::Pool<char>::grow<int>".
+std::string_view without_scope(std::string_view name) {
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < name.size(); at += group_length(name.substr(at))) {
+    // Rust writes "grow::<int>".
+    if (name.substr(at).starts_with("::") && !name.substr(at).starts_with("::<")) start = at + 2;
   }
-  // The layers of CPython's allocator: PyMem_RawMalloc, _PyObject_Calloc.
-  if (starts_with_any(name, {"PyMem_", "_PyMem_", "PyObject_", "_PyObject_"})) {
-    return name.ends_with("Malloc") || name.ends_with("Calloc") || name.ends_with("Realloc");
-  }
-  // GNU's and GLib's checked forms, which would otherwise be blamed for all of a program's heap.
-  if (is_any(name, {"xmalloc", "xcalloc", "xrealloc", "xstrdup", "g_malloc", "g_malloc0",
-                    "g_malloc_n", "g_malloc0_n", "g_realloc", "g_realloc_n", "g_strdup"})) {
-    return true;
-  }
-  if (starts_with_any(name, {"je_", "mi_", "tc_"})) name.remove_prefix(3);
-  return is_any(name, {"malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "memalign",
-                       "posix_memalign", "valloc", "pvalloc", "mallocx", "rallocx"});
+  return name.substr(start);
 }
 
 /// One of the templates that users specialise, for a type of their own.
@@ -198,8 +194,13 @@ bool is_runtime_module(std::string_view path) {
                     "libtcmalloc", "libpeakmark-probe", "libOpenCL", "libcuda.", "libcudart"});
 }
 
+std::string_view qualified_name(std::string_view function) {
+  return qualified_name_of(function).text;
+}
+
 Function::Function(std::string readable, std::string_view symbol) : name(std::move(readable)) {
   const auto [qualified, last_part] = qualified_name_of(name);
+  allocator_name_ = AllocatorName(without_scope(qualified), last_part);
   const bool is_rust_allocator =
       qualified.starts_with('<') &&
       trait_of(qualified).starts_with("core::alloc::global::GlobalAlloc");
@@ -217,7 +218,16 @@ Function::Function(std::string readable, std::string_view symbol) : name(std::mo
   }
 }
 
-bool Function::is_runtime(std::string_view file, bool is_inlined) const {
+bool Function::is_runtime(std::string_view file, bool is_inlined,
+                          const std::optional<Signature>& types) const {
+  return is_standard(file, is_inlined) || allocator_name_.is_wrapper(types);
+}
+
+bool Function::is_allocator(std::string_view file, bool is_inlined) const {
+  return allocator_name_.speaks_of_allocating() && !is_standard(file, is_inlined);
+}
+
+bool Function::is_standard(std::string_view file, bool is_inlined) const {
   if (kind_ == Kind::allocator_or_libc || kind_ == Kind::cpp_library) return true;
   if (file.empty()) return kind_ == Kind::rust_library;
   if (file.ends_with(".rs")) {

@@ -6,6 +6,7 @@
 #include "symbols/debug_files.hpp"
 #include "symbols/dwarf_frames.hpp"
 #include "symbols/elf_file.hpp"
+#include "symbols/installed_files.hpp"
 #include "symbols/runtime_frames.hpp"
 
 namespace peakmark {
@@ -76,9 +77,10 @@ NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
   // Runtime frames are never blamed, and libc's compressed DWARF takes longer than a short run.
   const ElfFile* const debug_file = separate ? separate.get() : file.get();
   if (!is_runtime && debug_file && debug_file->debug_section("info")) {
-    read_dwarf_frames(*debug_file, offsets, symbols, named);
+    read_dwarf_frames(*debug_file, file.get(), offsets, symbols, named);
   }
 
+  LibraryCode library_code(module.path);
   for (std::size_t index = 0; index < offsets.size(); ++index) {
     std::vector<Frame>& frames = named.frames[index];
     if (frames.empty()) {
@@ -89,6 +91,9 @@ NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
       frame.module = module.path;
       frame.offset = offsets[index];
       frame.is_runtime |= is_runtime;
+      // A stripped program's _start has no name, and is in every stack of its first thread.
+      frame.is_runtime |= frame.function.empty() && file && file->is_at_entry(frame.offset);
+      frame.is_library = !frame.is_runtime && library_code.holds(frame.file);
     }
   }
   return named;

@@ -21,7 +21,7 @@ def recorded_stacks(results_file):
         offsets = []
         while stack is not None:
             frame, stack = profile["stacks"][stack]
-            *_, offset, is_inlined, _ = profile["frames"][frame]
+            offset, is_inlined = profile["frames"][frame][4:6]
             if not is_inlined:
                 offsets.append(offset)
         stacks[tuple(offsets)] += allocations

@@ -26,3 +26,13 @@ def sample(tmp_path_factory):
         return compile_sample(recipe, tmp_path_factory.mktemp("sample") / "program")
 
     return build
+
+
+@pytest.fixture
+def profile(peakmark, show_cases):
+    def run(*command, flags=()):
+        done = peakmark("profile", *flags, "-o", "out.json", "--", *command)
+        assert done.returncode == 0, done.stderr
+        return show_cases("out.json")[0]
+
+    return run

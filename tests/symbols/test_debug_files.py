@@ -27,7 +27,7 @@ def place_by_build_id(folder, build_id):
 
 
 def is_nameless(frames):
-    return all(chain == [("", "", 0, False, False)] for chain in frames.values())
+    return all([frame[:4] for frame in chain] == [("", "", 0, False)] for chain in frames.values())
 
 
 def test_a_debug_file_is_found_by_build_id_even_when_the_module_is_gone(sample, name, tmp_path):

@@ -92,7 +92,9 @@ def test_exactly_the_frames_in_the_users_source_are_the_users(sample, name, reci
     frames, _ = name(binary, calls_in(binary))
 
     source = SOURCES[recipe.split()[0]]
-    placed = [frame for frame in every_frame(frames) if frame.line]
+    # The compiler's copies have the line of their struct, and only its types tell them apart.
+    is_copy = re.compile(r"Book::(Book|operator=)\(").search
+    placed = [frame for frame in every_frame(frames) if frame.line and not is_copy(frame.function)]
     assert {frame.is_runtime for frame in placed} == {True, False}
     assert {
         frame for frame in placed if frame.is_runtime == (Path(frame.file).name == source)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "capture/assemble/steps.hpp"
+#include "symbols/allocator_insides.hpp"
 #include "symbols/allocators.hpp"
 
 namespace peakmark {
@@ -109,6 +110,7 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
   find_blind_spots(traces, measurement.warnings);
   const std::optional<std::int64_t> peak_rss_bytes = work_out_peak_rss(traces, ended);
   CallTree::Named named = records.calls.name();
+  pass_over_allocators(named.table, options.wrappers, named.warnings);
   Profile& profile = measurement.profile;
   profile.has_stacks = options.probe == ProbeMode::stacks;
   profile.stacks = std::move(named.table);

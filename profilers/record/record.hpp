@@ -152,6 +152,8 @@ struct Module {
 
 /// With no module, this offset stands for the outer frames of a stack that was too deep.
 inline constexpr std::uint64_t kOmittedFrames = 1;
+/// And this one for those that could not be found.
+inline constexpr std::uint64_t kLostFrames = 2;
 
 /// A frame in the tree of stacks.
 struct Node {

@@ -77,6 +77,16 @@ std::unique_ptr<ElfFile> find_by_debug_link(const ElfFile& module) {
   return nullptr;
 }
 
+std::unique_ptr<ElfFile> find_package(const ElfFile& module) {
+  std::error_code error;
+  const fs::path real = fs::canonical(module.path(), error) += ".dwp";
+  if (auto file = ElfFile::open(real)) return file;
+  for (const fs::path& folder : debug_folders()) {
+    if (auto file = ElfFile::open(folder / real.filename())) return file;
+  }
+  return nullptr;
+}
+
 std::unique_ptr<ElfFile> find_shared_debug_file(const ElfFile& debug_file) {
   const std::string_view link = contents_of(debug_file.section(".gnu_debugaltlink"));
   const std::size_t name_end = link.find('\0');

@@ -19,6 +19,9 @@ std::unique_ptr<ElfFile> find_by_build_id(std::string_view build_id);
 /// The file that the module's .gnu_debuglink names.
 std::unique_ptr<ElfFile> find_by_debug_link(const ElfFile& module);
 
+/// The module's .dwp file. It has no build id, but each of its units has an id of its own.
+std::unique_ptr<ElfFile> find_package(const ElfFile& module);
+
 /// The file to which dwz moved what several debug files share.
 std::unique_ptr<ElfFile> find_shared_debug_file(const ElfFile& debug_file);
 

@@ -34,17 +34,16 @@ bool UnitCallers::are_several(Dwarf_Die function) {
   if (!is_new) return known->second;
 
   std::vector<Dwarf_Die> copies;
-  find_copies(unit_, origin, 0, copies);
+  find_copies(unit_.entry, origin, 0, copies);
   std::set<std::pair<std::string, std::uint64_t>> places;
   for (Dwarf_Die copy : copies) {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
+    std::vector<Dwarf_Addr> starts;
+    unit_.for_each_range(copy, [&](Dwarf_Addr start, Dwarf_Addr) { starts.push_back(start); });
     if (dwarf_tag(&copy) == DW_TAG_inlined_subroutine) {
       places.emplace(lines_.path_of(number_of(copy, DW_AT_call_file)),
                      number_of(copy, DW_AT_call_line));
-    } else if (module_ != nullptr && dwarf_ranges(&copy, 0, &base, &start, &end) > 0) {
-      const std::vector<std::uint64_t> calls = DirectCalls(*module_).first_to(start);
+    } else if (module_ != nullptr && !starts.empty()) {
+      const std::vector<std::uint64_t> calls = DirectCalls(*module_).first_to(starts[0]);
       const std::vector<SourceLine> lines = lines_.lines_at(calls, module_->code_start());
       for (std::size_t at = 0; at < calls.size(); ++at) {
         // A call from another unit has no line here, and goes by its address.

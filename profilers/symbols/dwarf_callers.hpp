@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "symbols/dwarf_package.hpp"
 #include "symbols/elf_file.hpp"
 #include "symbols/line_table.hpp"
 
@@ -13,14 +14,14 @@ namespace peakmark {
 class UnitCallers {
  public:
   /// `module` has the code, and is null if it is gone.
-  UnitCallers(Dwarf_Die unit, LineTable& lines, const ElfFile* module)
+  UnitCallers(const UnitFunctions& unit, LineTable& lines, const ElfFile* module)
       : unit_(unit), lines_(lines), module_(module) {}
 
   /// Counts lines of source, so that inlining and unrolling change nothing.
   bool are_several(Dwarf_Die function);
 
  private:
-  Dwarf_Die unit_;
+  UnitFunctions unit_;
   LineTable& lines_;
   const ElfFile* module_;
   std::unordered_map<const void*, bool> known_;

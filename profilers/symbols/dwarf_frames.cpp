@@ -9,6 +9,7 @@
 #include "symbols/debug_files.hpp"
 #include "symbols/dwarf_callers.hpp"
 #include "symbols/dwarf_names.hpp"
+#include "symbols/dwarf_package.hpp"
 #include "symbols/line_table.hpp"
 
 namespace peakmark {
@@ -17,30 +18,33 @@ namespace {
 using DwarfHandle = std::unique_ptr<Dwarf, decltype(&dwarf_end)>;
 
 DwarfHandle open_dwarf(const ElfFile* file) {
+  if (file) file->inflate_sections();
   return {file ? dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr) : nullptr, &dwarf_end};
 }
 
-/// Calls `visit` with the index of each offset that is in the entry's code.
+/// Calls `visit` with the index of each offset that is in the code of one of a unit's entries.
 template <class Visit>
-void for_each_offset_of(Dwarf_Die entry, Offsets offsets, std::uint64_t code_start, Visit visit) {
-  Dwarf_Addr base = 0;
-  Dwarf_Addr start = 0;
-  Dwarf_Addr end = 0;
-  for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
+void for_each_offset_of(const UnitFunctions& unit, Dwarf_Die entry, Offsets offsets,
+                        std::uint64_t code_start, Visit visit) {
+  unit.for_each_range(entry, [&](Dwarf_Addr start, Dwarf_Addr end) {
     // The linker moves discarded functions to address 0, from where they overlap real ones.
     if (start >= code_start) for_each_offset_in(offsets, start, end, visit);
-  }
+  });
 }
 
 /// Finds the function, and the calls inlined into it, at each offset of one compile unit.
 class FunctionSearch {
  public:
-  FunctionSearch(Dwarf_Die unit, Offsets offsets, std::uint64_t code_start)
-      : offsets_(offsets), code_start_(code_start), chains_(offsets.size()), left_(offsets.size()) {
-    search_scope(unit, 0);
+  FunctionSearch(const UnitFunctions& unit, Offsets offsets, std::uint64_t code_start)
+      : unit_(unit),
+        offsets_(offsets),
+        code_start_(code_start),
+        chains_(offsets.size()),
+        left_(offsets.size()) {
+    search_scope(unit.entry, 0);
     // Most of a unit describes types, and few functions are defined inside one: lambdas are.
     looks_everywhere_ = true;
-    search_scope(unit, 0);
+    search_scope(unit.entry, 0);
   }
 
   /// Outermost first; empty if no function holds the offset.
@@ -81,7 +85,7 @@ class FunctionSearch {
   /// Adds a function to the chains that end in its caller, at the offsets that it holds.
   bool claim(Dwarf_Die function, const void* caller) {
     bool holds_any = false;
-    for_each_offset_of(function, offsets_, code_start_, [&](std::size_t index) {
+    for_each_offset_of(unit_, function, offsets_, code_start_, [&](std::size_t index) {
       std::vector<Dwarf_Die>& chain = chains_[index];
       if ((chain.empty() ? nullptr : chain.back().addr) != caller) return;
       left_ -= chain.empty();
@@ -91,6 +95,7 @@ class FunctionSearch {
     return holds_any;
   }
 
+  UnitFunctions unit_;
   Offsets offsets_;
   std::uint64_t code_start_;
   std::vector<std::vector<Dwarf_Die>> chains_;
@@ -98,12 +103,16 @@ class FunctionSearch {
   bool looks_everywhere_ = false;
 };
 
-/// With -gsplit-dwarf, a unit keeps only its lines, and a .dwo file has its functions.
-Dwarf_Die functions_of(Dwarf_Die unit) {
+/// With -gsplit-dwarf, a unit keeps only its lines, and a .dwp or .dwo file has its functions.
+std::optional<UnitFunctions> functions_of(Dwarf_Die unit, DwarfPackage& package) {
   std::uint8_t type = 0;
+  std::uint64_t id = 0;
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, &id, nullptr, nullptr);
+  if (type != DW_UT_skeleton) return UnitFunctions{unit};
+  if (const auto packed = package.functions_of(unit, id)) return packed;
   Dwarf_Die split{};
-  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-  return type == DW_UT_skeleton && split.addr ? split : unit;
+  dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+  return split.addr ? std::optional(UnitFunctions{split}) : std::nullopt;
 }
 
 bool has_scopes(Dwarf_Die unit) {
@@ -190,6 +199,8 @@ void read_dwarf_frames(const ElfFile& file, const ElfFile* module, Offsets offse
   const std::uint64_t code_start = file.code_start();
   const LineSections line_sections = line_sections_of(file);
   bool has_damaged_lines = false;
+  bool lacks_split_units = false;
+  DwarfPackage package(file, find_package(module ? *module : file));
   DwarfNames names;
   std::vector<bool> is_taken(offsets.size());
   std::size_t left = offsets.size();
@@ -202,7 +213,7 @@ void read_dwarf_frames(const ElfFile& file, const ElfFile* module, Offsets offse
     if (!unit.addr) continue;
     // Every unit that used an inline function claims it, but the linker kept the first copy.
     std::vector<std::size_t> indices;
-    for_each_offset_of(unit, offsets, code_start, [&](std::size_t index) {
+    for_each_offset_of({unit}, unit, offsets, code_start, [&](std::size_t index) {
       if (!is_taken[index]) indices.push_back(index);
       is_taken[index] = true;
     });
@@ -216,9 +227,11 @@ void read_dwarf_frames(const ElfFile& file, const ElfFile* module, Offsets offse
     LineTable table = line_table_of(unit, line_sections);
     const std::vector<SourceLine> lines = table.lines_at(held, code_start);
     has_damaged_lines |= table.is_damaged();
-    const Dwarf_Die functions = functions_of(unit);
+    const std::optional<UnitFunctions> found = functions_of(unit, package);
+    lacks_split_units |= !found;
+    const UnitFunctions functions = found.value_or(UnitFunctions{unit});
     const FunctionSearch search(functions, held, code_start);
-    const bool is_scoped = has_scopes(functions);
+    const bool is_scoped = has_scopes(functions.entry);
     UnitCallers callers(functions, table, module);
     for (std::size_t at = 0; at < indices.size(); ++at) {
       named.frames[indices[at]] = frames_of(search.chain(at), symbols[indices[at]], lines[at],
@@ -226,6 +239,9 @@ void read_dwarf_frames(const ElfFile& file, const ElfFile* module, Offsets offse
     }
   }
   if (status < 0 || has_damaged_lines) warn("is damaged");
+  if (lacks_split_units) {
+    warn("needs .dwo files, or a .dwp file of the same build beside the program, that are missing");
+  }
 }
 
 }  // namespace peakmark

@@ -7,6 +7,8 @@
 #include <limits>
 #include <string>
 
+#include "symbols/inflate.hpp"
+
 namespace peakmark {
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path& path) {
@@ -24,6 +26,38 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path& path) {
     return nullptr;
   }
   return file;
+}
+
+std::unique_ptr<ElfFile> ElfFile::open_mini_debug_file() const {
+  std::unique_ptr<ElfFile> file(new ElfFile);
+  std::string& image =
+      file->inflated_.emplace_back(inflate_xz(contents_of(section(".gnu_debugdata"))));
+  if (image.empty()) return nullptr;
+  file->elf_ = elf_memory(image.data(), image.size());
+  return gelf_getehdr(file->elf_, &file->header_) ? std::move(file) : nullptr;
+}
+
+void ElfFile::inflate_sections() const {
+  constexpr std::uint32_t kZstd = 2;  // ELFCOMPRESS_ZSTD, which older headers lack.
+  const std::size_t head_bytes = gelf_fsize(elf_, ELF_T_CHDR, 1, EV_CURRENT);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section));) {
+    GElf_Shdr header;
+    GElf_Chdr head;
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &head)) continue;
+    if (head.ch_type != kZstd) {
+      elf_compress(section, 0, 0);
+      continue;
+    }
+    std::string& bytes =
+        inflated_.emplace_back(inflate_zstd(contents_of(section).substr(head_bytes)));
+    if (bytes.size() != head.ch_size) continue;
+    Elf_Data* const data = elf_getdata(section, nullptr);
+    data->d_buf = bytes.data();
+    data->d_size = header.sh_size = bytes.size();
+    data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+  }
 }
 
 template <class Predicate>

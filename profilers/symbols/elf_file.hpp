@@ -4,8 +4,10 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,6 +27,8 @@ class ElfFile {
  public:
   /// Null if the path is not a readable, regular ELF file.
   static std::unique_ptr<ElfFile> open(const std::filesystem::path& path);
+  /// The symbols that a stripped file keeps in its .gnu_debugdata (MiniDebugInfo), or null.
+  [[nodiscard]] std::unique_ptr<ElfFile> open_mini_debug_file() const;
   ~ElfFile() { elf_end(elf_); }
 
   [[nodiscard]] Elf* handle() const { return elf_; }
@@ -50,6 +54,9 @@ class ElfFile {
   /// The lowest address of any code.
   [[nodiscard]] std::uint64_t code_start() const;
 
+  /// Before its DWARF is read: libelf takes zstd only from version 0.189, if it was built for it.
+  void inflate_sections() const;
+
   /// The defined functions of the full symbol table, or else of the exported one.
   [[nodiscard]] std::vector<FunctionSymbol> function_symbols() const;
 
@@ -64,6 +71,7 @@ class ElfFile {
   mode_t mode_ = 0;
   Elf* elf_ = nullptr;
   GElf_Ehdr header_{};
+  mutable std::deque<std::string> inflated_;  ///< libelf points into these.
 };
 
 /// Empty for a null or unreadable section.

@@ -22,7 +22,10 @@ auto rank_of(const FunctionSymbol& symbol) {
 std::vector<Function> functions_at(Offsets offsets, const ElfFile* file) {
   std::vector<Function> functions(offsets.size());
   if (!file) return functions;
-  const std::vector<FunctionSymbol> symbols = file->function_symbols();
+  std::vector<FunctionSymbol> symbols = file->function_symbols();
+  // It has only the symbols that are not exported.
+  const std::unique_ptr<ElfFile> mini = file->open_mini_debug_file();
+  if (mini) std::ranges::copy(mini->function_symbols(), std::back_inserter(symbols));
   std::vector<const FunctionSymbol*> best(offsets.size());
   for (const FunctionSymbol& symbol : symbols) {
     for_each_offset_in(offsets, symbol.address, symbol.address + symbol.size, [&](auto index) {

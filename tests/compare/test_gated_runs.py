@@ -64,7 +64,8 @@ def test_a_rebuild_elsewhere_changes_no_site_and_growth_names_its_line(peakmark,
 def test_growth_in_a_shared_helper_names_the_caller_that_grew(peakmark, tmp_path):
     (tmp_path / "two.c").write_text("""
         #include <stdlib.h>
-        void* take(long mib) { return malloc(mib << 20); }
+        void* kept;
+        void take(long mib) { kept = malloc(mib << 20); }
         void steady(void) { take(50); }
         void greedy(long mib) { take(mib); }
         int main(int argc, char** argv) { steady(); greedy(atol(argv[1])); }

@@ -4,6 +4,7 @@ import itertools
 import json
 import platform
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -86,3 +87,48 @@ def test_a_wrong_unwind_table_only_cuts_the_stack_short(function, stack, program
     assert case["status"] == "ok"
     largest = case["peak_sites"][0]
     assert (largest["blame"]["function"], largest["bytes"]) == (function, 1_000_000)
+
+
+def heap_stacks(case):
+    """The bytes of each large site, by its functions as far as main."""
+    stacks = Counter()
+    for site in case["peak_sites"]:
+        names = [frame["function"] for frame in site["frames"]]
+        if site["bytes"] > 100_000:
+            stacks[tuple(itertools.takewhile(lambda name: name != "main", names))] += site["bytes"]
+    return stacks
+
+
+def test_a_stack_goes_on_through_generated_code_by_its_frame_pointer(program, profile):
+    case = profile([program("generated.c"), "framed"])
+
+    assert heap_stacks(case) == {
+        ("keep", "(generated code)", "run_query"): 3_000_000,
+        ("keep", "(generated code)", "run_report"): 2_000_000,
+    }
+    assert not case["warnings"]
+
+
+def test_a_perf_map_names_generated_code(program, profile):
+    case = profile([program("generated.c"), "framed", "map"])
+    Path(case["ran"].stdout.strip()).unlink()
+
+    assert {stack[1] for stack in heap_stacks(case)} == {"JS:*plan app.js:3"}
+
+
+@pytest.mark.parametrize("code", ["unframed", "junk"])
+def test_a_stack_that_is_cut_short_says_so_and_invents_no_frame(code, program, profile):
+    case = profile([program("generated.c"), code])
+
+    assert heap_stacks(case) == {("keep", "(generated code)", "(stack cut short)"): 5_000_000}
+    (warning,) = case["warnings"]
+    assert "cut short at generated code" in warning
+
+
+def test_a_program_with_frame_pointers_needs_no_unwind_tables(program, profile):
+    flags = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-omit-frame-pointer"]
+
+    case = profile([program("generated.c", *flags), "framed"])
+
+    assert heap_stacks(case) == heap_stacks(profile([program("generated.c"), "framed"]))
+    assert case["peak_sites"][0]["frames"][-1]["function"] == "_start"

@@ -1,11 +1,12 @@
 """Whom `peakmark profile` blames, from end to end."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from naming import line_of
+from naming import line_of, run, tool
 
 MIB = 2**20
 MANGLINGS = ["", " -Csymbol-mangling-version=v0"]
@@ -69,3 +70,34 @@ def test_a_program_rebuilt_during_the_run_gets_offsets_and_a_warning(
     (case,) = show_cases(tmp_path / "job.json")
     assert [warning for warning in case["warnings"] if "/job was replaced" in warning]
     assert "make_rows" not in (tmp_path / "job.json").read_text()
+
+
+def test_a_program_that_is_started_through_the_loader_has_its_names(profile, tmp_path):
+    (tmp_path / "job.c").write_text(
+        "#include <stdlib.h>\n#include <unistd.h>\n"
+        'int main(void) { return chdir("/") || !malloc(1 << 20); }\n'
+    )
+    run("gcc", "-g", "job.c", "-o", "job", cwd=tmp_path)
+    loader = re.search(r"interpreter: (.*)\]", run("readelf", "-l", tmp_path / "job").stdout)[1]
+
+    case = profile(loader, "./job")
+
+    assert place_of(case["peak_sites"][0]) == ("job.c", 3)
+    assert not case["warnings"]
+
+
+def test_a_stripped_program_says_which_flag_would_name_it(sample, profile):
+    (warning,) = profile(sample("gcc -s"))["warnings"]
+
+    assert "Build it with -g and without -s" in warning
+
+
+def test_a_stripped_system_program_says_which_package_would_name_it(profile):
+    tool("dpkg")
+
+    case = profile("dd", "if=/dev/zero", "of=/dev/null", "bs=8M", "count=1")
+
+    if case["peak_sites"][0]["blame"]["function"]:
+        pytest.skip("dd has its debug symbols here")
+    (warning,) = case["warnings"]
+    assert "coreutils-dbgsym" in warning

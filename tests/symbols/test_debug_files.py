@@ -1,12 +1,13 @@
 """Separate debug files, and modules that were replaced or damaged."""
 
+import lzma
 import os
 import random
 import re
 import shutil
 
 import pytest
-from naming import build_id_of, calls_in, run
+from naming import PROGRAMS, build_id_of, calls_in, run
 
 
 def split(binary, folder, *, link):
@@ -144,3 +145,73 @@ def test_random_damage_never_crashes_the_naming(sample, namer, tmp_path, recipe,
         listed = run(namer, "names", tmp_path / "damaged", input=" ".join(map(hex, offsets)))
         assert listed.stdout.count("\n") >= len(offsets)
         run(namer, "traits", tmp_path / "damaged")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "packer"),
+    [
+        ("g++ -gdwarf-4", "dwp"),
+        ("g++ -gdwarf-4 -fno-reorder-blocks-and-partition -fno-reorder-functions", "dwp"),
+        ("g++ -gdwarf-5", "llvm-dwp"),
+        ("clang++ -gdwarf-4", "llvm-dwp"),
+        ("clang++ -gdwarf-5", "llvm-dwp"),
+    ],
+)
+def test_a_dwp_file_gives_the_names_of_its_dwo_files(name, tmp_path, recipe, packer):
+    compiler, *flags = [*recipe.split(), "-O2", "-gsplit-dwarf"]
+    # This unit is all in one section, so its ranges count from its start.
+    c_flags = [
+        "-xc",
+        "-Dmain=other_main",
+        "-fno-reorder-blocks-and-partition" * (compiler == "g++"),
+    ]
+    run(compiler, *flags, *filter(None, c_flags), "-c", PROGRAMS / "wrapped.c", cwd=tmp_path)
+    run(compiler, *flags, "-c", PROGRAMS / "shelves.cpp", cwd=tmp_path)
+    run(compiler, "wrapped.o", "shelves.o", "-o", "job", cwd=tmp_path)
+    job = tmp_path / "job"
+    offsets = calls_in(job)
+    expected = name(job, offsets)
+    assert max(map(len, expected[0].values())) > 5
+
+    run(packer, "wrapped.dwo", "shelves.dwo", "-o", "packed", cwd=tmp_path)
+    for part in tmp_path.glob("*.dwo"):
+        part.unlink()
+    assert "needs .dwo files, or a .dwp file" in name(job, offsets)[1]
+    (tmp_path / "packed").rename(tmp_path / "job.dwp")
+    assert name(job, offsets) == expected
+
+    original, chance = (tmp_path / "job.dwp").read_bytes(), random.Random(7)
+    index = re.search(r"cu_index.* \w{16} (\w+) (\w+)", run("readelf", "-SW", f"{job}.dwp").stdout)
+    for _ in range(20):
+        damaged = bytearray(original)
+        damaged[int(index[1], 16) + chance.randrange(int(index[2], 16))] = chance.randrange(256)
+        (tmp_path / "job.dwp").write_bytes(damaged)
+        name(job, offsets)
+
+
+def test_zstd_sections_are_read(sample, name, tmp_path):
+    binary = sample("g++ -g")
+    offsets = calls_in(binary)
+    run("objcopy", "--compress-debug-sections=zstd", binary, tmp_path / "packed")
+    assert "ZSTD" in run("readelf", "-t", tmp_path / "packed").stdout
+
+    assert name(tmp_path / "packed", offsets) == name(binary, offsets)
+
+    packed = (tmp_path / "packed").read_bytes()
+    (tmp_path / "packed").write_bytes(packed.replace(b"\x28\xb5\x2f\xfd", b"junk"))
+    assert "cannot be read" in name(tmp_path / "packed", offsets)[1]
+
+
+def test_mini_debug_info_names_a_stripped_programs_functions(sample, name, tmp_path):
+    binary = sample("g++ -O2")
+    offsets = calls_in(binary)
+    run("objcopy", "--only-keep-debug", binary, tmp_path / "mini")
+    packed = lzma.compress((tmp_path / "mini").read_bytes())
+
+    def with_section(contents):
+        (tmp_path / "mini.xz").write_bytes(contents)
+        run("objcopy", "-S", "--add-section=.gnu_debugdata=mini.xz", binary, "job", cwd=tmp_path)
+        return name(tmp_path / "job", offsets)
+
+    assert with_section(packed) == name(binary, offsets)
+    assert is_nameless(with_section(packed[:-100])[0])

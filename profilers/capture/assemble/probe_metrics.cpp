@@ -5,6 +5,7 @@
 #include "capture/assemble/steps.hpp"
 #include "symbols/allocator_insides.hpp"
 #include "symbols/allocators.hpp"
+#include "symbols/missing_names.hpp"
 
 namespace peakmark {
 namespace {
@@ -160,6 +161,7 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
   }
   warn_of_truncation(records.images, measurement.warnings);
   std::ranges::move(named.warnings, std::back_inserter(measurement.warnings));
+  warn_of_missing_names(profile, measurement.warnings);
 }
 
 }  // namespace peakmark

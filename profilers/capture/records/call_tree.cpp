@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "record/settings.hpp"
+#include "symbols/missing_names.hpp"
+#include "symbols/perf_map.hpp"
 
 namespace peakmark {
 namespace {
@@ -10,11 +12,13 @@ namespace {
 NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t>& offsets) {
   // The program would not have the probe's frames.
   if (record::is_own_library(module.path)) return {std::vector<std::vector<Frame>>(offsets.size())};
-  NamedAddresses named = name_addresses(module, offsets);
-  const auto omitted = std::ranges::find(offsets, record::kOmittedFrames);
-  if (module.path.empty() && omitted != offsets.end()) {
-    named.frames[omitted - offsets.begin()] = {
-        {.function = "(outer frames omitted)", .is_runtime = true}};
+  if (!is_generated_code(module)) return name_addresses(module, offsets);
+  NamedAddresses named = name_generated_code(module, offsets);
+  for (std::size_t index = 0; index < offsets.size(); ++index) {
+    if (offsets[index] != record::kOmittedFrames && offsets[index] != record::kLostFrames) continue;
+    const bool is_lost = offsets[index] == record::kLostFrames;
+    named.frames[index] = {{.function = std::string(is_lost ? kCutShort : "(outer frames omitted)"),
+                            .is_runtime = true}};
   }
   return named;
 }
@@ -32,6 +36,9 @@ std::uint32_t CallTree::node_for(Node node) {
 }
 
 void CallTree::absorb(Image& image) {
+  if (image.nodes.size() > 1) {
+    image.modules[0] = generated_code_of(image.header.pid, image.header.start_ns);
+  }
   std::vector<PlaceByOffset*> modules;
   modules.reserve(image.modules.size());
   for (const ModuleFile& module : image.modules) modules.push_back(&places_[module]);

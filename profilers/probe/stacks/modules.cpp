@@ -32,13 +32,34 @@ std::string_view build_id_of(const dl_find_object& found) {
   return {};
 }
 
+/// By the pages of its first segment.
+std::array<char, 64> link_to_file_of(const link_map& module) {
+  constexpr std::string_view kFolder = "/proc/self/map_files/";
+  std::array<char, 64> link{};
+  dl_find_object found;
+  if (_dl_find_object(module.l_ld, &found) != 0) return link;
+  for (const ElfSegment& segment : segments_of(found)) {
+    if (segment.p_type != PT_LOAD) continue;
+    const std::uintptr_t start = module.l_addr + segment.p_vaddr;
+    char* at = std::copy(kFolder.begin(), kFolder.end(), link.data());
+    at = std::to_chars(at, &link.back(), start & ~(page_bytes() - 1), 16).ptr;
+    *at++ = '-';
+    std::to_chars(at, &link.back(), round_up(start + segment.p_filesz, page_bytes()), 16);
+    break;
+  }
+  return link;
+}
+
 }  // namespace
 
 std::string_view absolute_path_of(const link_map& module, std::span<char> path) {
-  const std::string_view name = module.l_name;
+  std::string_view name = module.l_name;
   if (name.empty()) {
-    const std::string_view program = read_link("/proc/self/exe", path);
-    return program.empty() ? reinterpret_cast<const char*>(getauxval(AT_EXECFN)) : program;
+    // If the loader was itself the command, the kernel loaded none, and its `exe` is the loader.
+    const std::string_view program = read_link(
+        getauxval(AT_BASE) != 0 ? "/proc/self/exe" : link_to_file_of(module).data(), path);
+    if (!program.empty()) return program;
+    name = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   }
   if (name.starts_with('/') || name.starts_with("linux-vdso")) return name;
   const long folder_bytes = system_call(SYS_getcwd, path.data(), path.size());

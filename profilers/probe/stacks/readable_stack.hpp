@@ -33,6 +33,7 @@ class ReadableStack {
   [[nodiscard]] bool is_own(std::uintptr_t address) const {
     return address - own_.begin < own_.bytes;
   }
+  [[nodiscard]] Window own() const { return own_; }
 
  private:
   Window learn(std::uintptr_t address);

@@ -1,6 +1,7 @@
 #include "probe/stacks/rule_cache.hpp"
 
 #include "probe/linking/loaded_module.hpp"
+#include "probe/stacks/eh_frame.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -17,15 +18,25 @@ UnwindTables tables_for(std::uintptr_t instruction) {
           reinterpret_cast<std::uintptr_t>(found.dlfo_eh_frame)};
 }
 
+UnwindRule rule_for_return_to(const UnwindTables& tables, std::uintptr_t address) {
+  // The call may be a function's last instruction, so the return address may be in the next.
+  const UnwindRule rule = read_unwind_rule(tables, address - 1);
+  if (rule.kind() != UnwindRule::kUnknown) return rule;
+  // No call made it: makecontext starts a stack with a return to the start of a function.
+  const std::optional<FunctionUnwindInfo> next = find_unwind_info(tables, address);
+  return next && next->start == address ? UnwindRule(UnwindRule::kOutermost) : rule;
+}
+
 }  // namespace
 
 UnwindRule RuleCache::look_further(std::uintptr_t return_address) {
   constexpr std::uint32_t kPresent = 1U << UnwindRule::kBits;
   const std::uint64_t hash = mix(kHashSeed, return_address);
   std::uint32_t bits = all_.find(hash);
-  if (bits == 0) {
-    // The call may be a function's last instruction, so the return address may be in the next.
-    bits = read_unwind_rule(tables_for(return_address - 1), return_address - 1).bits() | kPresent;
+  const UnwindTables tables = bits == 0 ? tables_for(return_address - 1) : UnwindTables{};
+  // There is no end to the addresses without tables: a wrong guess can take any word for one.
+  if (tables.header != 0) {
+    bits = rule_for_return_to(tables, return_address).bits() | kPresent;
     const Locked locked(lock_);
     if (all_.find(hash) == 0 && all_.reserve()) all_.insert(hash, bits);
   }

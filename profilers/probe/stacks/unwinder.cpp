@@ -18,6 +18,9 @@ constexpr Word kZero = 0;
 /// A frame larger than this means that rbp is not what the unwind table says.
 constexpr Word kMostFrameBytes = 1U << 30;
 
+/// For code with no unwind table: it may have pushed rbp, and pointed rbp at that.
+constexpr UnwindRule kFramePointerGuess(UnwindRule::kFromBp, 2 * sizeof(Word), 2);
+
 const Word* as_slot(Word address) { return reinterpret_cast<const Word*>(address); }
 
 /// Keeps one walk to memory that can be read.
@@ -31,13 +34,21 @@ class Bounds {
     const auto end = reinterpret_cast<Word>(to);
     if (window_.covers(begin, end)) [[likely]]
       return true;
+    if (is_confined_) return false;
     window_ = stack_.window_for(begin, end, window_);
     return window_.bytes != 0;
+  }
+
+  /// A wrong guess may lead to memory that another thread unmaps just after it was found readable.
+  void confine_to_own_stack() {
+    window_ = stack_.own();
+    is_confined_ = true;
   }
 
  private:
   const ReadableStack& stack_;
   Window window_;
+  bool is_confined_ = false;
 };
 
 struct Registers {
@@ -150,10 +161,22 @@ bool Unwinder::is_on_thread_stack(const HookFrame* frame) const {
   return kept;
 }
 
+Unwinder::Step* Unwinder::end_early(Step* next, Step* first_guess) {
+  // Guesses count only if they lead to the start of the thread: rbp may have held anything.
+  if (first_guess != nullptr) next = first_guess + 1;
+  Step& last = next[-1];
+  if (last.return_address == 0) return &last;
+  last.rule = UnwindRule(UnwindRule::kUnknown);
+  // One is added so that it reads as a return address.
+  *next = {last.slot, record::kLostFrames + 1, last.bp, last.rule};
+  return next + 1;
+}
+
 std::uint64_t Unwinder::unwind(const HookFrame* frame) {
   Registers at{&frame->return_address, frame->return_address, frame->caller_bp};
   Kept* outer = last_unchanged();
   Step* next = steps_.data();
+  Step* first_guess = nullptr;
   Bounds bounds(stack_, frame);
   bool is_usable = stack_.is_own(reinterpret_cast<Word>(frame));
   while (true) {
@@ -170,15 +193,22 @@ std::uint64_t Unwinder::unwind(const HookFrame* frame) {
       is_usable = false;
       break;
     }
-    const UnwindRule rule = rule_cache.rule_at(at.return_address);
+    UnwindRule rule = rule_cache.rule_at(at.return_address);
+    if (rule.kind() <= UnwindRule::kSignal) [[unlikely]] {
+      if (rule.kind() == UnwindRule::kSignal) is_usable = false;
+      if (rule.kind() == UnwindRule::kUnknown && at.return_address != 0 &&
+          stack_.is_own(reinterpret_cast<Word>(at.slot))) {
+        rule = kFramePointerGuess;
+        if (first_guess == nullptr) first_guess = next;
+        bounds.confine_to_own_stack();
+      }
+    }
     *next++ = {at.slot, at.return_address, at.bp, rule};
-    if (rule.kind() == UnwindRule::kSignal) [[unlikely]]
-      is_usable = false;
     if (!step_out(at, rule, bounds)) [[unlikely]] {
-      if (at.return_address == 0) --next;
+      const bool is_whole = rule.kind() == UnwindRule::kOutermost;
+      if (!is_whole) next = end_early(next, first_guess);
       outer = kept_.data();
-      is_usable = is_usable && rule.kind() == UnwindRule::kOutermost &&
-                  stack_.is_own(reinterpret_cast<Word>(at.slot));
+      is_usable = is_usable && is_whole && stack_.is_own(reinterpret_cast<Word>(at.slot));
       break;
     }
   }

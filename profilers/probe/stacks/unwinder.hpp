@@ -71,6 +71,8 @@ class Unwinder {
   [[nodiscard]] Kept* last_unchanged();
   [[nodiscard]] bool fits_after(const Kept* outer, std::size_t frames) const;
   static Kept* keep(Kept* outer, const Step& step);
+  /// Ends a walk that did not reach the start of its thread, and gives the new end of its steps.
+  static Step* end_early(Step* next, Step* first_guess);
 
   ReadableStack stack_;
   Kept* innermost_;

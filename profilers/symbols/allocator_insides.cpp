@@ -82,7 +82,7 @@ bool is_named_by(const std::string& pattern, const Frame& frame) {
     return !text.empty() && fnmatch(pattern.c_str(), std::string(text).c_str(), 0) == 0;
   };
   const auto name_in = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
-  return !frame.module.empty() &&
+  return !frame.module.empty() && !pattern.empty() &&
          (frame.function == pattern || matches(qualified_name(frame.function)) ||
           matches(name_in(frame.file)) || matches(name_in(frame.module)));
 }

@@ -52,6 +52,17 @@ std::string_view problem_with(const ElfFile* file, const ModuleFile& module) {
   return {};
 }
 
+/// If so, code with no debug information was built by someone else, and linked in from an archive.
+bool has_lines_for_main(const ElfFile& debug_file) {
+  for (const FunctionSymbol& symbol : debug_file.function_symbols()) {
+    if (symbol.name != std::string_view("main")) continue;
+    NamedAddresses named{.frames = std::vector<std::vector<Frame>>(1)};
+    read_dwarf_frames(debug_file, nullptr, {&symbol.address, 1}, std::vector<Function>(1), named);
+    return !named.frames[0].empty();
+  }
+  return false;
+}
+
 }  // namespace
 
 NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
@@ -79,9 +90,9 @@ NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
       functions_at(offsets, separate_has_symbols ? separate.get() : file.get());
   // Runtime frames are never blamed, and libc's compressed DWARF takes longer than a short run.
   const ElfFile* const debug_file = separate ? separate.get() : file.get();
-  if (!is_runtime && debug_file && debug_file->debug_section("info")) {
-    read_dwarf_frames(*debug_file, file.get(), offsets, symbols, named);
-  }
+  const bool has_dwarf = !is_runtime && debug_file && debug_file->debug_section("info");
+  if (has_dwarf) read_dwarf_frames(*debug_file, file.get(), offsets, symbols, named);
+  std::optional<bool> is_rest_linked_in;
 
   LibraryCode library_code(module.path);
   for (std::size_t index = 0; index < offsets.size(); ++index) {
@@ -89,6 +100,10 @@ NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
     if (frames.empty()) {
       const Function& symbol = symbols[index];
       frames.push_back({.function = symbol.name, .is_runtime = symbol.is_runtime("", false)});
+      if (has_dwarf && !frames[0].is_runtime) {
+        if (!is_rest_linked_in) is_rest_linked_in = has_lines_for_main(*debug_file);
+        frames[0].is_library = *is_rest_linked_in;
+      }
     }
     for (Frame& frame : frames) {
       frame.module = module.path;
@@ -96,7 +111,7 @@ NamedAddresses name_addresses(const ModuleFile& module, Offsets offsets) {
       frame.is_runtime |= is_runtime;
       // A stripped program's _start has no name, and is in every stack of its first thread.
       frame.is_runtime |= frame.function.empty() && file && file->is_at_entry(frame.offset);
-      frame.is_library = !frame.is_runtime && library_code.holds(frame.file);
+      frame.is_library = !frame.is_runtime && (frame.is_library || library_code.holds(frame.file));
     }
   }
   return named;

@@ -109,11 +109,14 @@ def test_a_stack_goes_on_through_generated_code_by_its_frame_pointer(program, pr
     assert not case["warnings"]
 
 
-def test_a_perf_map_names_generated_code(program, profile):
-    case = profile([program("generated.c"), "framed", "map"])
+@pytest.mark.parametrize(
+    ("kind", "name"), [("map", "JS:*plan app.js:3"), ("stale-map", "(generated code)")]
+)
+def test_a_perf_map_of_this_run_names_generated_code(kind, name, program, profile):
+    case = profile([program("generated.c"), "framed", kind])
     Path(case["ran"].stdout.strip()).unlink()
 
-    assert {stack[1] for stack in heap_stacks(case)} == {"JS:*plan app.js:3"}
+    assert {stack[1] for stack in heap_stacks(case)} == {name}
 
 
 @pytest.mark.parametrize("code", ["unframed", "junk"])
@@ -132,3 +135,18 @@ def test_a_program_with_frame_pointers_needs_no_unwind_tables(program, profile):
 
     assert heap_stacks(case) == heap_stacks(profile([program("generated.c"), "framed"]))
     assert case["peak_sites"][0]["frames"][-1]["function"] == "_start"
+
+
+def test_a_librarys_constructor_has_a_whole_stack(program, profile, tmp_path):
+    (tmp_path / "early.c").write_text(
+        "#include <stdlib.h>\nvoid* p;\n"
+        "__attribute__((constructor)) void early(void) { p = malloc(8 << 20); }\n"
+    )
+    library = program(str(tmp_path / "early.c"), "-shared", "-fPIC")
+
+    case = profile([program("generated.c", "-Wl,--no-as-needed", str(library)), "framed"])
+
+    frames = case["peak_sites"][0]["frames"]
+    assert frames[0]["function"] == "early"
+    assert "ld-linux" in frames[-1]["module"]
+    assert not case["warnings"]

@@ -134,3 +134,17 @@ def test_the_systems_libraries_are_passed_over(build, profile, tmp_path):
 
     assert Path(largest["frames"][0]["module"]).name.startswith("libzstd")
     assert (largest["blame"]["function"], largest["blame"]["line"]) == ("main", 3)
+
+
+@pytest.mark.parametrize(("flag", "blamed"), [("-g", "main"), ("-g0", "fill")])
+def test_code_with_no_lines_is_passed_over_if_main_has_them(build, profile, tmp_path, flag, blamed):
+    (tmp_path / "fill.c").write_text(
+        "#include <stdlib.h>\nvoid* p;\nvoid fill(void) { p = malloc(3 << 20); }\n"
+    )
+    (tmp_path / "main.c").write_text("void fill(void);\nint main(void) { fill(); }\n")
+    (tmp_path / "other.c").write_text("void other(void) {}\n")
+    parts = [build("fill.o", "gcc -c", "fill.c"), build("other.o", "gcc -c -g", "other.c")]
+
+    case = profile(build("job", f"gcc {flag}", "main.c", *parts))
+
+    assert mib_by("function", case["peak_sites"]) == {blamed: 3}

@@ -91,6 +91,7 @@ std::string function_of(const Frame* frame) {
 
 std::string name_and_place(const Frame& frame) {
   if (frame.function.empty()) return place_of(frame);
+  if (place_of(frame).empty()) return short_name(frame.function);
   return fmt::format("{} ({})", short_name(frame.function), place_of(frame));
 }
 

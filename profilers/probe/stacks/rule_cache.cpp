@@ -18,10 +18,18 @@ UnwindTables tables_for(std::uintptr_t instruction) {
           reinterpret_cast<std::uintptr_t>(found.dlfo_eh_frame)};
 }
 
+bool is_in_loader(std::uintptr_t address) {
+  dl_find_object found;
+  return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0 &&
+         LoadedModule(found).file_name().starts_with("ld-linux");
+}
+
 UnwindRule rule_for_return_to(const UnwindTables& tables, std::uintptr_t address) {
   // The call may be a function's last instruction, so the return address may be in the next.
   const UnwindRule rule = read_unwind_rule(tables, address - 1);
   if (rule.kind() != UnwindRule::kUnknown) return rule;
+  // The loader's entry, which runs the libraries' constructors, has no table.
+  if (is_in_loader(address)) return UnwindRule(UnwindRule::kOutermost);
   // No call made it: makecontext starts a stack with a return to the start of a function.
   const std::optional<FunctionUnwindInfo> next = find_unwind_info(tables, address);
   return next && next->start == address ? UnwindRule(UnwindRule::kOutermost) : rule;

@@ -1,10 +1,11 @@
 // Allocates through code that has no unwind table.
-// usage: generated framed|unframed|junk [map]
+// usage: generated framed|unframed|junk [map|stale-map]
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum { kCalls = 5000 };
 
@@ -43,6 +44,7 @@ int main(int count, char** words) {
     FILE* const map = fopen(path, "w");
     fprintf(map, "%p 8 replaced\nno entry\n%lx 8 JS:*plan app.js:3\n", page, (size_t)page);
     fclose(map);
+    if (strcmp(words[2], "stale-map") == 0) utime(path, &(struct utimbuf){0, 0});
     puts(path);
   }
   // Each call's rbp leads to what looks like a frame, and from there to memory that is gone.

@@ -1,6 +1,7 @@
 add_executable(peakmark
   baseline.cpp
   bisect_command.cpp
+  block_answer.cpp
   command_line.cpp
   compare_command.cpp
   comparison_files.cpp
@@ -9,6 +10,7 @@ add_executable(peakmark
   export_command.cpp
   flags.cpp
   history_command.cpp
+  host_command.cpp
   import_command.cpp
   list_command.cpp
   main.cpp

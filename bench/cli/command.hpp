@@ -82,5 +82,6 @@ Command bisect_command();
 Command doctor_command();
 Command completion_command();
 Command slurm_task_command();
+Command host_command();
 
 }  // namespace peakmark

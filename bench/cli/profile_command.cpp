@@ -1,7 +1,9 @@
 #include "base/errors.hpp"
 #include "base/interrupts.hpp"
+#include "cli/block_answer.hpp"
 #include "cli/flags.hpp"
 #include "cli/results_output.hpp"
+#include "cli/run_plan.hpp"
 #include "present/terminal/profile_summary.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
@@ -24,6 +26,7 @@ Plan plan_one_case(Request request) {
     throw InputError("`profile` takes one allocator. To compare them, use `run --stacks`.");
   }
   plan.cases[0].launch.is_attached = true;
+  plan.cases[0].launch.answer_block = answer_block;
   return plan;
 }
 
@@ -48,9 +51,7 @@ int profile_once(const ProfileOptions& options) {
   print_warnings(out, result);
   output.print_saved(out);
   if (const auto hint = recovery_hint(output.path())) out.warn(*hint);
-  const Outcome& outcome = result.outcome;
-  return outcome.signal_number ? kExitSignalBase + *outcome.signal_number
-                               : outcome.exit_code.value_or(kExitProfileFault);
+  return exit_code_of(result.outcome);
 }
 
 }  // namespace

@@ -55,4 +55,9 @@ int exit_code_for_cases(const Results& results) {
   return std::ranges::any_of(results.cases, has_failed) ? kExitFailed : kExitFine;
 }
 
+int exit_code_of(const Outcome& outcome) {
+  return outcome.signal_number ? kExitSignalBase + *outcome.signal_number
+                               : outcome.exit_code.value_or(kExitProfileFault);
+}
+
 }  // namespace peakmark

@@ -31,4 +31,7 @@ void run_plan(const Plan& plan, const Placement& placement,
 /// 1 if a case did not go well, and 2 if that was its parameters' fault.
 [[nodiscard]] int exit_code_for_cases(const Results& results);
 
+/// The command's own, as a shell would give it.
+[[nodiscard]] int exit_code_of(const Outcome& outcome);
+
 }  // namespace peakmark

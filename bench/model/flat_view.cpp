@@ -14,21 +14,6 @@ void write_stack(JsonWriter& json, const StackTable& table, StackId stack) {
   json.end();
 }
 
-void write_holders(JsonWriter& json, const Profile& profile, std::size_t top) {
-  json.key("holders").begin_array();
-  for (const FootprintHolder& holder : holders_by_line(profile, top)) {
-    write_fields(json.begin_object(), holder, Facts());
-    if (holder.stack != kNoStack) {
-      write_stack(json, profile.stacks, holder.stack);
-    } else {
-      json.key("blame").null();
-      json.key("frames").begin_array().end();
-    }
-    json.end();
-  }
-  json.end();
-}
-
 void write_peak_sites(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.key("peak_sites").begin_array();
   for (const auto& [process, site] : peak_sites(profile, top)) {
@@ -98,6 +83,21 @@ void write_case(JsonWriter& json, const CaseResult& result, std::size_t top) {
 }
 
 }  // namespace
+
+void write_holders(JsonWriter& json, const Profile& profile, std::size_t top) {
+  json.key("holders").begin_array();
+  for (const FootprintHolder& holder : holders_by_line(profile, top)) {
+    write_fields(json.begin_object(), holder, Facts());
+    if (holder.stack != kNoStack) {
+      write_stack(json, profile.stacks, holder.stack);
+    } else {
+      json.key("blame").null();
+      json.key("frames").begin_array().end();
+    }
+    json.end();
+  }
+  json.end();
+}
 
 void write_flat_view(JsonWriter& json, const Results& results, std::size_t top) {
   write_fields(json.begin_object(), results, Facts());

@@ -11,4 +11,7 @@ namespace peakmark {
 /// Each case lists its `top` largest sites; 0 means all.
 void write_flat_view(JsonWriter& json, const Results& results, std::size_t top);
 
+/// Its member `holders`.
+void write_holders(JsonWriter& json, const Profile& profile, std::size_t top);
+
 }  // namespace peakmark

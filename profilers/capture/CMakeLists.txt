@@ -11,6 +11,7 @@ add_library(peakmark_capture STATIC
   assemble/sites.cpp
   assemble/traces.cpp
   capture.cpp
+  launch/block_socket.cpp
   launch/environment.cpp
   launch/held_signals.cpp
   launch/inherited_filters.cpp
@@ -22,6 +23,7 @@ add_library(peakmark_capture STATIC
   records/record_folder.cpp
   records/recorded.cpp
   recover.cpp
+  watch/block_meter.cpp
   watch/checkpoint.cpp
   watch/footprint.cpp
   watch/memory_areas.cpp

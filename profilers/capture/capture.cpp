@@ -12,6 +12,7 @@
 #include "base/interrupts.hpp"
 #include "base/scratch_directory.hpp"
 #include "capture/assemble/assemble.hpp"
+#include "capture/launch/block_socket.hpp"
 #include "capture/launch/environment.hpp"
 #include "capture/launch/held_signals.hpp"
 #include "capture/launch/launcher.hpp"
@@ -37,9 +38,9 @@ constexpr bool kCanUnwind = false;
 #endif
 
 /// Short runs get enough samples to show a shape, and long ones pay for fifty a second.
-std::int64_t sampling_interval_ns(std::int64_t elapsed_ns, const Limits& limits) {
+std::int64_t sampling_interval_ns(std::int64_t elapsed_ns, bool is_close) {
   const std::int64_t early_ns = std::clamp(elapsed_ns / 4, kMillisecondNs, 5 * kMillisecondNs);
-  if (limits.has_watched_limit()) return early_ns;
+  if (is_close) return early_ns;
   return std::clamp(elapsed_ns / 100, early_ns, 20 * kMillisecondNs);
 }
 
@@ -76,6 +77,7 @@ class Run {
         checkpoint_(options.recovery_folder.empty()
                         ? std::nullopt
                         : std::make_optional<Checkpoint>(options.recovery_folder)),
+        blocks_(options.answer_block ? std::make_optional<BlockSocket>(folder) : std::nullopt),
         sampler_(options, records_),
         pacer_(options.limits.has_watched_limit() ? 5 : 100, 20 * kMillisecondNs),
         launcher_(options, command_variables(options, folder, key_), folder,
@@ -89,6 +91,8 @@ class Run {
       end_tree();
       throw;
     }
+    // What outlives the command must not wait for an answer.
+    blocks_.reset();
     if (forced_status_) end_tree();
     if (!launcher_.end()) {
       throw std::runtime_error(
@@ -99,6 +103,8 @@ class Run {
     if (is_lingering && options_.ends_daemons) end_daemons();
     const bool has_ended = launcher_.has_tree_ended();
     if (!has_ended) launcher_.leave_running();
+    const int status = launcher_.end()->status;
+    if (!options_.needs_profile && WIFEXITED(status)) return {outcome_of(status)};
     const std::int64_t end_ns = has_ended ? launcher_.ended().back().time_ns : now_ns();
     records_.refresh(end_ns);
     sampler_.sample({}, seconds_at(end_ns), ended_written_bytes());
@@ -166,14 +172,18 @@ class Run {
                       sampler_.samples, has_new_snapshot);
   }
 
+  void read_counters(std::int64_t time_ns) {
+    records_.refresh(time_ns);
+    sampler_.sample(tree_.refresh(launcher_.pid()), seconds_at(time_ns), ended_written_bytes());
+  }
+
   void sample() {
     const std::int64_t time_ns = now_ns();
-    const auto read_counters = [&] {
-      records_.refresh(time_ns);
-      sampler_.sample(tree_.refresh(launcher_.pid()), seconds_at(time_ns), ended_written_bytes());
-    };
-    pacer_.run(read_counters);
-    sampler_.look_at_sharing([&] { pacer_.run(read_counters); });
+    const bool has_blocks = !sampler_.blocks.empty();
+    Pacer& pacer = has_blocks ? block_pacer_ : pacer_;
+    const auto read_at_pace = [&] { pacer.run([&] { read_counters(time_ns); }); };
+    read_at_pace();
+    sampler_.look_at_sharing(read_at_pace);
     // A job that grows must not go unwatched for the sake of a few slow samples.
     const std::int64_t peak_bytes = sampler_.samples.peak_footprint_bytes;
     if (is_clear_rise(risen_to_bytes_, peak_bytes)) {
@@ -189,23 +199,67 @@ class Run {
     const bool has_new_snapshot = sampler_.look_at_holders(seconds_at(time_ns));
     save_checkpoint(time_ns, has_new_snapshot);
     records_.pack_ended();
-    pacer_.forgive(kLongestRestNs);
-    next_sample_ns_ = std::max(
-        pacer_.due_ns(), time_ns + sampling_interval_ns(time_ns - start_ns(), options_.limits));
+    pacer.forgive(kLongestRestNs);
+    const std::int64_t interval_ns =
+        sampling_interval_ns(time_ns - (has_blocks ? block_start_ns_ : start_ns()),
+                             has_blocks || options_.limits.has_watched_limit());
+    next_sample_ns_ = std::max(pacer.due_ns(), time_ns + interval_ns);
     if (options_.on_progress && time_ns >= next_progress_ns_) {
       next_progress_ns_ = time_ns + kProgressNs;
       options_.on_progress();
     }
   }
 
+  /// What the probes and `samples` tell of a job that is still running.
+  [[nodiscard]] Measurement profile_so_far(const Samples& samples) const {
+    const Recorded recorded = records_.read_all(now_ns(), key_);
+    const std::vector<spawn::Report> ended{launcher_.start().value()};
+    Measurement measurement;
+    add_probe_metrics({options_, ended[0], ended, recorded, samples, passed_on_, ending_ns_},
+                      measurement);
+    return measurement;
+  }
+
+  [[nodiscard]] MeasuredBlock result_of(const BlockMeter& block) const {
+    return {block.start_bytes(), block.start_slack_bytes(), block.peak_bytes(), [this, &block] {
+              // The records' marks are of the whole job's peak, so none may match.
+              return profile_so_far({.processes = sampler_.samples.processes,
+                                     .peak_footprint_bytes = block.peak_bytes(),
+                                     .marked_footprint_bytes = -1,
+                                     .snapshot = block.gains()});
+            }};
+  }
+
+  void serve_block() {
+    using Kind = BlockSocket::Event::Kind;
+    const std::optional<BlockSocket::Event> event = blocks_ ? blocks_->take() : std::nullopt;
+    if (!event) return;
+    const auto look = [&] { return sampler_.look_closely([&] { read_counters(now_ns()); }); };
+    if (event->kind == Kind::began) {
+      sampler_.blocks.emplace(event->block, look());
+      blocks_->let_begin(event->block);
+      block_start_ns_ = now_ns();
+      next_sample_ns_ = block_start_ns_ + kMillisecondNs;
+      return;
+    }
+    if (event->kind == Kind::ended) {
+      BlockMeter& block = sampler_.blocks.at(event->block);
+      block.note_look(look());
+      blocks_->answer(event->block, options_.answer_block(event->request, result_of(block)));
+    }
+    sampler_.blocks.erase(event->block);
+  }
+
   void watch() {
     while (!launcher_.start() && !launcher_.has_tree_ended()) launcher_.wait(now_ns() + kSecondNs);
     next_sample_ns_ = now_ns() + kMillisecondNs;
     while (!launcher_.has_tree_ended() && !forced_status_) {
-      launcher_.wait(std::min(next_sample_ns_, deadline_ns()), signals_.descriptor());
+      launcher_.wait(std::min(next_sample_ns_, deadline_ns()),
+                     {signals_.descriptor(), blocks_ ? blocks_->descriptor() : -1});
       if (!options_.is_attached) throw_if_interrupted();
       if (act_on_signals() || launcher_.has_tree_ended()) return;
       if (now_ns() >= next_sample_ns_) sample();
+      serve_block();
       if (now_ns() < deadline_ns()) continue;
       if (launcher_.end()) return;
       forced_status_ = Status::timeout;
@@ -284,10 +338,13 @@ class Run {
   std::int64_t container_limit_bytes_ = container_limit_bytes().value_or(0);
   RecordFolder records_;
   std::optional<Checkpoint> checkpoint_;
+  std::optional<BlockSocket> blocks_;
   Sampler sampler_;
   Pacer pacer_;
+  Pacer block_pacer_{5, 20 * kMillisecondNs};
   Launcher launcher_;  ///< Last, because it starts the command.
   std::int64_t next_sample_ns_ = 0;
+  std::int64_t block_start_ns_ = 0;  ///< Of the latest.
   std::int64_t next_progress_ns_ = 0;
   std::int64_t risen_to_bytes_ = 0;
   std::int64_t paused_ns_ = 0;

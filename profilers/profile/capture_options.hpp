@@ -4,9 +4,11 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "profile/allocator.hpp"
+#include "profile/block.hpp"
 #include "profile/limits.hpp"
 
 namespace peakmark {
@@ -37,6 +39,10 @@ struct CaptureOptions {
   std::filesystem::path recovery_folder;
   /// Called about ten times a second while the command runs.
   std::function<void()> on_progress;
+  /// If it is set, the job can have blocks of its code measured. It gives what the job is told.
+  std::function<std::string(std::string_view request, const MeasuredBlock&)> answer_block;
+  /// Without it, a command that exits gets only its outcome, and no time goes on naming stacks.
+  bool needs_profile = true;
 };
 
 }  // namespace peakmark

@@ -71,8 +71,9 @@ struct Releases {
   std::int64_t read_ns;
   std::int64_t anon_bytes;  ///< The most, less the probe's share. The reader resets it.
   std::int64_t rss_bytes;   ///< The most ever, with files and the probe's share.
-  /// The most that one anonymous shared mapping had when it was unmapped. The reader resets it.
+  /// The most that one mapping of new shared memory had when it was unmapped. The reader resets it.
   std::int64_t shared_bytes;
+  std::int64_t low_heap_bytes;  ///< The least since the heap last fell after a rise.
 };
 
 /// The reader's own notes, which lie here so that they outlive it. They tell whether the sites at

@@ -1,4 +1,4 @@
-"""The Python side of peakmark: phases for scripts, results for analysis, and drawing.
+"""The Python side of peakmark: phases and blocks for scripts, results for analysis, and drawing.
 
 Programs import this while they are measured, so all but `phase` is loaded on first use.
 """
@@ -9,6 +9,7 @@ TYPE_CHECKING = False  # Spares them the import of `typing`.
 if TYPE_CHECKING:
     from peakmark.binary import PeakmarkError, parse_size
     from peakmark.loading import load
+    from peakmark.measuring import measure
     from peakmark.result_types import Case, Results, Site
 else:
     _MODULES = {
@@ -17,6 +18,7 @@ else:
         "Results": "result_types",
         "Site": "result_types",
         "load": "loading",
+        "measure": "measuring",
         "parse_size": "binary",
     }
 
@@ -29,4 +31,11 @@ else:
         return sorted({*globals(), *_MODULES})
 
 
-__all__ = ["Case", "PeakmarkError", "Results", "Site", "load", "parse_size", "phase"]
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext peakmark` calls."""
+    from peakmark.notebook import add_magic
+
+    add_magic(shell)
+
+
+__all__ = ["Case", "PeakmarkError", "Results", "Site", "load", "measure", "parse_size", "phase"]

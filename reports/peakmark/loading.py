@@ -24,17 +24,17 @@ def load(path: str | os.PathLike[str], *, top: int = 20) -> Results:
         case["phases"] = {phase["name"]: phase["metrics"] for phase in case["phases"]}
         for process in case["processes"]:
             process.setdefault("killed_by", None)
-    return cast(Results, _build(Results, run))
+    return cast(Results, build(Results, run))
 
 
-def _build(kind: Any, value: Any) -> Any:
+def build(kind: Any, value: Any) -> Any:
     """The value as the type that is declared. Fields that a later peakmark adds are left out."""
     if not isinstance(value, (list, dict)):
         return value
     if isinstance(kind, UnionType):  # With None.
         kind = get_args(kind)[0]
     if isinstance(value, list):
-        return [_build(get_args(kind)[0], item) for item in value]
+        return [build(get_args(kind)[0], item) for item in value]
     if not (isinstance(kind, type) and is_dataclass(kind)):
         return value
-    return kind(**{field.name: _build(field.type, value[field.name]) for field in fields(kind)})
+    return kind(**{field.name: build(field.type, value[field.name]) for field in fields(kind)})

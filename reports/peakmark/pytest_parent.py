@@ -1,42 +1,166 @@
-"""Runs a marked test in a second pytest under `peakmark profile`, and reports it in this one."""
+"""Has a marked test run by a second pytest under peakmark, and reports it in this one."""
 
 import builtins
 import json
-import os
+import signal
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from multiprocessing import Pipe
 from typing import Any, Literal
 
 import pytest
 
 from peakmark.binary import PeakmarkError, find_binary, parse_size
-from peakmark.loading import load
-from peakmark.pytest_child import names_within_file
-from peakmark.pytest_message import explain
-from peakmark.pytest_usage import usage_of
-from peakmark.result_types import Case
+from peakmark.pytest_worker import key_of
 
 _Stage = Literal["setup", "call", "teardown"]
 _Reports = list[pytest.TestReport]
 
-# Python keeps small objects in arenas of 1 MiB, which is too coarse for a limit below this.
-# Recording a stack for each object instead takes several times as long.
-_LEAST_LIMIT_WITH_ARENAS = 8 << 20
-_READ_SITES = 200
+_PLUGIN_NAME = "peakmark-parent"
+# What earlier tests have left in a worker could hide as much of a later one's rise. It may be a
+# tenth of that test's limit, or what libraries take when they are first used.
+_LEFT_SHARE = 0.1
+_HARMLESS_LEFT_BYTES = 8 << 20
 _SHOWN_LOG_LINES = 40
-_START_CHILD = (
-    "import sys; job, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from peakmark.pytest_child import main; sys.exit(main(job))"
+_PATIENCE_SECONDS = 60  # For a thread that a test left running.
+_START_WORKER = (
+    "import sys; from multiprocessing.connection import Connection; "
+    "parent = Connection(int(sys.argv.pop())); job = parent.recv(); sys.path[:] = job['path']; "
+    "from peakmark.pytest_worker import main; sys.exit(main(job, parent))"
 )
+
+
+def _is_marked(item: pytest.Item) -> bool:
+    return item.get_closest_marker("peakmark") is not None
+
+
+class _WorkerProcess:
+    """It is a plugin, so that it ends with the session."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        self._config = config = item.config
+        self.files = {str(one.path): None for one in (*item.session.items, item) if _is_marked(one)}
+        self.left_bytes = 0
+        factory: pytest.TempPathFactory = vars(config)["_tmp_path_factory"]
+        folder = factory.mktemp("peakmark")
+        arguments = list(config.invocation_params.args)
+        end_of_options = arguments.index("--") if "--" in arguments else len(arguments)
+        # pytest-cov would take the first pytest's data file.
+        no_cov = ["--no-cov"] if config.pluginmanager.has_plugin("pytest_cov") else []
+        arguments[end_of_options:end_of_options] = ["--capture=fd", *no_cov]
+
+        self._log, self._log_start = folder / "log", 0
+        self._pipe, far_end = Pipe()
+        python = [sys.executable, "-c", _START_WORKER, str(far_end.fileno())]
+        with far_end, self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [find_binary(), "host", "--", *python],
+                cwd=config.invocation_params.dir,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[far_end.fileno()],
+            )
+            config.pluginmanager.register(self, _PLUGIN_NAME)
+        self._job: dict[str, object] | None = {
+            "path": list(map(str, sys.path)),
+            "arguments": arguments,
+            "files": list(self.files),
+            "basetemp": str(folder / "tmp"),
+        }
+
+    def events_of(self, **test: object) -> Iterator[dict[str, Any]]:
+        """They end early if the worker does."""
+        self._log_start = 0 if self._job else self._log.stat().st_size
+        try:
+            if self._job:
+                self._pipe.send(self._job)
+                self._job = None
+            self._pipe.send_bytes(json.dumps(test).encode())
+            # A fork that outlives the worker keeps the pipe open.
+            while self._pipe.poll() or self._process.poll() is None:
+                if self._pipe.poll(0.1):
+                    yield json.loads(self._pipe.recv_bytes())
+        except (EOFError, OSError):
+            return
+
+    def describe_end(self) -> str:
+        code = self._process.wait()
+        names = {number.value: number.name for number in signal.Signals}
+        name = names.get(-code if code < 0 else code - 128)
+        ending = f"was killed ({name})" if name else f"exited with {code}"
+        lines = self._log.read_bytes()[self._log_start :].decode(errors="replace").splitlines()
+        return "\n".join([f"The test's process {ending}.", "", *lines[:_SHOWN_LOG_LINES]])
+
+    def stop(self, *, is_idle: bool) -> None:
+        self._config.pluginmanager.unregister(self)
+        self._pipe.close()
+        try:
+            if is_idle:
+                self._process.wait(_PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            pass
+        finally:
+            # peakmark passes the signal on.
+            self._process.terminate()
+            self._process.wait()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self.stop(is_idle=True)
+
+
+def _worker_for(item: pytest.Item, limit_bytes: int) -> _WorkerProcess:
+    worker = item.config.pluginmanager.get_plugin(_PLUGIN_NAME)
+    if isinstance(worker, _WorkerProcess):
+        most_left_bytes = max(limit_bytes * _LEFT_SHARE, _HARMLESS_LEFT_BYTES)
+        if str(item.path) in worker.files and worker.left_bytes <= most_left_bytes:
+            return worker
+        worker.stop(is_idle=True)
+    return _WorkerProcess(item)
+
+
+def _run_in_worker(item: pytest.Item, nextitem: pytest.Item | None) -> _Reports:
+    limit_bytes = _limit_of(item)
+    worker = _worker_for(item, limit_bytes)
+    # An unmarked test must not find a fixture's port or lock taken by the worker's copy.
+    next_test = key_of(nextitem) if nextitem and _is_marked(nextitem) else ""
+    reports: _Reports = []
+    is_idle = False
+    try:
+        for event in worker.events_of(
+            test=key_of(item), next_test=next_test, limit_bytes=limit_bytes
+        ):
+            if "report" in event:
+                reports.append(_replayed(item, event["report"]))
+            elif "warning" in event:
+                _warn(item, *event["warning"])
+            else:
+                worker.left_bytes += event["left_bytes"]
+                is_idle = True
+                return reports
+        failure = f"peakmark: {worker.describe_end()}"
+        return [*reports, _report(item, _stage_after(reports), failure)]
+    finally:
+        # Also after Ctrl-C or a timeout.
+        if not is_idle:
+            worker.stop(is_idle=False)
+
+
+def _stage_after(reports: _Reports) -> _Stage:
+    if not reports:
+        return "setup"
+    # A subtest's report is of a subclass.
+    has_run = any(r.when == "call" and type(r) is pytest.TestReport for r in reports)
+    return "call" if reports[0].passed and not has_run else "teardown"
 
 
 def run_marked_test(item: pytest.Item, nextitem: pytest.Item | None) -> None:
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     reports: _Reports = []
-    fault = _failure_of(item, "setup", lambda: reports.extend(_measure(item, _limit_of(item))))
+    fault = _failure_of(item, "setup", lambda: reports.extend(_run_in_worker(item, nextitem)))
     reports = [fault] if fault else reports
 
     # The test before this one kept the fixtures of its module and class, expecting it to run here.
@@ -96,80 +220,16 @@ def _limit_of(item: pytest.Item) -> int:
     return limit
 
 
-def _measure(item: pytest.Item, limit_bytes: int) -> _Reports:
-    factory: pytest.TempPathFactory = vars(item.config)["_tmp_path_factory"]
-    folder = factory.mktemp("peakmark")
-    profile = folder / "profile.json"
-    _run_child(item, folder, profile, counts_objects=0 < limit_bytes < _LEAST_LIMIT_WITH_ARENAS)
-    if not profile.exists():
-        raise PeakmarkError(f"The test could not be measured:\n{_log_tail(folder)}")
-    [case] = load(profile, top=1).cases
-    reports = _replay(item, folder / "events")
-
-    if not reports or reports[-1].when != "teardown":
-        return [*reports, _unfinished(item, reports, case, folder)]
-    if _own_calls(reports):
-        _judge(item, reports, case, limit_bytes, profile)
-    if not any(report.failed for report in reports):
-        profile.unlink()
-    return reports
-
-
-def _run_child(item: pytest.Item, folder: Path, profile: Path, *, counts_objects: bool) -> None:
+def _replayed(item: pytest.Item, data: dict[str, Any]) -> pytest.TestReport:
     config = item.config
-    extra = ["--capture=fd"]
-    if config.pluginmanager.has_plugin("pytest_cov"):
-        # It would take the first pytest's data file.
-        extra.append("--no-cov")
-    arguments = list(config.invocation_params.args)
-    end_of_options = arguments.index("--") if "--" in arguments else len(arguments)
-    arguments[end_of_options:end_of_options] = extra
-    job = {
-        "arguments": arguments,
-        "file": str(item.path),
-        "names": names_within_file(item),
-        "events": str(folder / "events"),
-        "basetemp": str(folder / "tmp"),
-    }
-    (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
-    (folder / "events").touch()
-
-    # Under an RSS limit the tree is sampled every 5 ms, not every 100, so brief children overlap.
-    flags = ["--limit-rss=1PiB", f"--name={item.name}", "-o", str(profile)]
-    python = [sys.executable, "-c", _START_CHILD, str(folder / "job.json"), *map(str, sys.path)]
-    with (folder / "log").open("wb") as log:
-        child = subprocess.Popen(
-            [find_binary(), "profile", *flags, "--", *python],
-            cwd=config.invocation_params.dir,
-            env=({"PYTHONMALLOC": "malloc"} if counts_objects else {}) | os.environ,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        child.wait()
-    finally:
-        # After Ctrl-C or a timeout. peakmark passes the signal on.
-        child.terminate()
-        child.wait()
-
-
-def _replay(item: pytest.Item, events: Path) -> _Reports:
-    """Record the child's warnings here, and give its reports."""
-    config = item.config
-    reports = []
-    for line in events.read_text(encoding="utf-8").splitlines():
-        event: dict[str, Any] = json.loads(line)
-        if "warning" in event:
-            _warn(item, *event["warning"])
-            continue
-        report = config.hook.pytest_report_from_serializable(config=config, data=event["report"])
-        # JSON has no tuples, and pytest tells a skip's place by its type.
-        if isinstance(report.longrepr, list):
-            report.longrepr = tuple(report.longrepr)
-        report.nodeid, report.location = item.nodeid, item.location
-        reports.append(report)
-    return reports
+    report: pytest.TestReport = config.hook.pytest_report_from_serializable(
+        config=config, data=data
+    )
+    # JSON has no tuples, and pytest tells a skip's place by its type.
+    if isinstance(report.longrepr, list):
+        report.longrepr = tuple(report.longrepr)
+    report.nodeid, report.location = item.nodeid, item.location
+    return report
 
 
 def _warn(item: pytest.Item, category: str, text: str, file: str, line: int) -> None:
@@ -177,71 +237,3 @@ def _warn(item: pytest.Item, category: str, text: str, file: str, line: int) -> 
     message = warnings.WarningMessage(text, kind, file, line)
     details = {"warning_message": message, "when": "runtest", "location": None}
     item.ihook.pytest_warning_recorded.call_historic(kwargs=details | {"nodeid": item.nodeid})
-
-
-def _log_tail(folder: Path) -> str:
-    lines = (folder / "log").read_text(encoding="utf-8", errors="replace").splitlines()
-    return "\n".join(lines[-_SHOWN_LOG_LINES:])
-
-
-def _unfinished(
-    item: pytest.Item, reports: _Reports, case: Case, folder: Path
-) -> pytest.TestReport:
-    ending = f"was killed ({case.signal})" if case.signal else f"exited with {case.exit_code}"
-    stage: _Stage = "teardown"
-    if not reports:
-        stage = "setup"
-        if case.exit_code in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-            ending += ". If the test was not collected there, give it an id that does not vary"
-    elif reports[0].passed and not _own_calls(reports):
-        stage = "call"
-    return _report(item, stage, f"peakmark: The test's process {ending}.\n\n{_log_tail(folder)}")
-
-
-def _own_calls(reports: _Reports) -> _Reports:
-    """A subtest's report is of a subclass."""
-    return [r for r in reports if r.when == "call" and type(r) is pytest.TestReport]
-
-
-def _judge(item: pytest.Item, reports: _Reports, case: Case, limit: int, profile: Path) -> None:
-    call = _own_calls(reports)[-1]
-    usage = usage_of(case)
-    if usage is None:
-        failure = " ".join(["peakmark: The test's memory was not measured.", *case.warnings])
-        return _fail(call, failure, is_expected=False)
-
-    for report in (call, reports[-1]):
-        report.user_properties.append(("peakmark_bytes", usage.bytes))
-    file, line, _ = item.location
-    for child in usage.children:
-        if not child.unmeasured_reason:
-            continue
-        program = child.command[0] if child.command else "a child"
-        has_rss = child.metrics.get("peak_rss_bytes") is not None
-        charge = "Its RSS is charged instead" if has_rss else "It is not charged"
-        text = f"The heap of {program} was not measured: {child.unmeasured_reason}. {charge}."
-        _warn(item, "PeakmarkWarning", text, file, (line or 0) + 1)
-    if limit != 0 and usage.bytes > limit:
-        failure = explain(load(profile, top=_READ_SITES).cases[0], usage, limit, profile)
-        _fail(call, failure, is_expected=_expects_any_failure(item, call))
-    return None
-
-
-def _expects_any_failure(item: pytest.Item, call: pytest.TestReport) -> bool:
-    """Whether the test passed under an xfail that names no exception."""
-    if any(mark.kwargs.get("raises") for mark in item.iter_markers("xfail")):
-        return False
-    is_strict_xpass = isinstance(call.longrepr, str) and call.longrepr.startswith("[XPASS(strict)]")
-    return is_strict_xpass or (call.passed and hasattr(call, "wasxfail"))
-
-
-def _fail(call: pytest.TestReport, failure: str, *, is_expected: bool) -> None:
-    if is_expected:
-        call.outcome, call.longrepr = "skipped", failure
-        call.wasxfail = getattr(call, "wasxfail", failure.splitlines()[0])
-    elif call.passed:
-        call.outcome, call.longrepr = "failed", failure
-        # With this left on it, pytest would not count the failure.
-        vars(call).pop("wasxfail", None)
-    else:
-        call.sections.append(("peakmark", failure))

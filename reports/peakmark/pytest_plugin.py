@@ -6,14 +6,14 @@ import pytest
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "peakmark(limit): run the test in a process of its own, and fail it if it and its child "
-        'processes take more memory than the limit, such as "64MiB"',
+        "peakmark(limit): run the test under peakmark, and fail it if its footprint, with its "
+        'child processes, rises by more than the limit, such as "64MiB"',
     )
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    if not _needs_own_process(item) or item.config.getoption("setuponly", False):
+    if not _needs_worker(item) or item.config.getoption("setuponly", False):
         return None
 
     from peakmark.pytest_parent import run_marked_test
@@ -24,7 +24,7 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
-    if _needs_own_process(item):
+    if _needs_worker(item):
         pytest.fail(
             "peakmark: The test's memory was not measured, because it was marked after it had "
             "begun, or another plugin ran it. Put the mark on its function, class or module.",
@@ -32,10 +32,10 @@ def pytest_runtest_call(item: pytest.Item) -> None:
         )
 
 
-def _needs_own_process(item: pytest.Item) -> bool:
+def _needs_worker(item: pytest.Item) -> bool:
     if item.get_closest_marker("peakmark") is None:
         return False
 
-    from peakmark.pytest_child import PLUGIN_NAME
+    from peakmark.pytest_worker import PLUGIN_NAME
 
     return not item.config.pluginmanager.has_plugin(PLUGIN_NAME)

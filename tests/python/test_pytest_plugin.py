@@ -1,4 +1,4 @@
-"""`@pytest.mark.peakmark`, as a user's pytest runs it. tests/install has it under xdist."""
+"""`@pytest.mark.peakmark`, as a user's pytest runs it."""
 
 import os
 import re
@@ -55,7 +55,8 @@ def run_pytest(peakmark_binary, build_dir, tmp_path_factory):
         done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
         assert done.returncode in (0, 1), done.stdout + done.stderr
         cases = ElementTree.parse(folder / "out.xml").iter("testcase")
-        return Session(done.stdout, {case.get("name"): verdict_of(case) for case in cases}, folder)
+        tests = {re.sub(r"\[pid.*", "", case.get("name")): verdict_of(case) for case in cases}
+        return Session(done.stdout, tests, folder)
 
     return run
 
@@ -69,11 +70,21 @@ def charges(run_pytest):
     ("name", "outcome", "mebibytes"),
     [
         ("test_beside_large_imports_and_fixtures", "passed", 4),
-        ("test_native_block", "failure", 80),
-        ("test_mapping_and_heap_in_turn", "passed", 50),
-        ("test_mapping_and_heap_together", "failure", 90),
+        ("test_brief_spike", "failure", 80),
+        ("test_spikes_in_turn", "passed", 50),
+        ("test_untouched_reservations", "passed", 0),
+        ("test_small_arrow_array", "passed", 0),
+        ("test_arrow_that_a_fixture_has_used", "failure", 80),
+        ("test_shared_memory", "failure", 80),
+        ("test_small_objects", "failure", 80),
+        ("test_leaves_holes_in_the_heap", "passed", 50),
+        ("test_fills_the_holes", "failure", 80),
+        ("test_leaves_garbage", "passed", 50),
+        ("test_after_garbage", "failure", 80),
+        ("test_unknown_allocator", "passed", 50),
+        ("test_unknown_allocator_again", "failure", 80),
         ("test_threads_together", "failure", 80),
-        ("test_fork_beside_a_fixture", "passed", 10),
+        ("test_fork_beside_a_fixture", "passed", 30),
         ("test_children_in_turn", "passed", 40),
         ("test_parent_and_child_together", "failure", 80),
         ("test_static_child", "failure", 80),
@@ -83,31 +94,32 @@ def test_a_test_is_charged_what_it_took(charges, name, outcome, mebibytes):
     verdict = charges.tests[name]
 
     assert verdict.outcome == outcome, verdict.text
-    assert verdict.mebibytes == pytest.approx(mebibytes, abs=1.5)
+    # A fork copies the pages of Python's that it writes, and Arrow takes huge pages.
+    assert verdict.mebibytes == pytest.approx(mebibytes, abs=6)
 
 
-def test_under_a_small_limit_each_object_counts(charges):
-    verdict = charges.tests["test_small_objects"]
+def test_a_failure_says_how_far_over_it_was(charges):
+    text = charges.tests["test_brief_spike"].text
 
-    assert verdict.mebibytes == pytest.approx(100_000 * 32 / MIB, abs=0.02)
-
-
-def test_a_failure_names_the_top_site_and_keeps_the_profile(charges):
-    text = charges.tests["test_native_block"].text
-
-    assert "The test took 80.0 MiB, which is 16.0 MiB over its limit of 64.0 MiB" in text
-    assert re.search(r"process:\n +heap +80\.0 MiB +hold_buffer +native\.c:2\n", text)
-    assert Path(re.search("peakmark report '?([^'\n]*)", text)[1]).is_file()
+    assert re.search(r"took 80\.\d MiB, which is 16\.\d MiB over its limit of 64\.0 MiB", text)
 
 
-def test_a_failure_names_the_largest_child(charges):
-    text = charges.tests["test_parent_and_child_together"].text
-
-    assert re.search(r"child processes:\n +heap +40\.0 MiB +pid \d+ +/", text)
+def test_a_failure_names_a_childs_line(charges):
+    assert re.search(r"main +native\.c:11", charges.tests["test_parent_and_child_together"].text)
 
 
-def test_a_child_whose_heap_is_unknown_is_warned_of(charges):
-    assert "statically linked" in charges.printed.split("warnings summary")[1]
+@pytest.mark.parametrize("flags", [[], ["-p", "xdist", "-n", "2"]], ids=["alone", "xdist"])
+def test_a_worker_lasts_until_it_crashes(run_pytest, flags):
+    session = run_pytest("many.py", *flags)
+
+    failed = [name for name, verdict in session.tests.items() if verdict.outcome != "passed"]
+    assert failed == ["test_one_of_many[25]"]
+    assert "was killed (SIGSEGV)" in session.tests[failed[0]].text
+    assert "in test_one_of_many" in session.tests[failed[0]].text
+    assert len(session.tests) == 50
+    workers = (session.folder / "workers").read_text().split()
+    assert 2 <= len(workers) <= (3 if flags else 2)
+    assert not any(Path(f"/proc/{pid}").exists() for pid in workers)
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +146,10 @@ def outcomes(run_pytest):
         ("test_expected_to_fail_otherwise", "failure", "over its limit of 8.0 MiB"),
         ("test_marked_too_late", "failure", "marked after it had begun"),
         ("test_mocks_see_nothing_of_the_plugin", "passed", ""),
-        ("test_unmeasured", "failure", "memory was not measured"),
+        ("test_unmeasured", "failure", "was killed (SIGKILL)"),
+        ("test_over_and_wrong", "failure", "assert 1 == 2"),
+        ("test_in_a_test_case", "failure", "over its limit of 8.0 MiB"),
+        ("test_with_an_id_that_varies", "error", "an id that does not vary"),
     ],
 )
 def test_each_outcome_reaches_the_report(outcomes, name, outcome, words):
@@ -146,5 +161,6 @@ def test_each_outcome_reaches_the_report(outcomes, name, outcome, words):
 
 def test_output_warnings_and_temporary_files_are_kept(outcomes):
     assert outcomes.printed.count("printed by the test") == 1
+    assert "Captured peakmark call" in outcomes.printed
     assert "DeprecationWarning: warned by the test" in outcomes.printed
     assert list((outcomes.folder / "base").glob("test_unmarked_first*/kept"))

@@ -100,9 +100,11 @@ Launcher::~Launcher() {
   if (!is_left_running_) waitpid(pid_, nullptr, 0);
 }
 
-void Launcher::wait(std::int64_t until_ns, int other) {
-  std::array<pollfd, 3> waited{
-      {{socket_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}, {other, POLLIN, 0}}};
+void Launcher::wait(std::int64_t until_ns, std::array<int, 2> others) {
+  std::array<pollfd, 4> waited{{{socket_.get(), POLLIN, 0},
+                                {output_.get(), POLLIN, 0},
+                                {others[0], POLLIN, 0},
+                                {others[1], POLLIN, 0}}};
   const std::int64_t left_ns = std::max<std::int64_t>(until_ns - now_ns(), 0);
   const timespec left{.tv_sec = left_ns / kSecondNs, .tv_nsec = left_ns % kSecondNs};
   if (ppoll(waited.data(), waited.size(), &left, nullptr) <= 0) return;

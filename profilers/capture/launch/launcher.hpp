@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
@@ -24,9 +25,9 @@ class Launcher {
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
 
-  /// Sleeps until there is news, `other` is readable, or the time has come.
+  /// Sleeps until there is news, one of `others` is readable, or the time has come.
   /// Throws LaunchError if the command could not be started.
-  void wait(std::int64_t until_ns, int other = -1);
+  void wait(std::int64_t until_ns, std::array<int, 2> others = {-1, -1});
   void pass_on(int signal_number) const;
   void leave_running();
 

@@ -9,10 +9,15 @@ namespace {
 
 constexpr std::int64_t kAddressSpaceBytes = 1LL << 57;
 
-void add_tallies(const record::Tallies& tallies, std::vector<std::int64_t>& bytes) {
+void add_tallies(const record::Tallies& tallies, LiveBlocks& blocks) {
+  std::vector<std::int64_t>& bytes = blocks.heap_bytes;
   bytes.resize(std::max(bytes.size(), tallies.first_site + tallies.of.size()));
+  blocks.histories.resize(std::max(blocks.histories.size(), bytes.size()));
   for (std::size_t site = tallies.first_site; const record::Tally& tally : tallies.of) {
     require(tally.live_bytes > -kAddressSpaceBytes && tally.live_bytes < kAddressSpaceBytes);
+    std::int64_t& allocated = blocks.histories[site].allocated_bytes;
+    require(tally.allocated_bytes >= 0 && tally.allocated_bytes < kMostRecordedValue - allocated);
+    allocated += tally.allocated_bytes;
     require(std::abs(bytes[site++] += tally.live_bytes) < kMostRecordedValue);
   }
 }
@@ -23,11 +28,15 @@ void read_blocks(std::istream& file, LiveBlocks& blocks) {
   std::vector<bool> is_heap = {false};
   for_each_entry(file, blocks.header, [&](record::Kind kind, std::string_view body) {
     if (kind == record::Kind::site) {
-      is_heap.push_back(body_in<record::Site>(body).memory == Memory::heap);
+      const auto site = body_in<record::Site>(body);
+      is_heap.push_back(site.memory == Memory::heap);
+      blocks.histories.resize(std::max(blocks.histories.size(), is_heap.size()));
+      if (site.memory == Memory::heap || site.memory == Memory::mapped)
+        blocks.histories[is_heap.size() - 1].highest_bytes = site.highest_bytes;
     } else if (kind == record::Kind::tallies) {
       const auto tallies = body_in<record::Tallies>(body);
       require(tallies.first_site < is_heap.size());
-      add_tallies(tallies, blocks.heap_bytes);
+      add_tallies(tallies, blocks);
     } else if (kind == record::Kind::extents) {
       std::ranges::copy_if(body_in<record::Extents>(body).of, std::back_inserter(blocks.extents),
                            [](const record::Extent& extent) { return extent.bytes != 0; });

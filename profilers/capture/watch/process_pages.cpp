@@ -41,15 +41,14 @@ Holding holding_of(AreaKind kind) {
 }
 
 /// The probe strikes a block off before the allocator gives its pages back.
-void add_latest_release(LiveBlocks& blocks, std::int64_t time_ns) {
-  constexpr std::int64_t kUnmappingNs = 50 * kMillisecondNs;
+void add_latest_release(LiveBlocks& blocks, std::int64_t since_ns) {
   const record::Releases& releases = blocks.header.releases;
   const record::Extent& latest = releases.latest;
   const auto overlaps = [&](const record::Extent& extent) {
     return extent.address < latest.address + latest.bytes &&
            latest.address < extent.address + extent.bytes;
   };
-  const bool is_recent = releases.is_moving != 0 || releases.latest_ns > time_ns - kUnmappingNs;
+  const bool is_recent = releases.is_moving != 0 || releases.latest_ns > since_ns;
   if (!is_recent || latest.site == 0 || std::ranges::any_of(blocks.extents, overlaps)) return;
   blocks.extents.insert(
       std::ranges::upper_bound(blocks.extents, latest.address, {}, &record::Extent::address),
@@ -194,15 +193,18 @@ void explain_unlisted(const record::Header& header, std::int64_t in_flux_bytes,
 
 }  // namespace
 
-std::optional<ProcessPages> find_pages(const Running& process) {
-  const std::int64_t time_ns = now_ns();
+std::optional<ProcessPages> find_pages(const Running& process, std::int64_t settled_ns) {
+  constexpr std::int64_t kUnmappingNs = 50 * kMillisecondNs;
+  const std::int64_t since_ns = std::max(now_ns() - kUnmappingNs, settled_ns);
   ProcessPages pages{process};
   std::optional<LiveBlocks> blocks;
   if (process.live != nullptr) blocks = process.live->read_blocks();
   pages.has_sites = blocks && (blocks->header.flags & record::kOwnAllocator) == 0;
   if (pages.has_sites) {
-    add_latest_release(*blocks, time_ns);
+    add_latest_release(*blocks, since_ns);
     add_sites(*blocks, pages);
+    pages.histories = std::move(blocks->histories);
+    pages.heap_bytes = as_bytes(blocks->header.levels[Memory::heap].held_bytes);
     for (const Memory memory : kMemories)
       pages.peak_bytes[memory] = blocks->header.levels[memory].peak_bytes;
   } else {

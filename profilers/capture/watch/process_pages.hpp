@@ -39,10 +39,14 @@ struct ProcessPages {
   std::map<std::uint32_t, SitePages> sites;  ///< By the image's own numbers.
   std::map<Holding, Pages> rest;  ///< In no live block. Without sites, all the heap is slack.
   std::map<FileId, std::uint32_t> site_of_file;  ///< For those that a line has mapped shared.
+  std::vector<SiteHistory> histories;
+  std::int64_t heap_bytes = 0;
 };
 
 /// From its page tables and its record. Gives nothing if it has ended or may not be read.
-[[nodiscard]] std::optional<ProcessPages> find_pages(const Running& process);
+/// Whatever it freed before `settled_ns` is known not to be on its way back to the kernel.
+[[nodiscard]] std::optional<ProcessPages> find_pages(const Running& process,
+                                                     std::int64_t settled_ns);
 
 /// For a process that has sites.
 [[nodiscard]] RssBreakdown breakdown_of(const ProcessPages& pages, double seconds);

@@ -34,6 +34,32 @@ std::int64_t take_interval_peak(const RecordFolder& records, Memory memory) {
   return std::max(held_now, held_throughout + largest_swing);
 }
 
+std::int64_t heap_bytes_of(const std::vector<Running>& processes) {
+  std::int64_t bytes = 0;
+  for (const Running& process : processes) {
+    if (process.live != nullptr)
+      bytes += bytes_in(process.live->header->levels[Memory::heap].held_bytes);
+  }
+  return bytes;
+}
+
+/// Gives nothing if it has ended.
+std::optional<ProcessPages> pages_of(const Running& process, std::int64_t settled_ns) {
+  std::optional<ProcessPages> pages = find_pages(process, settled_ns);
+  if (pages || !resident_memory_of(process.pid)) return pages;
+  // Its page tables may not be read.
+  return ProcessPages{.process = process, .rest = {{Holding::slack, {process.held_bytes()}}}};
+}
+
+std::vector<ProcessPages> pages_of(const std::vector<Running>& processes, std::int64_t settled_ns) {
+  std::vector<ProcessPages> all;
+  for (const Running& process : processes) {
+    if (std::optional<ProcessPages> pages = pages_of(process, settled_ns))
+      all.push_back(std::move(*pages));
+  }
+  return all;
+}
+
 /// After vfork, a child shows its parent's memory until it calls exec.
 bool shares_parents_memory(int pid, int parent_pid, const ResidentMemory& own) {
   const std::optional<ResidentMemory> parents = resident_memory_of(parent_pid);
@@ -170,7 +196,8 @@ void Sampler::watch_for_kills(const std::optional<MachineCounters>& machine) {
   }
 }
 
-void Sampler::sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point) {
+FootprintMeter::Reading Sampler::sample_footprint(std::int64_t ended_written_bytes,
+                                                  TimelinePoint& point) {
   const std::optional<MachineCounters> machine = machine_counters();
   watch_for_kills(machine);
   shared_bytes_ = shared_.update(running_, ended_written_bytes, machine);
@@ -199,6 +226,7 @@ void Sampler::sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& 
   // Adding up RSS counts a shared page many times, so PSS decides whether the tree is too large.
   const std::optional<std::int64_t>& limit = options_.limits.rss_bytes;
   if (limit && reading.pss_bytes > *limit) samples.is_over_limit = true;
+  return reading;
 }
 
 void Sampler::sample(const std::map<int, Lineage>& members, double seconds,
@@ -207,7 +235,7 @@ void Sampler::sample(const std::map<int, Lineage>& members, double seconds,
   running_.clear();
   TimelinePoint point{.seconds = seconds};
   for (const auto& [pid, lineage] : members) sample_process(pid, lineage, point);
-  sample_footprint(ended_written_bytes, point);
+  const FootprintMeter::Reading reading = sample_footprint(ended_written_bytes, point);
   if (!records_.live().empty()) {
     for (const auto& [memory, line] : kTimelineMemories)
       point.*line = take_interval_peak(records_, memory);
@@ -215,6 +243,8 @@ void Sampler::sample(const std::map<int, Lineage>& members, double seconds,
         std::max(samples.peak_tree_heap_bytes, point.heap_bytes.value_or(0));
   }
   if (point.heap_bytes || point.rss_anon_bytes) samples.timeline.add(point);
+  for (auto& [number, block] : blocks)
+    block.note_sample(reading, heap_bytes_of(running_), point.heap_bytes.value_or(0), shared_);
 }
 
 /// A pacer pays for a look afterwards. One at a very large job must also be saved up for.
@@ -229,7 +259,9 @@ bool Sampler::can_afford_a_look(const Pacer& pacer) const {
 
 void Sampler::look_at_sharing(const std::function<void()>& sample_again) {
   const FootprintMeter::Doubt doubt = meter_.doubt();
-  const std::int64_t peak_bytes = samples.peak_footprint_bytes;
+  std::int64_t peak_bytes = samples.peak_footprint_bytes;
+  for (const auto& [number, block] : blocks)
+    peak_bytes = std::min(peak_bytes, block.footprint_to_beat());
   const std::int64_t now_bytes = samples.footprint_bytes;
   const std::int64_t slop_bytes = kCounterSlopBytes + now_bytes / 70;
   constexpr std::size_t kFewProcesses = 4;
@@ -243,31 +275,68 @@ void Sampler::look_at_sharing(const std::function<void()>& sample_again) {
   const bool is_worth_it =
       (has_settled || hints_at_rise) && doubt.hidden_bytes + doubt.other_bytes > slop_bytes &&
       (doubt.most_bytes > peak_bytes || doubt.most_pss_bytes > samples.peak_tree_pss_bytes);
-  if (!(hints_at_rise && are_hints_trusted_) && !(is_worth_it && can_afford_a_look(sharing_pacer_)))
-    return;
+  Pacer& pacer = blocks.empty() ? sharing_pacer_ : blocks_pacer_;
+  if (!(hints_at_rise && are_hints_trusted_) && !(is_worth_it && can_afford_a_look(pacer))) return;
 
-  sharing_pacer_.run([&] { meter_.look(running_); });
+  pacer.run([&] { meter_.look(running_); });
   sample_again();
   // Only a rise that the counters would not have shown is the look's own find.
   const std::int64_t grown_bytes = as_bytes(meter_.doubt().most_bytes - doubt.most_bytes);
   const std::int64_t found_bytes = samples.footprint_bytes - grown_bytes - now_bytes;
-  if (samples.peak_footprint_bytes - grown_bytes > peak_bytes + peak_bytes / 40 + kCounterSlopBytes)
+  if (blocks.empty() &&
+      samples.peak_footprint_bytes - grown_bytes > peak_bytes + peak_bytes / 40 + kCounterSlopBytes)
     sharing_pacer_.forgive();
   // A process that takes and frees pages of its own has the same faults as one that copies.
   if (doubt.hidden_bytes > slop_bytes / 2)
     are_hints_trusted_ = found_bytes > doubt.hidden_bytes / 4;
 }
 
-bool Sampler::take_snapshot(const std::vector<ProcessPages>& processes) {
+Snapshot Sampler::snapshot_of(const std::vector<ProcessPages>& processes) {
   Snapshot snapshot{samples.footprint_bytes, snapshot_moments_.is_rising()};
   // Whoever mapped one may be unmapping it by now.
-  for (const auto& [file, site] : samples.snapshot.site_of_file) {
+  for (const auto& [file, site] : site_of_file_) {
     if (shared_.objects().contains(file)) snapshot.site_of_file.emplace(file, site);
   }
   for (const ProcessPages& pages : processes) {
     snapshot.add_process(pages, meter_.lazy_bytes_of(pages.process.pid));
   }
   snapshot.set_shared_memory(shared_);
+  site_of_file_ = snapshot.site_of_file;
+  return snapshot;
+}
+
+Look Sampler::look_of(const std::vector<ProcessPages>& processes) {
+  Look look{snapshot_of(processes)};
+  for (const ProcessPages& pages : processes) {
+    look.heap_bytes += pages.heap_bytes;
+    if (pages.has_sites) look.histories[pages.process.live->id] = pages.histories;
+  }
+  return look;
+}
+
+Look Sampler::look_closely(const std::function<void()>& sample_again) {
+  settled_ns_ = now_ns();
+  shared_.start_afresh();
+  sample_again();
+  meter_.look(running_);
+  sample_again();
+  are_hints_trusted_ = true;
+  blocks_pacer_.forgive();
+  return look_of(pages_of(running_, settled_ns_));
+}
+
+void Sampler::look_for_blocks() {
+  const bool has_time = can_afford_a_look(blocks_pacer_);
+  std::optional<Look> look;
+  for (auto& [number, block] : blocks) {
+    if (!block.wants_look(has_time)) continue;
+    if (!look) blocks_pacer_.run([&] { look = look_of(pages_of(running_, settled_ns_)); });
+    block.note_look(*look);
+  }
+}
+
+bool Sampler::take_snapshot(const std::vector<ProcessPages>& processes) {
+  Snapshot snapshot = snapshot_of(processes);
   snapshot_moments_.note_look(snapshot.found_bytes());
   const std::int64_t best_bytes = samples.snapshot.found_bytes();
   if (snapshot.found_bytes() < best_bytes - best_bytes / 200) {
@@ -297,6 +366,7 @@ void Sampler::keep_breakdown(const ProcessPages& pages, double seconds) {
 
 bool Sampler::look_at_holders(double seconds) {
   if (running_.empty() || options_.probe != ProbeMode::stacks) return false;
+  look_for_blocks();
   const Running& largest = *std::ranges::max_element(running_, {}, &Running::rss_bytes);
   const bool has_time = can_afford_a_look(holders_pacer_);
   const bool is_for_all =
@@ -309,16 +379,9 @@ bool Sampler::look_at_holders(double seconds) {
     std::vector<ProcessPages> processes;
     for (const Running& process : running_) {
       if (!is_for_all && &process != &largest) continue;
-      std::optional<ProcessPages> pages = find_pages(process);
+      std::optional<ProcessPages> pages = pages_of(process, settled_ns_);
       if (pages && &process == &largest) keep_breakdown(*pages, seconds);
-      if (pages) {
-        processes.push_back(std::move(*pages));
-      } else if (resident_memory_of(process.pid)) {
-        // Its page tables may not be read.
-        processes.push_back(
-            {.process = process, .rest = {{Holding::slack, {process.held_bytes()}}}});
-        if (&process == &largest) breakdown_moments_.note_look(process.rss_bytes());
-      }
+      if (pages) processes.push_back(std::move(*pages));
     }
     is_new = is_for_all && take_snapshot(processes);
   });

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "capture/watch/block_meter.hpp"
 #include "capture/watch/footprint.hpp"
 #include "capture/watch/peak_pacer.hpp"
 #include "capture/watch/samples.hpp"
@@ -31,7 +32,11 @@ class Sampler {
   /// With the kernel's mark over all the processes, once they have ended.
   void finish(std::int64_t mark_bytes, double seconds);
 
+  /// Spares no cost to find who holds what now, since the job is waiting for that.
+  [[nodiscard]] Look look_closely(const std::function<void()>& sample_again);
+
   Samples samples;
+  std::map<int, BlockMeter> blocks;  ///< Those that are running. Each follows every sample.
 
  private:
   struct Seen {
@@ -43,11 +48,14 @@ class Sampler {
   };
 
   void sample_process(int pid, const Lineage& lineage, TimelinePoint& point);
-  void sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point);
+  FootprintMeter::Reading sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point);
   void raise_footprint(std::int64_t bytes);
   void watch_for_kills(const std::optional<MachineCounters>& machine);
+  [[nodiscard]] Snapshot snapshot_of(const std::vector<ProcessPages>& processes);
+  [[nodiscard]] Look look_of(const std::vector<ProcessPages>& processes);
   /// Returns false if it says less than the one before.
   bool take_snapshot(const std::vector<ProcessPages>& processes);
+  void look_for_blocks();
   [[nodiscard]] bool can_afford_a_look(const Pacer& pacer) const;
   void keep_breakdown(const ProcessPages& pages, double seconds);
 
@@ -59,16 +67,19 @@ class Sampler {
   SharedMemory shared_;
   std::int64_t shared_bytes_ = 0;
   std::int64_t shared_bytes_in_snapshot_ = 0;
+  decltype(Snapshot::site_of_file) site_of_file_;  ///< As of the last snapshot of any kind.
   OomWatch oom_watch_;
   std::int64_t start_ns_ = now_ns();
   std::int64_t start_cpu_ns_ = now_ns(CLOCK_THREAD_CPUTIME_ID);
   std::int64_t last_sample_ns_ = start_ns_;
+  std::int64_t settled_ns_ = 0;   ///< When the job last waited for a look.
   std::int64_t probe_bytes_ = 0;  ///< The probes' anonymous memory at the last sample.
   std::int64_t largest_bytes_ = 0;
   Pacer sharing_pacer_;
   std::int64_t hidden_bytes_ = 0;
   bool are_hints_trusted_ = true;
   Pacer holders_pacer_;
+  Pacer blocks_pacer_{10, 40 * kMillisecondNs};
   PeakPacer snapshot_moments_;
   PeakPacer breakdown_moments_;
 };

@@ -216,7 +216,10 @@ std::int64_t SharedMemory::update(std::span<const Running> running,
   const std::int64_t likely_bytes = bytes_ + std::min(change, mapped_bytes - mapped_bytes_at_scan_);
   const bool is_growing = likely_bytes > highest_bytes_ + highest_bytes_ / 100 + kLeastChangeBytes;
   Pacer& pacer = is_growing ? growth_pacer_ : scan_pacer_;
-  if ((!has_changed && !is_stale) || (!running.empty() && !pacer.is_due())) {
+  if (std::exchange(is_afresh_, false)) {
+    highest_bytes_ = 0;
+    for (Pacer* one : {&growth_pacer_, &scan_pacer_, &search_pacer_}) one->forgive();
+  } else if ((!has_changed && !is_stale) || (!running.empty() && !pacer.is_due())) {
     return as_bytes(bytes_ + std::min<std::int64_t>(change, 0));
   }
   pacer.run([&] { scan(running); });

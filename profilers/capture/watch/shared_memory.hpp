@@ -44,6 +44,8 @@ class SharedMemory {
   /// `ended_written_bytes` is what the processes that have ended wrote to anything but a disk.
   std::int64_t update(std::span<const Running> running, std::int64_t ended_written_bytes,
                       const std::optional<MachineCounters>& machine);
+  /// Makes the next update scan, and earlier peaks no longer a reason to scan less often.
+  void start_afresh() { is_afresh_ = true; }
   [[nodiscard]] const std::map<FileId, Object>& objects() const { return objects_; }
 
  private:
@@ -68,6 +70,7 @@ class SharedMemory {
   std::int64_t mapped_bytes_at_scan_ = 0;
   std::int64_t credit_at_scan_ = 0;
   std::int64_t scan_ns_ = 0;
+  bool is_afresh_ = false;
   Pacer scan_pacer_{200, 20 * kMillisecondNs};
   Pacer growth_pacer_{10, 20 * kMillisecondNs};
   Pacer search_pacer_{400, 20 * kMillisecondNs};

@@ -124,9 +124,25 @@ void RecordFile::note_held_memory() const {
   raise_to(header_->releases.rss_bytes, rss_bytes);
 }
 
-void RecordFile::note_release(const record::Extent& extent) const {
+bool RecordFile::note_held_memory_if_due(std::int64_t time_ns) const {
   // Few pages can be touched in this time, and a reading takes a hundredth of it.
   constexpr std::int64_t kLeastGapNs = 500'000;
+  if (time_ns - load(header_->releases.read_ns) < kLeastGapNs) return false;
+  store(header_->releases.read_ns, time_ns);
+  note_held_memory();
+  return true;
+}
+
+void RecordFile::note_heap_falling() const {
+  constexpr auto kRiseBytes = static_cast<std::int64_t>(record::kLargeReleaseBytes);
+  std::int64_t& low = header_->releases.low_heap_bytes;
+  const std::int64_t held = load(header_->levels[Memory::heap].held_bytes);
+  const std::int64_t rise = held - load(low);
+  if (rise < -kRiseBytes / 4 || (rise > kRiseBytes && note_held_memory_if_due(clock_ns())))
+    store(low, held);
+}
+
+void RecordFile::note_release(const record::Extent& extent) const {
   if (extent.bytes < record::kLargeReleaseBytes) return;
   record::Releases& releases = header_->releases;
   const std::int64_t time_ns = clock_ns();
@@ -134,9 +150,7 @@ void RecordFile::note_release(const record::Extent& extent) const {
   store(releases.latest_ns, time_ns);
   store(releases.is_moving, 0);
   add_to(releases.total_bytes, static_cast<std::int64_t>(extent.bytes));
-  if (time_ns - load(releases.read_ns) < kLeastGapNs) return;
-  store(releases.read_ns, time_ns);
-  note_held_memory();
+  note_held_memory_if_due(time_ns);
 }
 
 void RecordFile::add_probe_share(std::size_t bytes) const {

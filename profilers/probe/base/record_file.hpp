@@ -29,6 +29,8 @@ class RecordFile {
   void note_held_memory() const;
   /// Call before pages are given back. It does nothing for a small extent.
   void note_release(const record::Extent& extent) const;
+  /// Call as small blocks are freed, since many of them make a spike too.
+  void note_heap_falling() const;
   /// For the time that the large extent which was just released takes to be resized.
   void note_moving(bool is_moving) const { store(header_->releases.is_moving, is_moving ? 1 : 0); }
   /// The share is exact because the probe makes its pages resident when it takes them. Call this
@@ -45,6 +47,7 @@ class RecordFile {
                std::size_t alignment = alignof(record::EntryHead));
 
  private:
+  bool note_held_memory_if_due(std::int64_t time_ns) const;
   void* put_head(record::Kind kind, std::size_t body_bytes);
   bool add_segment(std::size_t least_bytes);
   void publish() { store(header_->used_bytes, mapped_bytes_ - (end_ - next_)); }

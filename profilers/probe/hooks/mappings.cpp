@@ -2,6 +2,7 @@
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 
 #include <cstdarg>
@@ -28,6 +29,17 @@ bool is_huge_page_file(const void* start, int file) {
   struct statfs system {};
   return reinterpret_cast<std::uintptr_t>(start) % kLeastHugePageBytes == 0 &&
          system_call(SYS_fstatfs, file, &system) == 0 && system.f_type == HUGETLBFS_MAGIC;
+}
+
+/// A smaller spike of shared memory is not worth the system calls.
+constexpr size_t kLeastSharedSpikeBytes = 4 << 20;
+
+/// All the pages that such a file comes to have are the job's.
+bool is_empty_in_memory(int file) {
+  struct stat facts {};
+  struct statfs system {};
+  return system_call(SYS_fstat, file, &facts) == 0 && facts.st_blocks == 0 &&
+         system_call(SYS_fstatfs, file, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 /// An allocator also maps memory outside malloc: when it starts, frees, or runs a thread.
@@ -83,9 +95,9 @@ void note_if_reserved(AddressRange pages, int protection, int flags, const void*
 /// Anonymous pages that the kernel counts among the files are shared memory, which its high-water
 /// mark cannot tell from them. The caller holds the lock.
 int unmap_noting_shared_pages(void* start, size_t bytes, auto unmap) {
-  constexpr size_t kLeastBytes = 4 << 20;
   const MappedLedger::Interval* const interval = process.mappings.find(pages_at(start, bytes));
-  if (bytes < kLeastBytes || interval == nullptr || !interval->is_counted) {
+  if (bytes < kLeastSharedSpikeBytes || interval == nullptr ||
+      (!interval->is_counted && !interval->is_new_shared)) {
     return unmap(start, bytes);
   }
   const std::int64_t before = ResidentPages().file_bytes;
@@ -120,8 +132,13 @@ template <class Call>
   const bool is_listed = (is_counted || may_hold) && is_accessible(protection);
   const SiteId site = is_listed ? site_at(hook_frame(), Memory::mapped) : 0;
   const AddressRange pages = pages_at(start, bytes);
+  const bool is_new_shared = may_hold && (flags & MAP_SHARED) != 0 &&
+                             bytes >= kLeastSharedSpikeBytes && is_empty_in_memory(file);
   const Locked locked(process.mappings.lock);
-  MappedLedger::Interval kind{.is_accessible = is_listed, .is_counted = is_counted, .site = site};
+  MappedLedger::Interval kind{.is_accessible = is_listed,
+                              .is_counted = is_counted,
+                              .is_new_shared = is_new_shared,
+                              .site = site};
   if (is_counted) note_if_reserved(pages, protection, flags, __builtin_return_address(0), kind);
   if (is_counted || may_hold) {
     process.mappings.map(Scope::thread(), pages, kind);

@@ -63,6 +63,7 @@ void MappedLedger::map(Thread& thread, AddressRange pages, const Interval& kind)
   const Interval closed{.end = pages.end,
                         .is_counted = kind.is_counted,
                         .is_listed = kind.is_listed,
+                        .is_new_shared = kind.is_new_shared,
                         .bundle = kind.bundle};
   set_access(thread, *by_begin_->emplace(pages.begin, closed).first, kind.is_accessible, kind.site);
 }

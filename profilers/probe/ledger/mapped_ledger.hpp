@@ -19,6 +19,7 @@ class MappedLedger {
     bool is_accessible = false;
     bool is_counted = true;
     bool is_listed = true;
+    bool is_new_shared = false;  ///< A file in memory that was empty when it was mapped.
     BundleId bundle = 0;  ///< The module whose allocator may have reserved it outside any hook.
     SiteId site = 0;
     std::uint32_t extent = 0;

@@ -24,6 +24,7 @@ record::Tally& add_tally(Thread& thread, SiteId site) {
 void publish_tally(record::Tally& tally, SiteId site) {
   if (record::Site* const shared = process.sites.entries()[site]) {
     const std::int64_t change = tally.live_bytes - tally.published_bytes;
+    if (change < 0) record_file.note_heap_falling();
     if (settings.has_lifetimes) process.lifetimes.change(site, shared->memory, change);
     const std::int64_t before = add_to(shared->published_bytes, change);
     raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);

@@ -2,12 +2,12 @@
 
 import os
 import signal
+import unittest
 import warnings
+from pathlib import Path
 from unittest import mock
 
 import pytest
-
-import peakmark
 
 limited = pytest.mark.peakmark(limit="8MiB")
 events = []
@@ -114,8 +114,8 @@ def test_marked_too_late(request):
 
 @pytest.fixture
 def mocks():
-    with mock.patch("time.sleep") as sleep, mock.patch("builtins.open") as opened:
-        yield sleep, opened
+    with mock.patch("socket.socket") as socket, mock.patch("builtins.open") as opened:
+        yield socket, opened
 
 
 @limited
@@ -123,13 +123,26 @@ def test_mocks_see_nothing_of_the_plugin(mocks):
     assert not any(one.called for one in mocks)
 
 
-@pytest.fixture
-def no_phase_left():
-    for number in range(5000):
-        with peakmark.phase(str(number)):
-            pass
+@limited
+@pytest.mark.xfail
+def test_unmeasured():
+    launcher = Path(f"/proc/{os.getppid()}/stat").read_text()
+    os.kill(int(launcher.rpartition(")")[2].split()[1]), signal.SIGKILL)
 
 
 @limited
-def test_unmeasured(no_phase_left):
+def test_over_and_wrong():
+    bytearray(20 << 20)
+    assert 1 == 2
+
+
+@limited
+class TestCase(unittest.TestCase):
+    def test_in_a_test_case(self):
+        bytearray(20 << 20)
+
+
+@limited
+@pytest.mark.parametrize("name", [f"pid {os.getpid()}"])
+def test_with_an_id_that_varies(name):
     pass

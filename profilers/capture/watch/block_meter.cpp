@@ -1,0 +1,186 @@
+#include "capture/watch/block_meter.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace peakmark {
+namespace {
+
+constexpr std::int64_t kNotableBytes = 1 << 20;
+
+std::int64_t slack_in(const Snapshot& snapshot) {
+  std::int64_t bytes = 0;
+  for (const Snapshot::Row& row : snapshot.rows) {
+    // Pages in flux during a look may be slack, and must not pass for slack that was used up.
+    if (row.kind == Holding::slack || row.kind == Holding::arena_slack ||
+        row.kind == Holding::unseen)
+      bytes += row.bytes;
+  }
+  return bytes;
+}
+
+/// The most that each site can have added between two looks, largest first.
+std::vector<Snapshot::Row> requests_between(const Look& earlier, const Look& later) {
+  std::vector<Snapshot::Row> rows;
+  for (const auto& [image, sites] : later.histories) {
+    const auto known = earlier.histories.find(image);
+    for (std::uint32_t site = 1; site < sites.size(); ++site) {
+      const bool is_old = known != earlier.histories.end() && site < known->second.size();
+      const std::int64_t before = is_old ? known->second[site].allocated_bytes : 0;
+      const std::int64_t bytes =
+          std::min(sites[site].allocated_bytes - before, sites[site].highest_bytes);
+      if (bytes > 0) rows.push_back({.image = image, .site = site, .bytes = bytes});
+    }
+  }
+  std::ranges::sort(rows, std::greater(), &Snapshot::Row::bytes);
+  return rows;
+}
+
+}  // namespace
+
+BlockMeter::BlockMeter(Look start)
+    : start_(start.snapshot),
+      start_slack_bytes_(slack_in(start_)),
+      last_(std::move(start)),
+      slack_bytes_(start_slack_bytes_),
+      at_peak_(start_) {}
+
+std::int64_t BlockMeter::taken_at(std::int64_t footprint_bytes, std::int64_t reused_bytes) const {
+  return footprint_bytes - start_.footprint_bytes +
+         as_bytes(start_slack_bytes_ - slack_bytes_ + reused_bytes);
+}
+
+/// Blocks that came since the last look with no new pages: they are untouched, or lie in slack.
+std::int64_t BlockMeter::heap_without_pages(std::int64_t heap_bytes,
+                                            std::int64_t footprint_bytes) const {
+  return as_bytes(heap_bytes - last_.heap_bytes -
+                  as_bytes(footprint_bytes - last_.snapshot.footprint_bytes));
+}
+
+void BlockMeter::note_sample(const FootprintMeter::Reading& reading, std::int64_t heap_bytes,
+                             std::int64_t highest_heap_bytes, const SharedMemory& shared) {
+  footprint_bytes_ = reading.now_bytes;
+  heap_bytes_ = heap_bytes;
+  // No look can tell of blocks that are gone. Those too large for the slack were not all touched.
+  const std::int64_t pageless = heap_without_pages(highest_heap_bytes, reading.highest_bytes);
+  const std::int64_t gone = std::min(pageless, as_bytes(highest_heap_bytes - heap_bytes));
+  const bool fits = gone >= kNotableBytes && pageless <= slack_bytes_ + kCounterSlopBytes;
+  const std::int64_t taken = taken_at(reading.highest_bytes, fits ? gone : 0);
+  if (taken > peak_bytes_) {
+    peak_bytes_ = unseen_peak_bytes_ = taken;
+    had_fallen_at_peak_ = has_fallen_;
+    was_shared_spike_ = reading.was_shared_spike;
+    if (!was_shared_spike_) last_.snapshot.set_shared_memory(shared);
+  }
+  const std::int64_t fall =
+      std::max(last_.snapshot.footprint_bytes - footprint_bytes_, last_.heap_bytes - heap_bytes_);
+  has_fallen_ |= fall > kNotableBytes + taken_at(last_.snapshot.footprint_bytes) / 10;
+}
+
+bool BlockMeter::wants_look(bool has_time) {
+  const std::int64_t maybe_reused =
+      std::min(heap_without_pages(heap_bytes_, footprint_bytes_), slack_bytes_);
+  const std::int64_t likely = as_bytes(taken_at(footprint_bytes_, maybe_reused));
+  const bool has_missed_peak = is_clear_rise(std::max(explained_bytes_, likely), peak_bytes_);
+  // Slack that an allocator gives back late would make room for the block.
+  const bool may_have_lost_slack =
+      has_time && slack_bytes_ > kNotableBytes &&
+      footprint_bytes_ < last_.snapshot.footprint_bytes - kNotableBytes;
+  const bool has_changed =
+      std::abs(likely - as_bytes(taken_at(last_.snapshot.footprint_bytes))) > kCounterSlopBytes ||
+      has_fallen_;
+  return moments_.wants_look(likely, has_time && has_changed) || has_missed_peak ||
+         may_have_lost_slack;
+}
+
+/// Who held a peak that fell between the last look and the next.
+Snapshot BlockMeter::guess_between(const Look& next) const {
+  Snapshot guess = last_.snapshot;
+  // What came during that look is among the requests since.
+  std::erase_if(guess.rows, [](const Snapshot::Row& row) { return row.kind == Holding::unseen; });
+  if (had_fallen_at_peak_) {
+    // Only what outlived the fall can have been there.
+    std::map<std::pair<ImageId, std::uint32_t>, std::int64_t> left;
+    for (const Snapshot::Row& row : next.snapshot.rows) left[{row.image, row.site}] += row.bytes;
+    for (Snapshot::Row& row : guess.rows) {
+      if (row.kind != Holding::line || row.is_shared_memory != 0) continue;
+      row.bytes = std::min(row.bytes, left[{row.image, row.site}]);
+      row.gained_bytes = 0;
+    }
+  }
+  std::vector<Snapshot::Row> rooms;
+  for (const Snapshot::Row& row : guess.rows) {
+    if (row.gained_bytes < kCounterSlopBytes || was_shared_spike_) continue;
+    rooms.push_back({row.image, Holding::line, row.site, 0, 0, row.requested_bytes - row.bytes});
+  }
+  for (Snapshot::Row row : was_shared_spike_ ? changes_in(guess) : std::vector<Snapshot::Row>()) {
+    if (row.is_shared_memory == 0 || row.bytes < kCounterSlopBytes) continue;
+    row.bytes = unseen_peak_bytes_;
+    rooms.push_back(row);
+  }
+  std::ranges::copy(requests_between(last_, next), std::back_inserter(rooms));
+  if (was_shared_spike_) rooms.push_back({.kind = Holding::shared, .bytes = unseen_peak_bytes_});
+
+  std::int64_t lacking = unseen_peak_bytes_ - taken_at(0) - guess.inherited_bytes;
+  for (const Snapshot::Row& row : guess.rows) lacking -= row.bytes;
+  for (Snapshot::Row& room : rooms) {
+    if (lacking <= 0) break;
+    lacking -= room.bytes = std::min(room.bytes, lacking);
+    guess.rows.push_back(room);
+  }
+  return guess;
+}
+
+void BlockMeter::note_look(Look look) {
+  Snapshot& snapshot = look.snapshot;
+  const std::int64_t slack_bytes = slack_in(snapshot);
+  const std::int64_t taken = taken_at(snapshot.found_bytes(), slack_bytes_ - slack_bytes);
+  snapshot.note_gains_since(last_.snapshot);
+  peak_bytes_ = std::max(peak_bytes_, taken);
+  // A later peak that is hardly higher is not worth a guess, unless it only went on from there.
+  const bool went_on = was_last_look_at_peak_ && !had_fallen_at_peak_;
+  const bool is_worth_a_guess = went_on ? unseen_peak_bytes_ > explained_bytes_
+                                        : is_clear_rise(explained_bytes_, unseen_peak_bytes_);
+  was_last_look_at_peak_ = taken >= peak_bytes_ - peak_bytes_ / 50;
+  if (was_last_look_at_peak_) {
+    at_peak_ = snapshot;
+    explained_bytes_ = peak_bytes_;
+  } else if (is_worth_a_guess) {
+    at_peak_ = guess_between(look);
+    explained_bytes_ = peak_bytes_;
+  }
+  moments_.note_look(as_bytes(taken));
+  last_ = std::move(look);
+  slack_bytes_ = slack_bytes;
+  unseen_peak_bytes_ = 0;
+  has_fallen_ = had_fallen_at_peak_ = false;
+}
+
+/// The rows that have grown since the start, by how much, largest first.
+std::vector<Snapshot::Row> BlockMeter::changes_in(const Snapshot& later) const {
+  using Key = std::tuple<ImageId, Holding, std::uint32_t, std::string>;
+  std::map<Key, Snapshot::Row> changes;
+  const auto change_for = [&](const Snapshot& snapshot, const Snapshot::Row& row) -> auto& {
+    const std::string name = row.kind == Holding::line ? "" : snapshot.names[row.name];
+    const Snapshot::Row none{row.image, row.kind, row.site, row.name, row.is_shared_memory};
+    return changes.try_emplace({row.image, row.kind, row.site, name}, none).first->second.bytes;
+  };
+  for (const Snapshot::Row& row : later.rows) change_for(later, row) += row.bytes;
+  for (const Snapshot::Row& row : start_.rows) change_for(start_, row) -= row.bytes;
+
+  std::vector<Snapshot::Row> rows;
+  for (const auto& [key, row] : changes) {
+    if (row.bytes > 0) rows.push_back(row);
+  }
+  std::ranges::sort(rows, std::greater(), &Snapshot::Row::bytes);
+  return rows;
+}
+
+Snapshot BlockMeter::gains() const {
+  return {.footprint_bytes = explained_bytes_,
+          .inherited_bytes = as_bytes(at_peak_.inherited_bytes - start_.inherited_bytes),
+          .rows = changes_in(at_peak_),
+          .names = at_peak_.names};
+}
+
+}  // namespace peakmark

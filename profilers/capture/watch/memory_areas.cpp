@@ -1,10 +1,15 @@
 #include "capture/watch/memory_areas.hpp"
 
+#include <link.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 #include <set>
+
+#include "base/descriptor.hpp"
 
 namespace peakmark {
 namespace {
@@ -65,7 +70,48 @@ MemoryArea::Kind kind_of(const Heading& own, const Heading& before, const std::s
                                                                     : Kind::anonymous;
 }
 
+/// The whole pages that follow the last of a module's own.
+std::optional<std::uint64_t> zeroed_bytes_of(const MemoryArea& module) {
+  const Descriptor file(open(module.name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat facts {};
+  ElfW(Ehdr) header{};
+  if (fstat(file.get(), &facts) != 0 || facts.st_ino != module.file.inode ||
+      pread(file.get(), &header, sizeof header, 0) != sizeof header ||
+      header.e_phentsize != sizeof(ElfW(Phdr))) {
+    return std::nullopt;
+  }
+  std::vector<ElfW(Phdr)> segments(header.e_phnum);
+  std::ignore = pread(file.get(), segments.data(), segments.size() * sizeof segments[0],
+                      static_cast<off_t>(header.e_phoff));
+  const auto page_end = [page = static_cast<std::uint64_t>(getpagesize())](std::uint64_t at) {
+    return (at + page - 1) / page * page;
+  };
+  std::uint64_t most = 0;
+  for (const ElfW(Phdr) & one : segments) {
+    if (one.p_type != PT_LOAD) continue;
+    most =
+        std::max(most, page_end(one.p_vaddr + one.p_memsz) - page_end(one.p_vaddr + one.p_filesz));
+  }
+  return most;
+}
+
 }  // namespace
+
+void part_from_static_data(std::vector<MemoryArea>& areas) {
+  constexpr std::uint64_t kLeastBytes = 512 << 10;
+  for (std::size_t i = 1; i < areas.size(); ++i) {
+    MemoryArea rest = areas[i];
+    if (rest.kind != MemoryArea::Kind::static_data || rest.file.inode != 0 ||
+        rest.end - rest.begin < kLeastBytes) {
+      continue;
+    }
+    const std::optional<std::uint64_t> bytes = zeroed_bytes_of(areas[i - 1]);
+    if (!bytes || *bytes >= rest.end - rest.begin) continue;
+    areas[i].end = rest.begin += *bytes;
+    rest.kind = MemoryArea::Kind::anonymous;
+    areas.insert(areas.begin() + static_cast<std::ptrdiff_t>(++i), rest);
+  }
+}
 
 std::vector<MemoryArea> parse_memory_areas(std::string_view maps) {
   std::vector<Heading> headings(1);

@@ -34,4 +34,8 @@ struct MemoryArea {
 /// an area twice if it grows meanwhile.
 [[nodiscard]] std::vector<MemoryArea> parse_memory_areas(std::string_view maps);
 
+/// The kernel joins an anonymous area to a module's zeroed data if they happen to touch. This parts
+/// the large ones again, by the modules' files.
+void part_from_static_data(std::vector<MemoryArea>& areas);
+
 }  // namespace peakmark

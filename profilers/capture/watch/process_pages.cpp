@@ -210,7 +210,8 @@ std::optional<ProcessPages> find_pages(const Running& process, std::int64_t sett
   } else {
     blocks.emplace();
   }
-  const std::vector<MemoryArea> areas = parse_memory_areas(read_proc_file(process.pid, "maps"));
+  std::vector<MemoryArea> areas = parse_memory_areas(read_proc_file(process.pid, "maps"));
+  part_from_static_data(areas);
   // The files give a part of the truth once the process has begun to end.
   if (!count_pages(cut_into_pieces(areas, blocks->extents, pages), process) ||
       !resident_memory_of(process.pid)) {

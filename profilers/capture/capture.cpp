@@ -210,9 +210,8 @@ class Run {
     }
   }
 
-  /// What the probes and `samples` tell of a job that is still running.
-  [[nodiscard]] Measurement profile_so_far(const Samples& samples) const {
-    const Recorded recorded = records_.read_all(now_ns(), key_);
+  /// Of a job that is still running.
+  [[nodiscard]] Measurement profile_so_far(const Recorded& recorded, const Samples& samples) const {
     const std::vector<spawn::Report> ended{launcher_.start().value()};
     Measurement measurement;
     add_probe_metrics({options_, ended[0], ended, recorded, samples, passed_on_, ending_ns_},
@@ -222,11 +221,12 @@ class Run {
 
   [[nodiscard]] MeasuredBlock result_of(const BlockMeter& block) const {
     return {block.start_bytes(), block.start_slack_bytes(), block.peak_bytes(), [this, &block] {
+              const Recorded recorded = records_.read_all(now_ns(), key_);
               // The records' marks are of the whole job's peak, so none may match.
-              return profile_so_far({.processes = sampler_.samples.processes,
-                                     .peak_footprint_bytes = block.peak_bytes(),
-                                     .marked_footprint_bytes = -1,
-                                     .snapshot = block.gains()});
+              return profile_so_far(recorded, {.processes = sampler_.samples.processes,
+                                               .peak_footprint_bytes = block.peak_bytes(),
+                                               .marked_footprint_bytes = -1,
+                                               .snapshot = block.gains(recorded.images)});
             }};
   }
 

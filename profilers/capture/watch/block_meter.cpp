@@ -19,6 +19,14 @@ std::int64_t slack_in(const Snapshot& snapshot) {
   return bytes;
 }
 
+std::map<std::pair<ImageId, std::uint32_t>, Snapshot::Row> lines_of(const Snapshot& snapshot) {
+  std::map<std::pair<ImageId, std::uint32_t>, Snapshot::Row> lines;
+  for (const Snapshot::Row& row : snapshot.rows) {
+    if (row.kind == Holding::line && row.is_shared_memory == 0) lines[{row.image, row.site}] = row;
+  }
+  return lines;
+}
+
 /// The most that each site can have added between two looks, largest first.
 std::vector<Snapshot::Row> requests_between(const Look& earlier, const Look& later) {
   std::vector<Snapshot::Row> rows;
@@ -93,25 +101,21 @@ bool BlockMeter::wants_look(bool has_time) {
          may_have_lost_slack;
 }
 
-/// Who held a peak that fell between the last look and the next.
-Snapshot BlockMeter::guess_between(const Look& next) const {
-  Snapshot guess = last_.snapshot;
-  // What came during that look is among the requests since.
-  std::erase_if(guess.rows, [](const Snapshot::Row& row) { return row.kind == Holding::unseen; });
-  if (had_fallen_at_peak_) {
-    // Only what outlived the fall can have been there.
-    std::map<std::pair<ImageId, std::uint32_t>, std::int64_t> left;
-    for (const Snapshot::Row& row : next.snapshot.rows) left[{row.image, row.site}] += row.bytes;
-    for (Snapshot::Row& row : guess.rows) {
-      if (row.kind != Holding::line || row.is_shared_memory != 0) continue;
-      row.bytes = std::min(row.bytes, left[{row.image, row.site}]);
-      row.gained_bytes = 0;
-    }
-  }
+/// The sites that may have held what `guess` lacks, likeliest first, each with the most it can
+/// have.
+std::vector<Snapshot::Row> BlockMeter::rooms_in(const Snapshot& guess, const Look& next) const {
   std::vector<Snapshot::Row> rooms;
+  std::vector<Snapshot::Row> untouched;
+  const auto at_start = lines_of(start_);
   for (const Snapshot::Row& row : guess.rows) {
-    if (row.gained_bytes < kCounterSlopBytes || was_shared_spike_) continue;
-    rooms.push_back({row.image, Holding::line, row.site, 0, 0, row.requested_bytes - row.bytes});
+    const auto before = at_start.find({row.image, row.site});
+    const bool is_old =
+        before != at_start.end() && before->second.requested_bytes >= row.requested_bytes;
+    const bool is_filling = row.gained_bytes >= kCounterSlopBytes && !was_shared_spike_;
+    if (row.requested_bytes <= row.bytes || (is_old && !is_filling)) continue;
+    (is_filling ? rooms : untouched)
+        .push_back(
+            {.image = row.image, .site = row.site, .bytes = row.requested_bytes - row.bytes});
   }
   for (Snapshot::Row row : was_shared_spike_ ? changes_in(guess) : std::vector<Snapshot::Row>()) {
     if (row.is_shared_memory == 0 || row.bytes < kCounterSlopBytes) continue;
@@ -119,11 +123,32 @@ Snapshot BlockMeter::guess_between(const Look& next) const {
     rooms.push_back(row);
   }
   std::ranges::copy(requests_between(last_, next), std::back_inserter(rooms));
+  std::ranges::sort(untouched, std::greater(), &Snapshot::Row::bytes);
+  std::ranges::copy(untouched, std::back_inserter(rooms));
   if (was_shared_spike_) rooms.push_back({.kind = Holding::shared, .bytes = unseen_peak_bytes_});
+  rooms.push_back(
+      {.kind = Holding::slack, .bytes = as_bytes(slack_in(next.snapshot) - slack_bytes_)});
+  return rooms;
+}
 
+/// Who held a peak that fell between the last look and the next.
+Snapshot BlockMeter::guess_between(const Look& next) const {
+  Snapshot guess = last_.snapshot;
+  // What came during that look is among the requests since.
+  std::erase_if(guess.rows, [](const Snapshot::Row& row) { return row.kind == Holding::unseen; });
+  if (had_fallen_at_peak_) {
+    // Only what outlived the fall can have been there.
+    auto left = lines_of(next.snapshot);
+    for (Snapshot::Row& row : guess.rows) {
+      if (row.kind != Holding::line || row.is_shared_memory != 0) continue;
+      const Snapshot::Row& later = left[{row.image, row.site}];
+      row.bytes = std::min(row.bytes, later.bytes);
+      row.requested_bytes = std::min(row.requested_bytes, later.requested_bytes);
+    }
+  }
   std::int64_t lacking = unseen_peak_bytes_ - taken_at(0) - guess.inherited_bytes;
   for (const Snapshot::Row& row : guess.rows) lacking -= row.bytes;
-  for (Snapshot::Row& room : rooms) {
+  for (Snapshot::Row& room : rooms_in(guess, next)) {
     if (lacking <= 0) break;
     lacking -= room.bytes = std::min(room.bytes, lacking);
     guess.rows.push_back(room);
@@ -136,12 +161,14 @@ void BlockMeter::note_look(Look look) {
   const std::int64_t slack_bytes = slack_in(snapshot);
   const std::int64_t taken = taken_at(snapshot.found_bytes(), slack_bytes_ - slack_bytes);
   snapshot.note_gains_since(last_.snapshot);
-  peak_bytes_ = std::max(peak_bytes_, taken);
+  if (taken > peak_bytes_) peak_bytes_ = unseen_peak_bytes_ = taken;
   // A later peak that is hardly higher is not worth a guess, unless it only went on from there.
   const bool went_on = was_last_look_at_peak_ && !had_fallen_at_peak_;
   const bool is_worth_a_guess = went_on ? unseen_peak_bytes_ > explained_bytes_
                                         : is_clear_rise(explained_bytes_, unseen_peak_bytes_);
-  was_last_look_at_peak_ = taken >= peak_bytes_ - peak_bytes_ / 50;
+  // Where an allocator has kept the pages of the peak, the lines that took them say more.
+  const std::int64_t kept_bytes = as_bytes(slack_bytes - slack_in(at_peak_));
+  was_last_look_at_peak_ = taken - kept_bytes >= peak_bytes_ - peak_bytes_ / 50;
   if (was_last_look_at_peak_) {
     at_peak_ = snapshot;
     explained_bytes_ = peak_bytes_;
@@ -150,8 +177,9 @@ void BlockMeter::note_look(Look look) {
     explained_bytes_ = peak_bytes_;
   }
   moments_.note_look(as_bytes(taken));
+  // If pages went during the look, blocks that were listed before it seem to lie in the slack.
+  if (snapshot.found_bytes() > snapshot.footprint_bytes - kNotableBytes) slack_bytes_ = slack_bytes;
   last_ = std::move(look);
-  slack_bytes_ = slack_bytes;
   unseen_peak_bytes_ = 0;
   has_fallen_ = had_fallen_at_peak_ = false;
 }
@@ -176,10 +204,30 @@ std::vector<Snapshot::Row> BlockMeter::changes_in(const Snapshot& later) const {
   return rows;
 }
 
-Snapshot BlockMeter::gains() const {
+Snapshot BlockMeter::gains(const std::vector<Image>& images) const {
+  std::vector<Snapshot::Row> rows = changes_in(at_peak_);
+  // A child may have come and gone between two looks. What it had asked for at its own peak is
+  // room for what the rows lack.
+  const auto unseen_peak = [&](const Image& image) {
+    const ImageId id{image.header.pid, image.header.start_ns};
+    if (id.start_ns < start_ns_ || !image.has(record::kExited)) return std::int64_t{0};
+    std::int64_t bytes = image.peak_of(Memory::heap) + image.peak_of(Memory::mapped);
+    for (const Snapshot::Row& row : rows) bytes -= row.image == id ? row.bytes : 0;
+    return bytes;
+  };
+  const auto child = std::ranges::max_element(images, {}, unseen_peak);
+  if (child != images.end() && unseen_peak(*child) > kNotableBytes) {
+    for (std::uint32_t site = 1; site < child->sites.size(); ++site) {
+      const std::int64_t bytes = child->sites[site].bytes_at_peak;
+      rows.push_back({.image = {child->header.pid, child->header.start_ns},
+                      .site = site,
+                      .requested_bytes = bytes,
+                      .gained_bytes = bytes});
+    }
+  }
   return {.footprint_bytes = explained_bytes_,
           .inherited_bytes = as_bytes(at_peak_.inherited_bytes - start_.inherited_bytes),
-          .rows = changes_in(at_peak_),
+          .rows = std::move(rows),
           .names = at_peak_.names};
 }
 

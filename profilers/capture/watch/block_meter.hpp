@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "capture/watch/footprint.hpp"
 #include "capture/watch/peak_pacer.hpp"
 #include "capture/watch/snapshot.hpp"
@@ -38,7 +39,7 @@ class BlockMeter {
   /// A footprint above this is a new peak.
   [[nodiscard]] std::int64_t footprint_to_beat() const { return peak_bytes_ - taken_at(0); }
   /// What each holder had gained at the peak, as of the last look.
-  [[nodiscard]] Snapshot gains() const;
+  [[nodiscard]] Snapshot gains(const std::vector<Image>& images) const;
 
  private:
   /// `reused_bytes` is the slack that has been used up since the last look.
@@ -46,9 +47,11 @@ class BlockMeter {
                                       std::int64_t reused_bytes = 0) const;
   [[nodiscard]] std::int64_t heap_without_pages(std::int64_t heap_bytes,
                                                 std::int64_t footprint_bytes) const;
+  [[nodiscard]] std::vector<Snapshot::Row> rooms_in(const Snapshot& guess, const Look& next) const;
   [[nodiscard]] Snapshot guess_between(const Look& next) const;
   [[nodiscard]] std::vector<Snapshot::Row> changes_in(const Snapshot& later) const;
 
+  std::int64_t start_ns_ = now_ns();
   Snapshot start_;
   std::int64_t start_slack_bytes_;
   Look last_;

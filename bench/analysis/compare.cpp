@@ -99,9 +99,14 @@ std::vector<MetricKey> keys_of(const Pair& pair) {
   return keys;
 }
 
+bool has_widened(const Pair& pair, std::string_view metric) {
+  return peakmark::has_widened(metric, pair.base.has_bundled_heap, pair.candidate.has_bundled_heap);
+}
+
 std::string why_not_to_judge(const Pair& pair, const MetricComparison& metric) {
   if (!metric.base && !metric.candidate) return "not measured";
   if (!metric.candidate) return "no longer measured";
+  if (has_widened(pair, metric.key.metric)) return "the heap's meaning widened";
   if (!metric.base) return "not measured in the baseline";
   if (!is_ok(pair.base) || !is_ok(pair.candidate)) return "the case failed";
   if (!depends_on_machine(metric.key.metric) || metric.thresholds.is_for_any_machine) return "";
@@ -278,8 +283,14 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
   if (pair.base.has_idle_passes || pair.candidate.has_idle_passes) {
     warnings.emplace_back(kIdlePassesWarning);
   }
+  if (has_widened(pair, metric::kPeakHeap)) {
+    warnings.emplace_back(
+        "The heap's meaning widened: it has the blocks of the job's bundled allocator, which "
+        "peakmark 0.1.0 took for mappings. Neither is judged until there is a new baseline.");
+  }
   for (const MetricComparison& metric : result.metrics) {
     if (!metric.thresholds.is_gated || (metric.base && metric.candidate)) continue;
+    if (metric.candidate && has_widened(pair, metric.key.metric)) continue;
     warnings.push_back(
         fmt::format("{} is not judged: {}.", text_of(metric.key), metric.why_not_judged));
   }
@@ -300,8 +311,10 @@ void compare_pair(const Pair& pair, CaseComparison& result) {
   }
   result.has_stacks = pair.base.profile.has_stacks && pair.candidate.profile.has_stacks;
   const double floor = thresholds_for({metric::kPeakHeap}, pair.tolerances).absolute_floor;
-  result.site_changes = site_changes(pair.base.profile, pair.candidate.profile,
-                                     static_cast<std::int64_t>(floor * kSiteShareOfFloor));
+  if (!has_widened(pair, metric::kPeakHeap)) {
+    result.site_changes = site_changes(pair.base.profile, pair.candidate.profile,
+                                       static_cast<std::int64_t>(floor * kSiteShareOfFloor));
+  }
   // Holders are sampled, so a small change among them is noise.
   const double footprint_floor =
       thresholds_for({metric::kPeakFootprint}, pair.tolerances).absolute_floor;

@@ -117,6 +117,8 @@ std::optional<MetricBaseline> Baselines::baseline_of(std::size_t case_index,
   const std::vector<CaseInNight>& sources = cases_[case_index].sources;
   const std::string name = text_of(figure);
   const int definition = tonight.definition_of(figure.metric);
+  const auto now = std::ranges::find(tonight.readings, case_index, &Reading::case_index);
+  const bool is_bundled = now != tonight.readings.end() && now->has_bundled_heap == true;
   const bool is_per_system = depends_on_machine(figure.metric) && !thresholds.is_for_any_machine;
   std::vector<Level> levels;  // The one that was used last is last.
   const auto level_of = [&](const Entry& entry) {
@@ -128,6 +130,7 @@ std::optional<MetricBaseline> Baselines::baseline_of(std::size_t case_index,
     const Entry& entry = *sources[i].entry;
     const std::optional<double> median = sources[i].median_of(name);
     if (!median || entry.definition_of(figure.metric) != definition) continue;
+    if (has_widened(figure.metric, sources[i].reading->has_bundled_heap, is_bundled)) continue;
     if (!levels.empty() && may_lack_work(*sources[i].reading, *sources[0].reading)) continue;
     const std::vector<float>& ranges = sources[i].reading->ranges;
     const Level::Point point{i, *median, ranges.empty() ? 0 : ranges[column_of(entry, name)],

@@ -49,9 +49,10 @@ struct Reading {
   bool has_killed_child = false;
   bool has_idle_passes = false;
   bool has_setup = false;
-  std::uint32_t setup_digest = 0;  ///< Tells one set-up from another; 0 in older files.
-  std::vector<double> values;      ///< A median for each of Entry::metrics; NaN if not measured.
-  std::vector<float> ranges;  ///< Of the repeats, for each value; empty if they were not stored.
+  std::optional<bool> has_bundled_heap;  ///< As in CaseResult.
+  std::uint32_t setup_digest = 0;        ///< Tells one set-up from another; 0 in older files.
+  std::vector<double> values;  ///< A median for each of Entry::metrics; NaN if not measured.
+  std::vector<float> ranges;   ///< Of the repeats, for each value; empty if they were not stored.
   std::shared_ptr<const std::vector<std::string>> tolerances;  ///< The suite's; never null.
 };
 

@@ -60,6 +60,7 @@ void fields(auto& field, Is<SavedReading> auto& saved, const Entry& entry) {
   field("status", reading.status);
   field.unless_empty("killed_child", reading.has_killed_child);
   field.unless_empty("idle_passes", reading.has_idle_passes);
+  field.unless_empty("bundled_heap", reading.has_bundled_heap);
   field.unless_empty("setup", reading.has_setup);
   field.unless_empty("setup_digest", reading.setup_digest);
   field("medians", reading.values, NullIsNan());

@@ -72,6 +72,7 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
     reading.has_killed_child = std::ranges::any_of(
         result.profile.processes, [](const Process& child) { return child.killed_by.has_value(); });
     reading.has_idle_passes = result.has_idle_passes;
+    reading.has_bundled_heap = result.has_bundled_heap;
     reading.has_setup = result.kind != CaseKind::scenario && !result.setup.empty();
     if (reading.has_setup)
       reading.setup_digest = static_cast<std::uint32_t>(digest_of(result.setup));
@@ -89,6 +90,7 @@ void add_readings(const Results& results, const std::vector<Tolerance>& override
 CaseResult case_of_medians(const Track& track, const Entry& entry, const Reading& reading) {
   CaseResult result = case_without_samples(track, reading);
   result.has_idle_passes = reading.has_idle_passes;
+  result.has_bundled_heap = reading.has_bundled_heap;
   Sample& sample = result.samples.emplace_back(Sample{.outcome = result.outcome});
   for (std::size_t i = 0; i < entry.metrics.size(); ++i) {
     if (std::isnan(reading.values[i])) continue;

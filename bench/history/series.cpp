@@ -14,9 +14,13 @@ namespace {
 /// Figures that mean different things are no series, so each definition is searched alone.
 std::vector<Change> changes_in(const std::vector<CaseInNight>& nights, const Series& series,
                                const Thresholds& thresholds) {
-  std::map<int, std::vector<CaseInNight>> by_definition;
+  const bool is_bundled = std::ranges::any_of(
+      nights, [](const CaseInNight& night) { return night.reading->has_bundled_heap == true; });
+  std::map<std::pair<int, bool>, std::vector<CaseInNight>> by_definition;
   for (const CaseInNight& night : nights) {
-    by_definition[night.entry->definition_of(series.metric)].push_back(night);
+    const bool is_widened =
+        !has_widened(series.metric, night.reading->has_bundled_heap, is_bundled);
+    by_definition[{night.entry->definition_of(series.metric), is_widened}].push_back(night);
   }
   std::vector<Change> changes;
   for (const auto& [definition, stretch] : by_definition) {

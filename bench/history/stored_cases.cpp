@@ -96,12 +96,18 @@ CaseResult compose_case(const CaseOrigin& origin,
     }
   }
   for (const auto& [name, source] : origin.metrics) {
-    take_metric(result, metric_key_of(name), cases.at(source.reading));
+    const MetricKey figure = metric_key_of(name);
+    const CaseResult& other = cases.at(source.reading);
+    take_metric(result, figure, other);
+    if (has_widened(figure.metric, result.has_bundled_heap, other.has_bundled_heap)) {
+      result.has_bundled_heap = true;
+    }
   }
   // A night file has only the phases that were in the gate then, so its Level may have begun late.
   const CaseResult& first = cases.at(origin.phases.reading);
   for (const MetricKey& figure : metric_keys_in(first)) {
     if (!figure.phase || depends_on_machine(figure.metric)) continue;
+    if (has_widened(figure.metric, first.has_bundled_heap, result.has_bundled_heap)) continue;
     const std::optional<double> then = median(values_of(first, figure));
     if (!origin.metrics.contains(text_of(figure)) ||
         (then && then < median(values_of(result, figure)))) {

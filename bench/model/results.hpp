@@ -90,6 +90,8 @@ struct CaseResult {
   Libraries libraries;
   /// The job did its work in the first pass and idled in the rest, so only that one speaks for it.
   bool has_idle_passes = false;
+  /// Whether its heap has a bundled allocator's blocks. Empty from 0.1.0, which did not count them.
+  std::optional<bool> has_bundled_heap;
 
   void warn(const std::string& warning) {
     if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);

@@ -98,6 +98,7 @@ void fields(auto& field, Is<CaseResult> auto& result) {
   // Without it, the reader goes by the samples.
   field.unless(!result.has_idle_passes && !repeats_idled(result), "idle_passes",
                result.has_idle_passes);
+  field.unless_empty("bundled_heap", result.has_bundled_heap);
   field.unless_empty("libraries", result.libraries);
   field("samples", result.samples);
   field("profile", result.profile);

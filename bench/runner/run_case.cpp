@@ -233,6 +233,7 @@ void add_measurements(std::vector<Repeat>& repeats, bool has_idled, CaseResult& 
   if (result.out_of_memory) warn_of_own_share(*result.out_of_memory, result);
   result.libraries = chosen.libraries;
   result.bound_allocator = chosen.measurement.bound_allocator;
+  result.has_bundled_heap = chosen.measurement.has_bundled_heap;
   if (result.outcome.status != Status::skipped) {
     result.profile = std::move(chosen.measurement.profile);
   }

@@ -52,6 +52,7 @@ struct Measurement {
   std::string output_tail;  ///< The last 16 KiB of standard output and error; any bytes at all.
   std::vector<std::string> warnings;
   std::optional<OutOfMemory> out_of_memory;
+  bool has_bundled_heap = false;    ///< A process's heap has the blocks of a bundled allocator.
   std::int64_t bytecode_bytes = 0;  ///< The largest .pyc file that Python wrote.
 };
 

@@ -32,4 +32,14 @@ bool is_counted_exactly(std::string_view metric_name) {
   return metric_named(metric_name).noise == Metric::exact;
 }
 
+bool has_widened(std::string_view metric_name, std::optional<bool> has_bundled_heap,
+                 std::optional<bool> other_has_bundled_heap) {
+  using namespace metric;
+  constexpr std::array kWidened = {kPeakHeap,  kHeapGrowth,  kPeakTreeHeap, kPeakMapped,
+                                   kAllocated, kAllocations, kLeaked};
+  return std::ranges::count(kWidened, metric_name) != 0 &&
+         ((!has_bundled_heap && other_has_bundled_heap == true) ||
+          (has_bundled_heap == true && !other_has_bundled_heap));
+}
+
 }  // namespace peakmark

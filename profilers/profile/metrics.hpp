@@ -134,4 +134,10 @@ inline constexpr auto kMetrics = [] {
 /// If so, one run of a deterministic program tells all.
 [[nodiscard]] bool is_counted_exactly(std::string_view metric_name);
 
+/// Whether it means more in one run of a case than in another. Each has a bundled allocator's
+/// blocks in its heap, or has none, or is from 0.1.0, which took them for mappings. Unlike a new
+/// `definition`, this leaves other jobs their baselines.
+[[nodiscard]] bool has_widened(std::string_view metric_name, std::optional<bool> has_bundled_heap,
+                               std::optional<bool> other_has_bundled_heap);
+
 }  // namespace peakmark

@@ -29,6 +29,7 @@ def as_first_release(history):
         content = json.loads(file.read_text())
         for case in content["cases"]:
             case.pop("ranges", None)
+            case.pop("bundled_heap", None)
         file.write_text(
             json.dumps({key: content[key] for key in FIRST_RELEASE_FIELDS & {*content}})
         )

@@ -134,6 +134,7 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
     std::erase_if(process.sites,
                   [&](const Site& site) { return !process.metrics[peak_metric(site.memory)]; });
     if (!trace.unmeasured_reason.empty()) continue;
+    measurement.has_bundled_heap |= trace.has(record::kBundledHeap);
     if (trace.images.back()->has(record::kForked)) {
       process.metrics[metric::kInheritedHeap] = trace.images.back()->header.inherited_heap_bytes;
     }

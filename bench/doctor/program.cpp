@@ -18,7 +18,7 @@ Finding check_heap(const ProgramTraits& traits) {
   if (traits.is_foreign) {
     return unmeasured("It is for another kind of machine", "Build it for this one.");
   }
-  if (traits.is_go || traits.has_own_malloc) {
+  if (traits.is_go || (traits.has_own_malloc && traits.own_allocator.empty())) {
     return unmeasured(
         fmt::format("It has {} linked in", traits.is_go ? "the Go runtime" : "its own malloc"),
         "If it can be built with the system's malloc, do so, and use --allocator.");

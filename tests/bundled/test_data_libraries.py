@@ -26,6 +26,11 @@ database = duckdb.connect()
 database.execute("create table t as select hash(i) from range(12000000) r(i)")
 print(database.execute("select sum(memory_usage_bytes) from duckdb_memory()").fetchone()[0])
 """
+# One large request, so that it is that one which a limit refuses.
+DUCKDB_TEXT = """
+import duckdb
+duckdb.sql("select repeat('x', 100000000 + i) from range(1) r(i)").fetchall()
+"""
 needs_patching = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="Code is patched only on x86-64."
 )
@@ -73,7 +78,7 @@ def test_the_heap_has_what_the_library_says_it_holds(measure, script, module, po
     [
         pytest.param(ARROW, "ArrowMemoryError", id="arrow"),
         pytest.param(POLARS, "memory allocation of", id="polars", marks=needs_patching),
-        pytest.param(DUCKDB, "OutOfMemoryException", id="duckdb", marks=needs_patching),
+        pytest.param(DUCKDB_TEXT, "OutOfMemoryException", id="duckdb", marks=needs_patching),
     ],
 )
 def test_a_heap_limit_fails_in_the_librarys_own_way(measure, script, complaint):

@@ -113,6 +113,40 @@ def test_a_rust_program_is_blamed_past_its_global_allocator(measure, jemalloc_ar
     assert (line_of(site), site["bytes"]) == (marked_line("global_allocator.rs"), 32 * MIB)
 
 
+@pytest.mark.parametrize("allocator", ["glibc", "mimalloc"])
+def test_a_jemalloc_in_place_of_malloc_is_counted(measure, built, allocator):
+    program = built("plain", "-l:libjemalloc_pic.a", "-lm")
+    case = measure(program, flags=["--allocator", allocator])
+
+    site = case["peak_sites"][0]
+    assert (line_of(site), site["bytes"]) == (marked_line("plain.c"), 32 * MIB)
+    assert case["metrics"][HEAP] == pytest.approx(32 * MIB, abs=128 << 10)
+    assert case["metrics"][MAPPED] < 64 << 10
+    assert case["bound_allocator"] is None
+
+
+def test_a_stripped_one_in_place_of_malloc_still_has_holders(measure, built):
+    case = measure(built("plain", "-l:libjemalloc_pic.a", "-lm", "-s"))
+
+    assert_not_measured(case, "its own malloc")
+    held = sum(row["bytes"] for row in case["holders"] if row["frames"])
+    assert held == pytest.approx(32 * MIB, rel=0.15)
+
+
+def test_a_child_may_be_forked_once_such_a_library_is_closed(measure, built):
+    library = built("job", *LIBRARY, "-s", "-Wl,--exclude-libs,ALL")
+    case = measure(built("host", "-DTHEN_FORK"), library, 1, "hold", 4, env=ROOMY)
+
+    assert (case["status"], len(case["processes"])) == ("ok", 2)
+
+
+def test_a_program_that_is_built_for_gprof_still_writes_its_profile(measure, built, tmp_path):
+    case = measure(built("job", "-pg"), "hold", 8)
+
+    assert case["metrics"][HEAP] >= 8 * MIB
+    assert (tmp_path / "gmon.out").stat().st_size > 0
+
+
 @pytest.mark.parametrize("act", ["hold", "purge", "die", "fork"])
 def test_a_stripped_allocator_is_noticed_from_its_pages(measure, built, act):
     case = measure(built("job", "-s"), act, 32, how="run")
@@ -126,7 +160,7 @@ def test_a_stripped_allocator_is_noticed_from_its_pages(measure, built, act):
 def test_no_rule_passes_on_a_heap_that_was_not_measured(measure, built, rule):
     case = measure(built("job", "-s"), "hold", 32, flags=rule, how="run")
 
-    assert_not_measured(case, "Do not strip it")
+    assert_not_measured(case, "Measure a build that is not stripped")
     assert case["ran"].returncode in (1, 3)
 
 

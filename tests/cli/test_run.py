@@ -134,7 +134,12 @@ def test_a_missing_allocator_names_its_package(peakmark, tmp_path):
     ("link_flags", "label", "is_measured"),
     [
         (["-ljemalloc"], "glibc (got jemalloc)", True),
-        (["-l:libjemalloc_pic.a", "-lm", "-pthread"], "mimalloc (unconfirmed)", False),
+        (
+            ["-l:libjemalloc_pic.a", "-lm", "-pthread"],
+            "mimalloc (unconfirmed)",
+            os.uname().machine == "x86_64",
+        ),
+        (["-l:libjemalloc_pic.a", "-lm", "-pthread", "-s"], "mimalloc (unconfirmed)", False),
         (["-static"], "mimalloc (unconfirmed)", False),
     ],
 )

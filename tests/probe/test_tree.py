@@ -60,8 +60,8 @@ def test_a_shell_does_not_pass_for_the_static_program_in_it(script, program, pro
     assert "statically linked" in case["warnings"][0]
 
 
-def test_an_allocator_linked_into_the_program_is_not_a_heap_of_zero(program, profile):
-    own = program("actor.c", "-l:libjemalloc_pic.a", "-lm")
+def test_a_stripped_allocator_in_the_program_is_not_a_heap_of_zero(program, profile):
+    own = program("actor.c", "-l:libjemalloc_pic.a", "-lm", "-s")
 
     case = profile([own, "hold", 50])
 

@@ -39,9 +39,6 @@ const ProgramTraits& traits_of(const std::string& program, KnownTraits& known) {
 
 std::string reason_in(const Image& image, KnownTraits& known) {
   if (image.is_damaged) return "it wrote over the probe's record";
-  if (image.has(record::kOwnAllocator)) {
-    return "it has its own malloc linked in, which bypasses the probe";
-  }
   if (image.has(record::kThreadsLost) || image.header.untracked_bytes != 0) {
     return image.has(record::kMemoryDenied)
                ? "its seccomp filter denies mmap, which the probe needs. Allow that to measure it"
@@ -81,6 +78,9 @@ bool is_notable(const record::Bundle& bundle, const Image& image) {
 }
 
 std::string hidden_allocator_in(const Image& image, KnownTraits& known) {
+  if (image.has(record::kOwnAllocator)) {
+    return "it has its own malloc linked in, which bypasses the probe";
+  }
   for (const WithText<record::Bundle>& bundle : image.bundles) {
     if (!is_notable(bundle, image)) continue;
     const std::string owner = bundle.text == image.program
@@ -96,7 +96,7 @@ std::string hidden_allocator_in(const Image& image, KnownTraits& known) {
     if (traits.own_allocator.empty()) continue;
     return fmt::format("{} has {} linked in, which the probe could not hook{}", owner,
                        traits.own_allocator,
-                       traits.is_stripped ? ". Do not strip it, to have its blocks counted" : "");
+                       traits.is_stripped ? ". Measure a build that is not stripped" : "");
   }
   return "";
 }

@@ -199,7 +199,7 @@ std::optional<ProcessPages> find_pages(const Running& process, std::int64_t sett
   ProcessPages pages{process};
   std::optional<LiveBlocks> blocks;
   if (process.live != nullptr) blocks = process.live->read_blocks();
-  pages.has_sites = blocks && (blocks->header.flags & record::kOwnAllocator) == 0;
+  pages.has_sites = blocks.has_value();
   if (pages.has_sites) {
     add_latest_release(*blocks, since_ns);
     add_sites(*blocks, pages);

@@ -124,6 +124,30 @@ void* entrance_of(std::size_t index, std::index_sequence<Indexes...> /*all*/) {
   return found;
 }
 
+/// Whether these see all of a program's own malloc, and would notice an inlined copy of it.
+bool covers_own_malloc(const LoadedModule& module, std::span<const Detour> detours,
+                       std::span<HookedFunction* const> functions) {
+  const auto covers = [&](const char* name) {
+    return std::ranges::any_of(detours, [address = module.address_of(name)](const Detour& one) {
+      return one.function.code.data() == address;
+    });
+  };
+  const auto is_slow_path = [](const HookedFunction* one) {
+    return one->entry.action == EntryPoint::refills;
+  };
+  return module.path()[0] == '\0' && covers("malloc") && covers("free") &&
+         module.find("_Znwm") == nullptr && std::ranges::any_of(functions, is_slow_path);
+}
+
+void take_over_malloc() {
+  linkage.has_own_malloc = false;
+  record_file.header().flags &= ~record::kOwnAllocator;
+  // No library's malloc is in use, even if one was preloaded.
+  linkage.allocator_path = "";
+  linkage.mallctl = nullptr;
+  record_file.append(record::Kind::allocator, linkage.allocator_path);
+}
+
 /// If it cannot hook every entry point, it hooks none.
 bool hook_allocator(const LoadedModule& module, const SymbolFile& file,
                     const BundledAllocator& allocator, BundleId id) {
@@ -155,6 +179,9 @@ bool hook_allocator(const LoadedModule& module, const SymbolFile& file,
   Bundle::Hooked& hooked = bundles[id].hooked[allocator.family];
   if (has_room && install_detours(module, std::span(detours).first(count), hooked.landings)) {
     hooked.code = code;
+    if (covers_own_malloc(module, std::span(detours).first(count), std::span(taken).first(count))) {
+      take_over_malloc();
+    }
     return true;
   }
   for (HookedFunction* const function : std::span(taken).first(count)) *function = {};
@@ -194,21 +221,19 @@ BundleId add_bundle(const dl_find_object& found, const LoadedModule& module) {
   return id;
 }
 
-/// The usual hooks stand in front of a library that the program was started with, and a program
-/// with a malloc of its own has called it already.
-bool is_seen_to(const LoadedModule& module) {
-  const auto passes_to_it = [&](const Hook& hook) {
+/// The usual hooks stand in front of a library that the program was started with.
+bool is_behind_hooks(const LoadedModule& module) {
+  return std::ranges::any_of(hooks(), [&](const Hook& hook) {
     return module.range().contains(hook.next) && std::string_view(hook.name).ends_with("malloc");
-  };
-  return linkage.has_own_malloc || std::ranges::any_of(hooks(), passes_to_it);
+  });
 }
 
 void examine(const dl_find_object& found, bool has_not_run) {
   const LoadedModule module(found);
-  if (!may_bundle_allocator(module) || is_seen_to(module)) return;
+  if (!may_bundle_allocator(module) || linkage.is_in_allocator(found.dlfo_map_start)) return;
   const ProcessScope scope;
   const BundleId id = scope.is_recording() ? add_bundle(found, module) : 0;
-  if (id == 0 || !has_not_run) return;
+  if (id == 0 || !has_not_run || is_behind_hooks(module)) return;
   const SymbolFile file(module);
   for (const std::optional<BundledAllocator>& allocator : find_allocators(file)) {
     if (allocator && hook_allocator(module, file, *allocator, id)) bundles[id].is_hooked = true;

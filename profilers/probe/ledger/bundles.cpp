@@ -48,9 +48,11 @@ record::Bundle* BundleLedger::entry(BundleId id) {
   if (record::Bundle* const known = load(entries_[id])) return known;
   static constinit std::array<char, PATH_MAX> path{};
   const Locked locked(lock_);
-  if (entries_[id] == nullptr) {
+  dl_find_object loaded;
+  if (entries_[id] == nullptr &&
+      _dl_find_object(reinterpret_cast<void*>(bundles[id].range.begin), &loaded) == 0) {
     store(entries_[id], record_file.append(record::Bundle{.is_hooked = bundles[id].is_hooked},
-                                           absolute_path_of(*bundles[id].module, path)));
+                                           absolute_path_of(*loaded.dlfo_link_map, path)));
   }
   return entries_[id];
 }
@@ -109,8 +111,7 @@ void BundleLedger::before_fork() const {
   const Locked locked(process.mappings.lock);
   std::size_t count = 0;
   process.mappings.for_each([&](std::uintptr_t begin, const Interval& interval) {
-    if (interval.bundle == 0 || bundles[interval.bundle].is_hooked || count == at_fork.size() ||
-        bundles[interval.bundle].range.end == 0) {
+    if (interval.bundle == 0 || bundles[interval.bundle].is_hooked || count == at_fork.size()) {
       return;
     }
     at_fork[count++] = {{begin, interval.end}, interval.bundle, interval.is_accessible};
@@ -123,6 +124,7 @@ bool BundleLedger::has_inherited() { return count_at_fork != 0; }
 void BundleLedger::inherit(Thread& thread) {
   const Locked locked(process.mappings.lock);
   for (const Reservation& one : std::span(at_fork).first(std::exchange(count_at_fork, 0))) {
+    if (entry(one.bundle) == nullptr) continue;
     note_reserved(one.bundle, one.pages);
     process.mappings.map(thread, one.pages,
                          {.is_accessible = one.is_accessible,

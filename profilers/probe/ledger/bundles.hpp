@@ -20,9 +20,9 @@ struct Bundle {
     AddressRange landings;  ///< The pages of its detours.
   };
 
-  std::uint64_t path_hash = 0;  ///< A module that is loaded again gets its old number.
-  const link_map* module = nullptr;
-  AddressRange range;  ///< Empty once it is unloaded.
+  std::uint64_t path_hash = 0;   ///< A module that is loaded again gets its old number.
+  const void* module = nullptr;  ///< Its link map, which the loader frees.
+  AddressRange range;            ///< Empty once it is unloaded.
   bool is_hooked = false;
   std::array<Hooked, 2> hooked{};
 
@@ -39,7 +39,7 @@ inline constinit BundleId last_bundle = 0;
 /// One process's entries for them.
 class BundleLedger {
  public:
-  /// Adds the entry if this process has none yet. Null if the record is full.
+  /// Adds the entry if this process has none yet. Null if the record is full, or the module gone.
   record::Bundle* entry(BundleId id);
   void note_missed(BundleId id, std::size_t bytes);
   /// Whether its hooks have been found to miss calls.

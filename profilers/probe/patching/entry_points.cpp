@@ -114,7 +114,9 @@ std::optional<EntryPoint> BundledAllocator::entry_point_named(std::string_view n
 
 bool BundledAllocator::owns(std::string_view name) const {
   if (family == mimalloc) return name.starts_with("mi_") || name.starts_with("_mi_");
-  return name.starts_with("je_") || (!prefix.empty() && name.starts_with(prefix));
+  // Rust's build gives the inner functions its prefix, whether or not the public ones have it.
+  return name.starts_with("je_") || name.starts_with("_rjem_") ||
+         (!prefix.empty() && name.starts_with(prefix));
 }
 
 bool may_bundle_allocator(const LoadedModule& module) {

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 int main(int argc, char** argv) {
   for (int i = 0; i < atoi(argv[2]); i++) {
@@ -10,5 +12,9 @@ int main(int argc, char** argv) {
     ((int (*)(int, char**))dlsym(library, "main"))(argc - 2, argv + 2);
     dlclose(library);
   }
+#ifdef THEN_FORK
+  int status = 0;
+  if (fork() != 0 && wait(&status) > 0) return status != 0;
+#endif
   return 0;
 }

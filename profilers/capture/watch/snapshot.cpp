@@ -30,8 +30,8 @@ void Snapshot::add_process(const ProcessPages& pages, std::int64_t lazy_bytes) {
   for (const auto& [kind, count] : pages.rest) {
     if (process.is_fork) inherited_bytes += count.shared;
     Row row{.image = image, .kind = kind, .bytes = process.is_fork ? count.own : count.total()};
-    const bool is_heap =
-        kind == Holding::slack || kind == Holding::arena_slack || kind == Holding::inherited;
+    const bool is_heap = kind == Holding::slack || kind == Holding::arena_slack ||
+                         kind == Holding::inherited || kind == Holding::unseen;
     if (is_heap && !pages.has_sites) {
       row.kind = Holding::untraced;
       row.name = index_of(short_name_of(process.pid), names);

@@ -11,7 +11,8 @@ from pathlib import Path
 INSIDE = """
     profilers/parsers profilers/record
     profilers/probe/base profilers/probe/linking profilers/probe/patching profilers/probe/stacks
-    profilers/probe/ledger profilers/probe/process profilers/probe/hooks profilers/probe
+    profilers/probe/python profilers/probe/ledger profilers/probe/process profilers/probe/hooks
+    profilers/probe
     profilers/device profilers/device/cuda profilers/device/opencl
 """
 OUTSIDE = """

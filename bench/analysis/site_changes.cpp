@@ -30,6 +30,35 @@ using Functions = std::map<std::pair<Memory, std::string>, Function>;
 
 constexpr std::size_t kMostFrames = 4;
 
+/// A script may be all one function, so a Python line that both runs have stands alone, wherever it
+/// has moved. One that was edited is compared with the rest of its function.
+class Identities {
+ public:
+  Identities(const Profile& base, const Profile& candidate) {
+    std::ranges::set_intersection(lines_of(base), lines_of(candidate),
+                                  std::inserter(common_, common_.end()));
+  }
+
+  [[nodiscard]] std::string of(const std::vector<const Frame*>& frames) const {
+    if (frames.empty()) return "";
+    const std::string line = line_of(*frames[0]);
+    return common_.contains(line) ? line : lasting_identity(frames[0]);
+  }
+
+ private:
+  static std::string line_of(const Frame& frame) { return frame.function + '\n' + frame.source; }
+
+  static std::set<std::string> lines_of(const Profile& profile) {
+    std::set<std::string> lines;
+    for (const Frame& frame : profile.stacks.frames) {
+      if (!frame.source.empty()) lines.insert(line_of(frame));
+    }
+    return lines;
+  }
+
+  std::set<std::string> common_;
+};
+
 void add_bytes(const std::vector<const Frame*>& frames, std::int64_t bytes, Lines Function::*side,
                Function& function) {
   const Frame* const blame = frames.empty() ? nullptr : frames[0];
@@ -43,7 +72,8 @@ void add_bytes(const std::vector<const Frame*>& frames, std::int64_t bytes, Line
   function.change_by_callers[callers] += side == &Function::base ? -bytes : bytes;
 }
 
-void add_sites(const Profile& profile, Lines Function::*side, Functions& functions) {
+void add_sites(const Profile& profile, const Identities& identities, Lines Function::*side,
+               Functions& functions) {
   std::map<std::pair<Memory, std::vector<const Frame*>>, std::int64_t> totals;
   for (const auto& [process, site] : peak_sites(profile, 0)) {
     if (site->bytes_at_peak <= 0) continue;
@@ -52,19 +82,19 @@ void add_sites(const Profile& profile, Lines Function::*side, Functions& functio
   }
   for (const auto& [holder, bytes] : totals) {
     const auto& [memory, frames] = holder;
-    add_bytes(frames, bytes, side,
-              functions[{memory, lasting_identity(frames.empty() ? nullptr : frames[0])}]);
+    add_bytes(frames, bytes, side, functions[{memory, identities.of(frames)}]);
   }
 }
 
-void add_holders(const Profile& profile, Lines Function::*side, Functions& functions) {
+void add_holders(const Profile& profile, const Identities& identities, Lines Function::*side,
+                 Functions& functions) {
   for (const FootprintHolder& holder : profile.holders) {
     const std::vector<const Frame*> frames =
         profile.stacks.blame_and_callers(holder.stack, kMostFrames);
     const Holding kind = holder.kind == Holding::arena_slack ? Holding::slack : holder.kind;
     // A file's name often differs from run to run. No function's name starts with a space.
     const std::string identity =
-        frames.empty() ? " " + std::string(name_of(kind)) : lasting_identity(frames[0]);
+        frames.empty() ? " " + std::string(name_of(kind)) : identities.of(frames);
     Function& function = functions[{Memory::heap, identity}];
     add_bytes(frames, holder.bytes, side, function);
     FootprintHolder& largest = function.largest_holder[side == &Function::base ? 0 : 1];
@@ -149,8 +179,9 @@ std::vector<SiteChange> site_changes(const Profile& base, const Profile& candida
                                      std::int64_t least_bytes) {
   if (!base.has_stacks || !candidate.has_stacks) return {};
   Functions functions;
-  add_sites(base, &Function::base, functions);
-  add_sites(candidate, &Function::candidate, functions);
+  const Identities identities(base, candidate);
+  add_sites(base, identities, &Function::base, functions);
+  add_sites(candidate, identities, &Function::candidate, functions);
   // Memory that one side did not measure has not changed from or to nothing.
   for (const MemoryKind& kind : kMemoryKinds) {
     if (base.largest_process(kind.peak_metric) && candidate.largest_process(kind.peak_metric))
@@ -164,8 +195,9 @@ std::vector<SiteChange> holder_changes(const Profile& base, const Profile& candi
                                        std::int64_t least_bytes) {
   if (base.holders.empty() || candidate.holders.empty()) return {};
   Functions functions;
-  add_holders(base, &Function::base, functions);
-  add_holders(candidate, &Function::candidate, functions);
+  const Identities identities(base, candidate);
+  add_holders(base, identities, &Function::base, functions);
+  add_holders(candidate, identities, &Function::candidate, functions);
   return changes_in(functions, least_bytes);
 }
 

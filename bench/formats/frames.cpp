@@ -7,6 +7,11 @@
 namespace peakmark {
 
 std::string frame_name(const Frame& frame) {
+  // A script's lines are all in one function, and not every format has a field for the line.
+  if (frame.is_python && !frame.file.empty()) {
+    return valid_utf8(fmt::format("{} ({}:{})", frame.function,
+                                  frame.file.substr(frame.file.rfind('/') + 1), frame.line));
+  }
   if (!frame.function.empty()) return valid_utf8(frame.function);
   const std::string module = frame.module.substr(frame.module.rfind('/') + 1);
   return fmt::format("{}+{:#x}", module.empty() ? "[unknown]" : valid_utf8(module), frame.offset);

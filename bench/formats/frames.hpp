@@ -14,7 +14,7 @@ namespace peakmark {
 /// Stands in for the frames of a site that has none.
 inline const Frame kNoStackFrame{.function = "[no stack]"};
 
-/// The function, or else "libfoo.so+0x1a2b". Valid UTF-8, and never empty.
+/// The function, "load (etl.py:31)", or "libfoo.so+0x1a2b". Valid UTF-8, and never empty.
 [[nodiscard]] std::string frame_name(const Frame& frame);
 
 /// Numbers frames by what a format keeps of them, so that more of them are the same.

@@ -9,6 +9,9 @@ namespace {
 void write_stack(JsonWriter& json, const StackTable& table, StackId stack) {
   const Frame* const blame = table.blame(stack);
   write_json(json.key("blame"), blame != nullptr ? *blame : Frame{});
+  FieldWriter field(json);
+  field.unless_empty("package", std::string(table.allocating_package(stack)));
+  field.unless_empty("inferred", table.is_inferred(stack));
   json.key("frames").begin_array();
   for (const Frame* frame : table.frames_of(stack)) write_json(json, *frame);
   json.end();

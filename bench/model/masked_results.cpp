@@ -77,6 +77,9 @@ void mask_secrets(const Secrets& identity, const Variables& variables, CaseResul
     *words = secrets.masked(*words);
   }
   for (std::string* text : {&result.reason, &result.output_tail}) *text = secrets.masked(*text);
+  for (Frame& frame : result.profile.stacks.frames) {
+    if (!frame.source.empty()) frame.source = secrets.masked(frame.source);
+  }
   for (FootprintHolder& holder : result.profile.holders) {
     if (!holder.name.empty()) holder.name = secrets.masked(holder.name);
   }

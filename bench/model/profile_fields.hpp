@@ -48,6 +48,8 @@ void fields(auto& field, Is<Frame> auto& frame, const auto&... texts) {
   field.added("inlined", frame.is_inlined);
   field.added("runtime", frame.is_runtime);
   field.unless_empty("library", frame.is_library);
+  field.unless_empty("python", frame.is_python);
+  field.unless_empty("source", frame.source);
 }
 
 /// A caller must be among the nodes read so far, which rules out cycles.

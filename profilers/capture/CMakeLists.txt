@@ -20,6 +20,7 @@ add_library(peakmark_capture STATIC
   records/call_tree.cpp
   records/image.cpp
   records/live_blocks.cpp
+  records/python_sources.cpp
   records/record_folder.cpp
   records/recorded.cpp
   recover.cpp

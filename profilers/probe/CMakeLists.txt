@@ -29,6 +29,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   hooks/mappings.cpp
   hooks/mimalloc.cpp
   hooks/operator_new.cpp
+  hooks/python.cpp
   hooks/sanitizers.cpp
   hooks/signals.cpp
   hooks/tcmalloc.cpp
@@ -47,6 +48,9 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   patching/instructions.cpp
   patching/symbol_file.cpp
   process/process.cpp
+  python/functions.cpp
+  python/interpreter.cpp
+  python/python_stack.cpp
   stacks/eh_frame.cpp
   stacks/modules.cpp
   stacks/readable_stack.cpp

@@ -19,10 +19,22 @@ struct Frame {
   /// Someone else's code, or code that only allocates for its callers. It is blamed only in a stack
   /// that has nothing of the user's.
   bool is_library = false;
+  bool is_python = false;  ///< It has no module or offset.
+  std::string source;      ///< The text of the line, for the user's own Python code.
 
   [[nodiscard]] bool is_users() const { return !is_runtime && !is_library; }
   auto operator<=>(const Frame&) const = default;
 };
+
+// Python frames that have no file.
+/// All that importing modules takes, but for what the user's own modules do.
+inline constexpr const char* kImportsFunction = "(imports)";
+inline constexpr const char* kInterpreterFunction = "(the interpreter)";
+/// The frames outside it are those of the thread that was waiting for this one.
+inline constexpr const char* kOtherThreadFunction = "(a library's thread)";
+
+/// The installed package that a Python frame or an extension module is part of; otherwise empty.
+[[nodiscard]] std::string_view package_of(const Frame& frame);
 
 /// What makes two frames the same, at each of the grains that people ask about.
 struct FrameIdentity {
@@ -61,6 +73,10 @@ struct StackTable {
   /// The innermost frame that is the user's own, or else a library's, or else the innermost.
   /// Null for kNoStack.
   [[nodiscard]] const Frame* blame(StackId stack) const;
+  /// Whether the blamed frame only waited, for the thread that allocated.
+  [[nodiscard]] bool is_inferred(StackId stack) const;
+  /// For a stack that is blamed on a Python line: the package that allocated for it, if one did.
+  [[nodiscard]] std::string_view allocating_package(StackId stack) const;
   /// What identifies a site to people: the blamed frame, then its callers as far as `main`, without
   /// the runtime's. At most `most` frames.
   [[nodiscard]] std::vector<const Frame*> blame_and_callers(StackId stack, std::size_t most) const;

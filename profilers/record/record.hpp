@@ -29,6 +29,7 @@ enum Flag : std::uint32_t {
   kMemoryDenied = 1U << 11,    ///< It was a seccomp filter that kept the probe from more memory.
   kOtherNamespace = 1U << 12,  ///< It called dlmopen, whose libraries no hook reaches.
   kBundledHeap = 1U << 13,     ///< Its heap has the blocks of an allocator that is not malloc's.
+  kUnknownPython = 1U << 20,   ///< It has an interpreter whose frames the probe cannot read.
 };
 
 /// One kind of memory in the process. Invariant: held <= phase_peak <= peak.
@@ -124,6 +125,7 @@ enum class Kind : std::uint32_t {
   lifetime,
   signal,
   bundle,
+  python_function,
 };
 
 /// Text that follows a body runs to the end of the entry, padded with zero bytes.
@@ -155,6 +157,21 @@ struct Module {
 inline constexpr std::uint64_t kOmittedFrames = 1;
 /// And this one for those that could not be found.
 inline constexpr std::uint64_t kLostFrames = 2;
+
+/// Followed by its file, a zero byte, and its name.
+struct PythonFunction {
+  static constexpr Kind kKind = Kind::python_function;
+  std::int64_t seen_ns;  ///< CLOCK_REALTIME: a file that is newer no longer has its lines.
+  std::uint64_t is_users;
+};
+
+/// With this bit, a node's `module` is a PythonFunction, or one of the next two, and its `offset`
+/// is a line.
+inline constexpr std::uint32_t kPythonFrame = 1U << 31;
+/// All of an import, but for the user's own code.
+inline constexpr std::uint32_t kImports = (1U << 30) - 1;
+/// The frames outside this one are those of another thread, which was waiting.
+inline constexpr std::uint32_t kOtherThread = kImports - 1;
 
 /// A frame in the tree of stacks.
 struct Node {

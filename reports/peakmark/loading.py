@@ -37,4 +37,5 @@ def build(kind: Any, value: Any) -> Any:
         return [build(get_args(kind)[0], item) for item in value]
     if not (isinstance(kind, type) and is_dataclass(kind)):
         return value
-    return kind(**{field.name: build(field.type, value[field.name]) for field in fields(kind)})
+    given = [field for field in fields(kind) if field.name in value]
+    return kind(**{field.name: build(field.type, value[field.name]) for field in given})

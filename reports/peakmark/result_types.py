@@ -21,6 +21,9 @@ class Frame:
     offset: int
     inlined: bool
     runtime: bool
+    library: bool = False
+    python: bool = False
+    source: str = ""  # The text of a line of the user's own Python code.
 
 
 @dataclass(frozen=True)

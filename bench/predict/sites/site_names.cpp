@@ -1,5 +1,7 @@
 #include "predict/sites/site_names.hpp"
 
+#include <algorithm>
+
 namespace peakmark::forecast {
 namespace {
 
@@ -74,27 +76,26 @@ void SiteNames::add_table(const StackTable& table) {
         children_.try_emplace({caller, place}, static_cast<SiteKey>(calls_.size()));
     if (is_new) {
       const bool is_cut_off = calls_[caller].is_cut_off || stands_for_omitted_frames(frame);
-      calls_.push_back({&frame, function, line_key, caller, is_cut_off});
+      calls_.push_back({&table, static_cast<StackId>(keys.size()), function, caller, is_cut_off});
     }
     keys.push_back(child->second);
   }
 }
 
-SiteKey SiteNames::innermost_own(SiteKey key, bool may_be_inlined) const {
-  for (SiteKey call = key; call != kUnknown; call = calls_[call].caller) {
-    const Frame& frame = *calls_[call].frame;
-    if (!frame.is_runtime && (may_be_inlined || !frame.is_inlined)) return call;
-  }
-  return may_be_inlined ? key : innermost_own(key, true);
-}
-
 SiteNames::Name SiteNames::name_of(SiteKey key) const {
   if (key == kUnknown) return {};
-  return {*calls_[innermost_own(key, true)].frame, *calls_[innermost_own(key, false)].frame};
+  const Call& call = calls_[key];
+  const Frame* const blame = call.table->blame(call.stack);
+  const std::vector<const Frame*> frames = call.table->frames_of(call.stack);
+  const auto owner = std::find_if(std::ranges::find(frames, blame), frames.end(), [](auto* frame) {
+    return !frame->is_runtime && !frame->is_inlined;
+  });
+  return {*blame, owner != frames.end() ? **owner : *blame};
 }
 
 std::uint32_t SiteNames::line_key_of(SiteKey key) const {
-  return calls_[innermost_own(key, true)].line_key;
+  if (key == kUnknown) return 0;
+  return places_.at({line_identity(*calls_[key].table->blame(calls_[key].stack)), 0});
 }
 
 }  // namespace peakmark::forecast

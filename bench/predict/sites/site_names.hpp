@@ -35,9 +35,9 @@ class SiteNames {
 
  private:
   struct Call {
-    const Frame* frame = nullptr;
+    const StackTable* table = nullptr;
+    StackId stack = kNoStack;  ///< The first that had this key.
     std::uint32_t function = 0;
-    std::uint32_t line_key = 0;
     SiteKey caller = kUnknown;
     bool is_cut_off = false;  ///< The stack was too deep, and its outer frames are missing.
   };
@@ -46,7 +46,6 @@ class SiteNames {
   void find_recursion(const StackTable& table);
   void add_table(const StackTable& table);
   SiteKey caller_without_recursion(SiteKey caller, std::uint32_t function);
-  [[nodiscard]] SiteKey innermost_own(SiteKey key, bool may_be_inlined) const;
 
   std::map<FrameIdentity, std::uint32_t> functions_;
   /// A line, and the address of one call on it or else 0.

@@ -35,7 +35,9 @@ void write_change(JsonWriter& json, const SiteChange& change) {
       .field("new", change.base_bytes + change.bytes);
   const Frame blame = change.blame.value_or(Frame{});
   json.key("blame").begin_object().field("function", blame.function).field("file", blame.file);
-  json.field("line", blame.line).field("module", blame.module).end();
+  json.field("line", blame.line).field("module", blame.module);
+  FieldWriter(json).unless_empty("source", blame.source);
+  json.end();
   json.field("callers", change.callers);
 }
 

@@ -66,7 +66,7 @@ double rank_of_resident(const FlameSide& side) {
 std::array<std::string, 4> texts_of(const Frame* frame, Sources* sources) {
   if (frame == nullptr) return {"(no stack)", "(no stack)"};
   const std::filesystem::path file = frame->file.empty() ? frame->module : frame->file;
-  if (frame->function.starts_with('[')) return {frame->function, frame->function};
+  if (file.empty() && !frame->function.empty()) return {frame->function, frame->function};
   // Without lines, a box holds all of the function's addresses.
   const bool is_one_place = sources != nullptr && (!frame->file.empty() || frame->function.empty());
   const std::string place =
@@ -75,7 +75,8 @@ std::array<std::string, 4> texts_of(const Frame* frame, Sources* sources) {
     const std::string name = is_one_place ? place : "(no name) in " + place;
     return {name, name};
   }
-  std::string source = is_one_place ? sources->line(frame->file, frame->line).value_or("") : "";
+  std::string source = is_one_place ? frame->source : "";
+  if (is_one_place && source.empty()) source = sources->line(frame->file, frame->line).value_or("");
   std::ranges::replace(source, '\t', ' ');
   return {short_name(frame->function), shortened(frame->function, kBoxNameWidth), place,
           printable(trimmed(source))};

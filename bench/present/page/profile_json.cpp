@@ -67,9 +67,11 @@ void write_lines(PageWriter& page, const std::vector<BlamedLine>& lines, Sources
     page.field("label", line.label).field("bytes", line.bytes).field("share", line.share);
     page.list_field("frames", line.frames, [&](const Frame* frame) {
       page.field("name", function_of(frame)).field("place", place_of(*frame));
+      page.field("as_caller", caller_name(*frame));
     });
     const Frame blame = line.frames.empty() ? Frame() : *line.blame();
-    const std::optional<std::string> source = sources.line(blame.file, blame.line);
+    const std::optional<std::string> source =
+        blame.source.empty() ? sources.line(blame.file, blame.line) : blame.source;
     page.field("function", shortened(blame.function, kSiteNameWidth));
     page.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kSiteNameWidth));
     page.field("line", blame.line).field("source", source);

@@ -27,8 +27,7 @@ constexpr std::size_t kPlaceWidth = 28;
 std::string callers_of(const BlamedLine& line, std::size_t room) {
   std::string text = line.note;
   for (std::size_t i = 1; i < line.frames.size(); ++i) {
-    const Frame& frame = *line.frames[i];
-    const std::string name = frame.function.empty() ? place_of(frame) : short_name(frame.function);
+    const std::string name = caller_name(*line.frames[i]);
     const std::string longer = text + (text.empty() ? "< " : " < ") + shortened(name, kNameWidth);
     if (display_width(longer) > room) break;
     text = longer;
@@ -36,16 +35,23 @@ std::string callers_of(const BlamedLine& line, std::size_t room) {
   return text;
 }
 
+/// A function and its place, or for Python a place and its text.
+std::pair<Cell, Cell> name_cells(const BlamedLine& line, std::size_t source_width) {
+  const Frame* const blame = line.blame();
+  const Cell place{blame != nullptr ? shortened(place_of(*blame), kPlaceWidth) : ""};
+  if (!line.what.empty()) return {{line.what}, place};
+  if (blame == nullptr || blame->source.empty()) return {{function_of(blame), Style::bold}, place};
+  return {{place.text, Style::bold}, {cut_short(blame->source, source_width)}};
+}
+
 /// A row for each, with as many callers as the terminal has room for.
 void print_blamed_lines(const Terminal& out, const std::vector<BlamedLine>& lines) {
   Table table{.columns = {{}, {"", Align::right}, {"", Align::right}, {}, {}, {}}};
   std::vector<std::size_t> widths(table.columns.size() - 1);
   for (const BlamedLine& line : lines) {
-    const Frame* const blame = line.blame();
-    const Cell place{blame != nullptr ? shortened(place_of(*blame), kPlaceWidth) : ""};
-    table.rows.push_back(
-        {Cell{line.label}, Cell{format_bytes(line.bytes)}, Cell{line.share, Style::dim},
-         line.what.empty() ? Cell{function_of(blame), Style::bold} : Cell{line.what}, place});
+    const auto [name, place] = name_cells(line, std::max(out.width() * 2 / 5, kPlaceWidth));
+    table.rows.push_back({Cell{line.label}, Cell{format_bytes(line.bytes)},
+                          Cell{line.share, Style::dim}, name, place});
     for (std::size_t i = 0; i < widths.size(); ++i) {
       widths[i] = std::max(widths[i], display_width(table.rows.back()[i].text));
     }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "present/wording/holder_wording.hpp"
+#include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -169,8 +170,10 @@ Table site_change_table(const CaseComparison& result) {
     const std::string note = note_for(site.holder);
     if (!note.empty()) callers += callers.empty() ? note : ", " + note;
     const std::string what = words_for(site.holder);
-    const Cell function{what.empty() ? function_of(site.blame ? &*site.blame : nullptr) : what,
-                        Style::bold};
+    const Frame* const blame = site.blame ? &*site.blame : nullptr;
+    const bool has_source = blame != nullptr && !blame->source.empty();
+    const std::string name = has_source ? cut_short(blame->source, kNameWidth) : function_of(blame);
+    const Cell function{what.empty() ? name : what, Style::bold};
     const std::string place = site.blame ? place_of(*site.blame) : "";
     table.rows.push_back({{change}, function, {place}, {callers, Style::dim}});
   }

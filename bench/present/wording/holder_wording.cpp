@@ -41,8 +41,9 @@ std::string words_for(const FootprintHolder& holder) {
   return "";
 }
 
-std::string note_for(const FootprintHolder& holder) {
+std::string note_for(const FootprintHolder& holder, const std::string& origin) {
   std::vector<std::string> parts;
+  if (!origin.empty()) parts.push_back(origin);
   if (!holder.name.empty()) parts.push_back(shortened(holder.name, 60));
   if (holder.kind == Holding::arena_slack) parts.emplace_back("in threads' arenas");
   if (holder.processes > 1)
@@ -63,12 +64,13 @@ std::vector<BlamedLine> holder_lines(const Profile& profile) {
   std::vector<BlamedLine> lines;
   for (const FootprintHolder& holder : holders_by_line(profile, 0)) {
     const auto bytes = static_cast<double>(holder.bytes);
-    BlamedLine& line = lines.emplace_back(BlamedLine{kResidentLabel,
-                                                     bytes,
-                                                     fmt::format("{:.1f}%", bytes / total * 100),
-                                                     {},
-                                                     words_for(holder),
-                                                     note_for(holder)});
+    BlamedLine& line = lines.emplace_back(
+        BlamedLine{kResidentLabel,
+                   bytes,
+                   fmt::format("{:.1f}%", bytes / total * 100),
+                   {},
+                   words_for(holder),
+                   note_for(holder, describe_origin(profile.stacks, holder.stack))});
     if (const Frame* const blame = profile.stacks.blame(holder.stack))
       line.frames = common_callers[line_identity(*blame)];
   }

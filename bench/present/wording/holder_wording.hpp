@@ -16,7 +16,7 @@ inline constexpr const char* kResidentLabel = "resident";
 [[nodiscard]] std::string words_for(const FootprintHolder& holder);
 
 /// "/dev/shm/table, in 12 processes". It may be empty.
-[[nodiscard]] std::string note_for(const FootprintHolder& holder);
+[[nodiscard]] std::string note_for(const FootprintHolder& holder, const std::string& origin = "");
 
 /// Largest first.
 [[nodiscard]] std::vector<BlamedLine> holder_lines(const Profile& profile);

@@ -63,7 +63,8 @@ std::string short_name(std::string_view full_name) {
           c == '(' ? 2 : std::min(rest.find_first_not_of("<>="), rest.size());
       name += rest.substr(0, length);
       i += length - 1;
-    } else if (c == '(' || (c == '<' && !name.empty())) {  // Rust starts with "<Type as Trait>".
+    } else if (c == '(' || (c == '<' && !name.empty() && !name.ends_with('.'))) {
+      // Rust starts with "<Type as Trait>", and Python has "load.<locals>.parse".
       ++depth;
     } else if (depth > 0) {
       if (c == ')' || (c == '>' && function[i - 1] != '-')) --depth;
@@ -90,26 +91,50 @@ std::string function_of(const Frame* frame) {
 }
 
 std::string name_and_place(const Frame& frame) {
-  if (frame.function.empty()) return place_of(frame);
+  if (frame.function.empty() || frame.function == "<module>") return place_of(frame);
   if (place_of(frame).empty()) return short_name(frame.function);
   return fmt::format("{} ({})", short_name(frame.function), place_of(frame));
+}
+
+std::string caller_name(const Frame& frame) {
+  return frame.function.empty() || (frame.is_python && !frame.file.empty())
+             ? place_of(frame)
+             : short_name(frame.function);
+}
+
+std::string describe_origin(const StackTable& stacks, StackId stack) {
+  const std::string_view package = stacks.allocating_package(stack);
+  const std::string place = package.empty() ? "" : fmt::format("in {}", package);
+  if (!stacks.is_inferred(stack)) return place;
+  return place + (place.empty() ? "inferred" : ", inferred");
 }
 
 std::vector<BlamedLine> blame_lines(const StackTable& stacks, const std::vector<Holder>& holders,
                                     const std::string& label) {
   std::vector<BlamedLine> lines;
   std::map<FrameIdentity, std::size_t> positions;
+  std::vector<Holder> largest;
   for (const Holder& holder : holders) {
     const std::vector<const Frame*> frames =
         stacks.blame_and_callers(holder.stack, kMaxCallers + 1);
     const auto [entry, is_new] = positions.try_emplace(
         frames.empty() ? FrameIdentity() : line_identity(*frames[0]), lines.size());
-    if (is_new) lines.push_back({.label = label, .frames = frames});
+    if (is_new) {
+      lines.push_back({.label = label, .frames = frames});
+      largest.push_back(holder);
+    }
+    if (holder.bytes > largest[entry->second].bytes) largest[entry->second] = holder;
     BlamedLine& line = lines[entry->second];
     line.bytes += static_cast<double>(holder.bytes);
-    const auto function = [](const Frame* frame) { return function_identity(*frame); };
+    // A Python caller is shown by its line.
+    const auto function = [](const Frame* frame) {
+      return frame->is_python ? line_identity(*frame) : function_identity(*frame);
+    };
     line.frames.erase(std::ranges::mismatch(line.frames, frames, {}, function, function).in1,
                       line.frames.end());
+  }
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    lines[i].note = describe_origin(stacks, largest[i].stack);
   }
   std::ranges::stable_sort(lines, std::greater(), &BlamedLine::bytes);
   return lines;

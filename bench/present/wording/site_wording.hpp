@@ -40,4 +40,10 @@ struct BlamedLine {
 /// "load (job.c:12)", or only the place if it has no name.
 [[nodiscard]] std::string name_and_place(const Frame& frame);
 
+/// Its short name, or its place if it has no name or is Python's.
+[[nodiscard]] std::string caller_name(const Frame& frame);
+
+/// For a stack that is blamed on a Python line: "in pyarrow", or "in polars, inferred".
+[[nodiscard]] std::string describe_origin(const StackTable& stacks, StackId stack);
+
 }  // namespace peakmark

@@ -12,5 +12,7 @@ namespace peakmark {
 
 /// A printable text of at most `width` columns, with "..." for the middle of a longer one.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
+/// The same, with "..." for the end.
+[[nodiscard]] std::string cut_short(std::string_view text, std::size_t width);
 
 }  // namespace peakmark

@@ -141,6 +141,15 @@ void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string
   }
 }
 
+void warn_of_unknown_python(const std::vector<Image>& images, std::vector<std::string>& warnings) {
+  const auto image = std::ranges::find_if(
+      images, [](const Image& one) { return one.has(record::kUnknownPython); });
+  if (image == images.end()) return;
+  warnings.push_back(fmt::format(
+      "The stacks of {} have no Python lines: peakmark reads only CPython 3.10 to 3.14.",
+      image->program));
+}
+
 void warn_of_truncation(const std::vector<Image>& images, std::vector<std::string>& warnings) {
   constexpr std::array<std::pair<record::Flag, const char*>, 4> kLosses = {{
       {record::kStacksLost, "some bytes have no stack"},

@@ -160,6 +160,7 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
     note_bound_allocator(*largest, options.allocator, measurement);
     if (samples.explained_rss) profile.rss_breakdown = samples.explained_rss->breakdown;
   }
+  warn_of_unknown_python(records.images, measurement.warnings);
   warn_of_truncation(records.images, measurement.warnings);
   std::ranges::move(named.warnings, std::back_inserter(measurement.warnings));
   warn_of_missing_names(profile, measurement.warnings);

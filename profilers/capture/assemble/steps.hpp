@@ -29,6 +29,7 @@ inline void combine(Metrics& total, const Metrics& part) {
 
 /// Sets each `unmeasured_reason`, and warns of it.
 void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string>& warnings);
+void warn_of_unknown_python(const std::vector<Image>& images, std::vector<std::string>& warnings);
 /// Says what is missing from records that ran out of space.
 void warn_of_truncation(const std::vector<Image>& images, std::vector<std::string>& warnings);
 

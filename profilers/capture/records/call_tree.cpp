@@ -1,7 +1,9 @@
 #include "capture/records/call_tree.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "capture/records/python_sources.hpp"
 #include "record/settings.hpp"
 #include "symbols/missing_names.hpp"
 #include "symbols/perf_map.hpp"
@@ -23,6 +25,18 @@ NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t
   return named;
 }
 
+/// Nothing if it is linked into a program that does more.
+std::optional<std::uint32_t> interpreter_of(const Image& image) {
+  if (!image.runs_python()) return std::nullopt;
+  for (const char* name : {"libpython", "python"}) {
+    for (std::uint32_t module = 1; module < image.modules.size(); ++module) {
+      const std::string file = std::filesystem::path(image.modules[module].path).filename();
+      if (file.starts_with(name)) return module;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::uint32_t CallTree::node_for(Node node) {
@@ -35,23 +49,48 @@ std::uint32_t CallTree::node_for(Node node) {
   return found->second;
 }
 
+CallTree::PlaceByOffset& CallTree::places_of(const Image& image, std::uint32_t module) {
+  const std::uint32_t function = module ^ record::kPythonFrame;
+  if (function == record::kImports) return python_places_[{"", kImportsFunction, true}];
+  if (function == record::kOtherThread) return python_places_[{"", kOtherThreadFunction}];
+  if (function < record::kPythonFrame) return python_places_[image.python_functions[function]];
+  if (module == interpreter_of(image)) return python_places_[{"", kInterpreterFunction}];
+  return places_[image.modules[module]];
+}
+
 void CallTree::absorb(Image& image) {
   if (image.nodes.size() > 1) {
     image.modules[0] = generated_code_of(image.header.pid, image.header.start_ns);
   }
-  std::vector<PlaceByOffset*> modules;
-  modules.reserve(image.modules.size());
-  for (const ModuleFile& module : image.modules) modules.push_back(&places_[module]);
-  const bool is_first = nodes_.size() == 1;
+  // The stack of a waiting thread is listed in case another thread needs it.
+  std::vector<bool> is_used(image.nodes.size());
+  for (const Site& site : image.sites) is_used[site.stack] = true;
+  for (std::size_t i = is_used.size() - 1; i > 0; --i) {
+    if (is_used[i]) is_used[image.nodes[i].caller] = true;
+  }
+  std::unordered_map<std::uint32_t, PlaceByOffset*> modules;
+  const PlaceByOffset& interpreter_places = python_places_[{"", kInterpreterFunction}];
+  const bool is_first = nodes_.size() == 1 && !image.runs_python();
   std::vector<std::uint32_t> nodes(image.nodes.size());
   for (std::uint32_t i = 1; i < nodes.size(); ++i) {
+    if (!is_used[i]) continue;
     const record::Node& own = image.nodes[i];
-    const auto [place, is_new] = modules[own.module]->try_emplace(own.offset, place_count_);
+    PlaceByOffset*& places = modules[own.module];
+    if (places == nullptr) places = &places_of(image, own.module);
+    // Where it runs no code, as at its start, all the interpreter's frames are one.
+    const bool is_folded = places == &interpreter_places;
+    const auto [place, is_new] = places->try_emplace(is_folded ? 0 : own.offset, place_count_);
     if (is_new) ++place_count_;
     const Node node{place->second, nodes[own.caller]};
+    if (is_folded && node.caller != 0 && nodes_[node.caller].place == node.place) {
+      nodes[i] = node.caller;
+      continue;
+    }
+    nodes[i] = is_first ? static_cast<std::uint32_t>(nodes_.size()) : node_for(node);
     if (is_first) nodes_.push_back(node);
-    nodes[i] = is_first ? i : node_for(node);
   }
+  python_files_seen_ns_.merge(image.python_files_seen_ns);
+  image.python_functions = std::vector<PythonFunction>();
   for (Site& site : image.sites) site.stack = nodes[site.stack];
   image.modules = std::vector<ModuleFile>();
   image.nodes = std::vector<record::Node>();
@@ -75,6 +114,14 @@ CallTree::Named CallTree::name() const {
       const auto innermost = static_cast<std::uint32_t>(frames.size());
       std::ranges::move(inlined, std::back_inserter(frames));
       frames_at[(place++)->second] = {innermost, static_cast<std::uint32_t>(frames.size())};
+    }
+  }
+  PythonSources sources(python_files_seen_ns_);
+  for (const auto& [function, places] : python_places_) {
+    for (const auto& [line, place] : places) {
+      frames.push_back(sources.frame_at(function, line));
+      const auto end = static_cast<std::uint32_t>(frames.size());
+      frames_at[place] = {end - 1, end};
     }
   }
 

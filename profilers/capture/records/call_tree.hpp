@@ -32,8 +32,11 @@ class CallTree {
   using PlaceByOffset = std::map<std::uint64_t, std::uint32_t>;
 
   std::uint32_t node_for(Node node);
+  PlaceByOffset& places_of(const Image& image, std::uint32_t module);
 
-  std::map<ModuleFile, PlaceByOffset> places_;  ///< A number for each distinct address.
+  std::map<ModuleFile, PlaceByOffset> places_;             ///< A number for each distinct address.
+  std::map<PythonFunction, PlaceByOffset> python_places_;  ///< And for each line.
+  std::map<std::string, std::int64_t> python_files_seen_ns_;
   std::uint32_t place_count_ = 0;
   std::vector<Node> nodes_{1};  ///< The first stands for no stack.
   /// Filled only when a second image comes: one image's nodes are distinct already.

@@ -4,6 +4,8 @@
 #include <csignal>
 #include <string_view>
 
+#include "parsers/byte_reader.hpp"
+
 namespace peakmark {
 namespace {
 
@@ -67,6 +69,7 @@ class EntryReader {
       case Kind::lifetime: return read_as<record::Lifetime>(body);
       case Kind::bundle: return read_as<record::Bundle>(body);
       case Kind::signal: return read_as<record::Signal>(body);
+      case Kind::python_function: return read_python_function(body);
     }
     throw DamagedRecord();
   }
@@ -102,6 +105,14 @@ class EntryReader {
     keep(WithText<Body>{body, text_of(bytes.substr(sizeof body))});
   }
 
+  void read_python_function(std::string_view bytes) {
+    const auto function = body_in<record::PythonFunction>(bytes);
+    ByteReader texts(bytes.substr(sizeof function));
+    const std::string file(texts.text());
+    image_.python_functions.push_back({file, text_of(texts.rest()), function.is_users != 0});
+    if (function.is_users != 0) image_.python_files_seen_ns.try_emplace(file, function.seen_ns);
+  }
+
   /// Until now, the site's `leaked_bytes` were those that its threads had published.
   void finish_site(Site& site, const Sums& sums) const {
     const auto within_peak = [peak = image_.peak_of(site.memory)](std::int64_t bytes) {
@@ -135,7 +146,10 @@ class EntryReader {
   }
 
   void keep(const record::Node& node) {
-    require(node.module < image_.modules.size() && node.caller < image_.nodes.size());
+    const std::uint32_t function = node.module ^ record::kPythonFrame;
+    require(node.module < image_.modules.size() || function < image_.python_functions.size() ||
+            function == record::kImports || function == record::kOtherThread);
+    require(node.caller < image_.nodes.size());
     image_.nodes.push_back(node);
   }
 

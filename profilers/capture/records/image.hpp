@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <istream>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,14 @@ struct WithText : Body {
   std::string text;
 };
 
+struct PythonFunction {
+  std::string file;
+  std::string name;
+  bool is_users = false;
+
+  auto operator<=>(const PythonFunction&) const = default;
+};
+
 /// What the probe recorded in one program image: a process, from a fork or exec to the next exec or
 /// its end. Every index in it is in range.
 struct Image {
@@ -29,10 +38,12 @@ struct Image {
   std::int64_t live_bytes = 0;
   /// The time is when it was found to have ended, which the reader leaves to its caller.
   record::Counters at_end{0, record::kUnknown, record::kUnknown, record::kUnknown};
-  // Entries count from 1, so the first item of these three stands for "none".
+  // Entries count from 1, so the first item of these four stands for "none".
   std::vector<ModuleFile> modules{1};
+  std::vector<PythonFunction> python_functions{1};
   std::vector<record::Node> nodes{1};
   std::vector<Site> sites{Site{.stack = 0}};  ///< Each `stack` is an index into `nodes`.
+  std::map<std::string, std::int64_t> python_files_seen_ns;  ///< The user's, by the wall clock.
   std::vector<record::Lifetime> lifetimes;
   std::vector<record::Failure> failures;
   std::vector<WithText<record::Phase>> phases;
@@ -42,6 +53,7 @@ struct Image {
   std::vector<WithText<record::Bundle>> bundles;
   std::vector<record::Signal> signals;
 
+  [[nodiscard]] bool runs_python() const { return python_functions.size() > 1; }
   [[nodiscard]] bool has(record::Flag flag) const { return (header.flags & flag) != 0; }
   [[nodiscard]] std::int64_t peak_of(Memory memory) const {
     return header.levels[memory].peak_bytes;

@@ -38,6 +38,7 @@ void gained(void* address, Block block) { apply(std::nullopt, address, block); }
 
 void lost(void* address) {
   const Scope scope;
+  if (scope.is_recording()) process.sites.wait_for_python_readers();
   const std::optional<Block> block = scope.is_recording() ? take(address) : std::nullopt;
   if (!block) return;
   apply(block, nullptr, {});

@@ -10,6 +10,7 @@
 #include "probe/hooks/quick_events.hpp"
 #include "probe/linking/linking.hpp"
 #include "probe/process/process.hpp"
+#include "probe/python/interpreter.hpp"
 
 namespace peakmark::probe {
 
@@ -84,8 +85,9 @@ template <class Call>
   if (block == nullptr && linkage.is_done) return true;
   const std::uint32_t key = set_key(ThreadLocal::kInsideProbe);
   const bool is_done =
-      key == process.usual_key && (settings.has_stacks ? try_loss<true>(Scope::thread(), block)
-                                                       : try_loss<false>(Scope::thread(), block));
+      key == process.usual_key &&
+      (settings.has_stacks ? !interpreter.is_finalizing() && try_loss<true>(Scope::thread(), block)
+                           : try_loss<false>(Scope::thread(), block));
   set_key(key);
   return is_done && !are_signals_waiting();
 }

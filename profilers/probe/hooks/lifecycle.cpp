@@ -5,6 +5,7 @@
 
 #include "probe/linking/linking.hpp"
 #include "probe/process/process.hpp"
+#include "probe/python/interpreter.hpp"
 #include "record/gpu_runtimes.hpp"
 
 namespace peakmark::probe {
@@ -87,6 +88,7 @@ PEAKMARK_HOOK(void*, dlmopen, (long space, const char* file, int flags)) {
 
 PEAKMARK_HOOK(int, dlclose, (void* library)) {
   if (const ProcessScope before; before.is_recording()) note_gpu_runtimes();
+  interpreter.forget_unless_running();
   const int result = next_dlclose(library);
   const Scope scope;
   if (scope.is_recording() && settings.has_stacks) process.sites.forget_unloaded_code();

@@ -236,6 +236,7 @@ PEAKMARK_HOOK(int, shmdt, (const void* start)) {
 PEAKMARK_HOOK(int, munmap, (void* start, size_t bytes)) {
   const Scope scope;
   if (!is_programs_call(scope, __builtin_return_address(0))) return next_munmap(start, bytes);
+  process.sites.wait_for_python_readers();
   const Locked locked(process.mappings.lock);
   note_unmapping(pages_at(start, bytes));
   const int result = unmap_noting_shared_pages(start, bytes, next_munmap.function());

@@ -1,30 +1,55 @@
 #include "probe/ledger/sites.hpp"
 
 #include "probe/ledger/tallies.hpp"
+#include "probe/linking/linking.hpp"
+#include "probe/python/interpreter.hpp"
 #include "probe/stacks/rule_cache.hpp"
 
 namespace peakmark::probe {
 
-std::uint32_t SiteList::node_for(std::uint32_t caller, std::uintptr_t return_address) {
-  record::Node node = return_address == record::kOmittedFrames
-                          ? record::Node{.offset = record::kOmittedFrames}
-                          : modules_.node_at(return_address - 1);
+std::uint32_t SiteList::node_for(std::uint32_t caller, record::Node node) {
   node.caller = caller;
   const std::uint64_t hash = mix(kHashSeed, std::uint64_t{caller} << 32 | node.module);
-  return nodes_.number_of(mix(hash, node.offset), node);
+  const std::uint32_t number = is_full_ ? 0 : nodes_.number_of(mix(hash, node.offset), node);
+  if (number == 0) is_full_ = true;
+  return number;
 }
 
-SiteId SiteList::add(const Unwinder& unwinder, std::uint64_t hash, Memory memory) {
+std::uint32_t SiteList::node_for(const Unwinder* unwinder, const PythonPart& python) {
+  std::uint32_t node = python.waiting_node;
+  if (node != 0) node = node_for(node, {.module = record::kPythonFrame | record::kOtherThread});
+  std::span<const PythonStack::Level> levels;
+  if (python.stack != nullptr) levels = python.stack->levels();
+  const bool folds_interpreter = !levels.empty();
+  if (folds_interpreter && python.stack->is_too_deep()) {
+    node = node_for(node, {.offset = record::kOmittedFrames});
+  }
+  const auto add_levels_above = [&](std::uintptr_t slot) {
+    for (; !levels.empty() && levels[0].anchor >= slot; levels = levels.subspan(1)) {
+      if (levels[0].line.owner != PythonLine::nobody) node = node_for(node, levels[0].line.node());
+    }
+  };
+  if (unwinder != nullptr) {
+    unwinder->for_each_frame([&](std::uintptr_t return_address, std::uintptr_t slot) {
+      add_levels_above(slot);
+      if (folds_interpreter && interpreter.range.contains(reinterpret_cast<void*>(return_address)))
+        return;
+      node = node_for(node, return_address == record::kOmittedFrames
+                                ? record::Node{.offset = record::kOmittedFrames}
+                                : modules_.node_at(return_address - 1));
+    });
+  }
+  add_levels_above(0);
+  return node;
+}
+
+SiteId SiteList::add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash,
+                     Memory memory) {
   if (load(is_full_)) return 0;
   const Locked locked(lock_);
   if (const SiteId site = by_addresses_.find(hash)) return site;
 
-  std::uint32_t node = 0;
-  unwinder.for_each_frame([&](std::uintptr_t return_address) {
-    if (is_full_) return;
-    node = node_for(node, return_address);
-    if (node == 0) is_full_ = true;
-  });
+  const std::uint32_t node = node_for(unwinder, python);
   const std::uint64_t key = std::uint64_t{node} << 32 | static_cast<std::uint32_t>(memory);
   const SiteId site =
       is_full_ ? 0 : entries_.number_of(mix(kHashSeed, key), {.node = node, .memory = memory});
@@ -36,17 +61,58 @@ SiteId SiteList::add(const Unwinder& unwinder, std::uint64_t hash, Memory memory
   return site;
 }
 
+std::uint32_t SiteList::publish_python_stack(Thread& thread) {
+  if (thread.python == nullptr && interpreter.thread_state() != 0) {
+    thread.python = static_cast<PythonStack*>(map_sparse(sizeof(PythonStack), 2 * page_bytes()));
+  }
+  if (thread.python == nullptr) return 0;
+  const PythonStack& stack = *thread.python;
+  thread.python->read(python_functions_, python_readers_);
+  const bool is_users = stack.has_users_code() || pthread_self() == linkage.first_thread;
+  if (!is_users || stack.levels().empty()) return 0;
+
+  std::uint32_t node = python_nodes_.find(stack.hash());
+  if (node == 0 && !load(is_full_)) {
+    const Locked locked(lock_);
+    node = node_for(nullptr, {&stack});
+    if (node != 0 && python_nodes_.reserve()) python_nodes_.insert(stack.hash(), node);
+  }
+  waiting_line.note_activity(node);
+  return node;
+}
+
+SiteList::PythonPart SiteList::read_python(Thread& thread) {
+  const bool waits = publish_python_stack(thread) != 0 || pthread_self() == linkage.first_thread;
+  const std::uint32_t waiting_node = waits ? 0 : waiting_line.node();
+  return {thread.python, waiting_node,
+          mix(kHashSeed + waiting_node, thread.python != nullptr ? thread.python->hash() : 0)};
+}
+
+void SiteList::wait_for_python_readers() const {
+  if (!interpreter.is_finalizing()) return;
+  constexpr timespec kNap{.tv_nsec = 100'000};
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  for (int readers = 0; (readers = load(python_readers_)) != 0;) {
+    system_call(SYS_futex, &python_readers_, FUTEX_WAIT_PRIVATE, readers, &kNap);
+  }
+}
+
 SiteId SiteList::search(Thread& thread, const HookFrame* frame, Memory memory) {
-  const std::uint64_t salt = salt_for(memory);
-  if (const record::Tally* const tally = thread.stack_cache.guess_again(frame, salt)) {
-    return tally->site;
+  const PythonPart python = interpreter.is_known() ? read_python(thread) : PythonPart();
+  const std::uint64_t salt = salt_for(memory) + python.hash;
+  const bool has_native_frames = python.stack == nullptr || !python.stack->is_in_import();
+  if (has_native_frames) {
+    const record::Tally* tally = python.hash != 0 ? thread.stack_cache.guess(frame, salt) : nullptr;
+    if (tally == nullptr) tally = thread.stack_cache.guess_again(frame, salt);
+    if (tally != nullptr) return tally->site;
   }
 
-  const std::uint64_t hash = thread.unwinder->unwind(frame) + static_cast<std::uint32_t>(memory);
+  const std::uint64_t hash = (has_native_frames ? thread.unwinder->unwind(frame) : 0) +
+                             python.hash + static_cast<std::uint32_t>(memory);
   const SiteId site = by_addresses_.find(hash);
   // Many stacks are met only once, and would crowd out the rest.
-  if (site == 0) return add(*thread.unwinder, hash, memory);
-  if (record::Tally* const tally = find_tally(thread, site)) {
+  if (site == 0) return add(has_native_frames ? thread.unwinder : nullptr, python, hash, memory);
+  if (record::Tally* const tally = has_native_frames ? find_tally(thread, site) : nullptr) {
     thread.stack_cache.learn(frame, salt, *thread.unwinder, *tally);
   }
   return site;

@@ -4,6 +4,7 @@
 
 #include "probe/ledger/block_sizes.hpp"
 #include "probe/ledger/threads.hpp"
+#include "probe/ledger/waiting_line.hpp"
 #include "probe/stacks/modules.hpp"
 #include "probe/stacks/unwinder.hpp"
 
@@ -24,7 +25,7 @@ class SiteList {
                                                                Memory memory) const {
     return thread.stack_cache.guess(frame, salt_for(memory));
   }
-  /// The second half, for when the guess has failed.
+  /// The second half, for when the guess has failed, as it always does in a Python process.
   SiteId search(Thread& thread, const HookFrame* frame, Memory memory);
 
   [[nodiscard]] const auto& entries() const { return entries_; }
@@ -32,12 +33,31 @@ class SiteList {
   /// Drops whatever was learnt of the addresses of libraries that are gone.
   void forget_unloaded_code();
 
+  /// If the thread is one of the user's, notes that it is active, and gives the node of its Python
+  /// frames. Otherwise 0.
+  std::uint32_t publish_python_stack(Thread& thread);
+  /// Call before memory is given back: a finalizing interpreter frees the frames of other threads.
+  void wait_for_python_readers() const;
+
+  WaitingLine waiting_line;
+
  private:
+  /// What a site has besides its native frames.
+  struct PythonPart {
+    const PythonStack* stack = nullptr;
+    std::uint32_t waiting_node = 0;
+    std::uint64_t hash = 0;
+  };
+
   [[nodiscard]] std::uint64_t salt_for(Memory memory) const {
     return load(salt_) + static_cast<std::uint32_t>(memory) * kHashSeed;
   }
-  SiteId add(const Unwinder& unwinder, std::uint64_t hash, Memory memory);
-  std::uint32_t node_for(std::uint32_t caller, std::uintptr_t return_address);
+  PythonPart read_python(Thread& thread);
+  /// Either of the first two may be absent.
+  SiteId add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash, Memory memory);
+  /// These give 0 once the record is full. The caller holds the lock.
+  std::uint32_t node_for(const Unwinder* unwinder, const PythonPart& python);
+  std::uint32_t node_for(std::uint32_t caller, record::Node node);
 
   /// Only a cache: the other two go by module and offset, which outlast an unloading.
   HashIndex by_addresses_;
@@ -47,6 +67,9 @@ class SiteList {
   EntryIndex<record::Node> nodes_;
   ModuleList modules_;
   bool is_full_ = false;
+  PythonFunctions python_functions_;
+  HashIndex python_nodes_;  ///< By the hash of a PythonStack.
+  alignas(64) int python_readers_ = 0;
 };
 
 }  // namespace peakmark::probe

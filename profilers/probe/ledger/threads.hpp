@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "probe/base/growing_array.hpp"
+#include "probe/python/python_stack.hpp"
 #include "probe/stacks/stack_cache.hpp"
 #include "record/record.hpp"
 
@@ -23,6 +24,10 @@ struct Thread {
   bool is_lease_holder = false;
   Thread* next_lease_holder = nullptr;
   Thread* next = nullptr;
+  PythonStack* python = nullptr;  ///< Null until it has run Python.
+  // For WaitingLine.
+  std::uint32_t calling_node = 0;
+  Thread* earlier_caller = nullptr;
 };
 
 /// Every Thread there has been. A thread may allocate after its last destructor, so nothing runs

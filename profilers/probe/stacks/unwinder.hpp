@@ -24,12 +24,12 @@ class Unwinder {
   /// Returns a hash of the stack's return addresses.
   std::uint64_t unwind(const HookFrame* frame);
 
-  /// Visits the return addresses of the last stack, outermost first. One that is too deep starts
-  /// with record::kOmittedFrames.
+  /// Visits the return addresses of the last stack and their places on it, outermost first. One
+  /// that is too deep starts with record::kOmittedFrames.
   template <class Visit>
   void for_each_frame(Visit visit) const {
     for (const Kept* kept = &kept_[1]; kept <= innermost_; ++kept) {
-      if (kept->needed_bp != kNotAFrame) visit(kept->value);
+      if (kept->needed_bp != kNotAFrame) visit(kept->value, reinterpret_cast<Word>(kept->slot));
     }
   }
 

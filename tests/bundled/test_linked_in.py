@@ -156,6 +156,15 @@ def test_a_stripped_allocator_is_noticed_from_its_pages(measure, built, act):
     assert "jemalloc linked in" in last["unmeasured_reason"]
 
 
+@pytest.mark.parametrize(("mebibytes", "is_measured"), [(1, True), (64, False)])
+def test_a_stripped_launcher_costs_the_heap_only_if_it_held_much(
+    measure, built, mebibytes, is_measured
+):
+    case = measure(built("job", "-s"), "exec", mebibytes, built("job"), "hold", 32)
+
+    assert case["metrics"][HEAP] == (32 * MIB if is_measured else None)
+
+
 @pytest.mark.parametrize("rule", [("--assert", "heap <= 1MiB"), ("--limit-heap", "1MiB")])
 def test_no_rule_passes_on_a_heap_that_was_not_measured(measure, built, rule):
     case = measure(built("job", "-s"), "hold", 32, flags=rule, how="run")
@@ -176,6 +185,12 @@ def test_the_holders_name_the_line_that_made_a_stripped_allocator_map(measure, b
 @pytest.mark.parametrize("act", ["inlined-malloc", "inlined-free"])
 def test_calls_that_get_past_the_hooks_are_noticed(measure, built, act):
     assert_not_measured(measure(built("job"), act, 8), "inlined code")
+
+
+def test_the_holders_name_the_line_whose_inlined_calls_made_it_map(measure, built):
+    holder = measure(built("job"), "inlined-stay", 64)["holders"][0]
+
+    assert (holder["blame"]["function"], holder["bytes"]) == ("main", pytest.approx(64 * MIB, 0.2))
 
 
 @pytest.mark.parametrize("flags", [(), ("-s",)])

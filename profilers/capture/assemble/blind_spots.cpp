@@ -61,13 +61,16 @@ std::string reason_in(const Image& image, KnownTraits& known) {
 }
 
 /// Whether more went past the hooks of a module, or into its reservations, than a gate ignores.
-bool is_notable(const record::Bundle& bundle, const Image& image) {
+bool is_notable(const record::Bundle& bundle, const Image& image, const ProcessTrace& trace) {
   // An allocator that is never called touches less, even in huge pages.
   constexpr std::int64_t kIdleBytes = 8 << 20;
-  const std::int64_t heap_bytes = image.peak_of(Memory::heap);
+  // A launcher's own needs are lost beside those of the program that it becomes.
+  std::int64_t heap_bytes = 0;
+  for (const Image* one : trace.images)
+    heap_bytes = std::max(heap_bytes, one->peak_of(Memory::heap));
   // One that was killed has not counted its pages.
-  const std::int64_t touched_bytes =
-      image.has(record::kExited) ? bundle.touched_bytes : bundle.reserved_bytes;
+  const bool has_counted = image.has(record::kExited) || &image != trace.images.back();
+  const std::int64_t touched_bytes = has_counted ? bundle.touched_bytes : bundle.reserved_bytes;
   if (bundle.is_hooked != 0) {
     // What it reserves at its start, or on a thread of its own, may hold counted blocks.
     return bundle.missed_bytes > std::max(record::kNotableMissedBytes, heap_bytes / 32) ||
@@ -77,12 +80,12 @@ bool is_notable(const record::Bundle& bundle, const Image& image) {
   return is_most || touched_bytes > std::max(kIdleBytes, heap_bytes / 32);
 }
 
-std::string hidden_allocator_in(const Image& image, KnownTraits& known) {
+std::string hidden_allocator_in(const Image& image, const ProcessTrace& trace, KnownTraits& known) {
   if (image.has(record::kOwnAllocator)) {
     return "it has its own malloc linked in, which bypasses the probe";
   }
   for (const WithText<record::Bundle>& bundle : image.bundles) {
-    if (!is_notable(bundle, image)) continue;
+    if (!is_notable(bundle, image, trace)) continue;
     const std::string owner = bundle.text == image.program
                                   ? "it"
                                   : std::filesystem::path(bundle.text).filename().string();
@@ -113,7 +116,7 @@ std::string unmeasured_reason(ProcessTrace& trace, KnownTraits& known) {
     // Between fork and exec a child is still its parent's program, and allocates next to nothing.
     if (image->has(record::kForked) && image != trace.images.back()) continue;
     if (std::string reason = reason_in(*image, known); !reason.empty()) return reason;
-    if (std::string reason = hidden_allocator_in(*image, known); !reason.empty()) {
+    if (std::string reason = hidden_allocator_in(*image, trace, known); !reason.empty()) {
       trace.has_hidden_allocator = true;
       return reason;
     }

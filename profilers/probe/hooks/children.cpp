@@ -45,6 +45,7 @@ record::Launch* note_launch(pid_t pid, std::int64_t time_ns, const char* path) {
   // The next image inherits the kernel's mark, with this one's share of the probe in it.
   record_file.note_rss_mark();
   record_file.report_own_reads();
+  if (pid == process.pid) process.bundles.note_exit();
   if (path == nullptr) return nullptr;
   return record_file.append(record::Launch{pid > 0 ? pid : process.pid, time_ns}, path);
 }

@@ -49,6 +49,7 @@ class BundleLedger {
   /// For these two, the caller holds the mappings' lock.
   void note_reserved(BundleId id, AddressRange pages);
   void before_release(BundleId id, AddressRange pages);
+  /// Or exec.
   void note_exit();
 
   /// A child goes on filling the reservations of an allocator that is not hooked.

@@ -117,14 +117,16 @@ int main(int argc, char** argv) {
   if (IS("tiny")) use_tiny_blocks();
   if (IS("threads")) use_threads();
   if (IS("fork")) hold_in_a_child();
+  if (IS("exec")) hold(), execvp(argv[3], argv + 3);
   if (IS("map")) {
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
     touch(mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0), bytes);
     blocks[0] = malloc(4 * MIB);
   }
   for (size_t i = 0; i < bytes / 4096; i++) {
-    if (IS("inlined-malloc")) touch(je_malloc_default(4096), 4096);
+    if (IS("inlined-malloc") || IS("inlined-stay")) touch(je_malloc_default(4096), 4096);
     if (IS("inlined-free")) je_free_default(own_malloc(4096));
   }
+  if (IS("inlined-stay")) sleep(1);
   return 0;
 }

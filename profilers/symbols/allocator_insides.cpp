@@ -82,7 +82,7 @@ bool is_named_by(const std::string& pattern, const Frame& frame) {
     return !text.empty() && fnmatch(pattern.c_str(), std::string(text).c_str(), 0) == 0;
   };
   const auto name_in = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
-  return !frame.module.empty() && !pattern.empty() &&
+  return !(frame.module.empty() && frame.file.empty()) && !pattern.empty() &&
          (frame.function == pattern || matches(qualified_name(frame.function)) ||
           matches(name_in(frame.file)) || matches(name_in(frame.module)));
 }
@@ -101,7 +101,7 @@ void pass_over_allocators(StackTable& table, const std::vector<std::string>& wra
     for (std::size_t index = 0; index < frames.size(); ++index) {
       if (!is_named_by(pattern, frames[index])) continue;
       frames[index].is_runtime = is_used = true;
-      frame_reach[index] = Reach::all;
+      if (!frames[index].is_python) frame_reach[index] = Reach::all;
     }
     if (is_used) continue;
     warnings.push_back(fmt::format(

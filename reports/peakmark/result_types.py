@@ -31,6 +31,9 @@ class Holder:
     bytes: int
     blame: Frame
     frames: list[Frame] = field(repr=False)  # Innermost first.
+    # For a Python line: what allocated for it, and whether on a thread that it only waited for.
+    package: str = field(default="", kw_only=True)
+    inferred: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)

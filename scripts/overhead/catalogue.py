@@ -69,6 +69,11 @@ class Catalogue:
                 # Otherwise Python's own allocator hides most allocations from every tool.
                 environment={"PYTHONMALLOC": "malloc"},
             ),
+            Workload(
+                "pandas",
+                [sys.executable, str(SOURCES / "frames.py"), self._size(400_000)],
+                Targets(1.25, leads={"memray": 1.5}),
+            ),
             Workload("chunks", self._program("chunks", self._size(3000)), Targets(1.1)),
         ]
 

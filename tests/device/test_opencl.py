@@ -171,6 +171,19 @@ def test_clpeak(profile, monkeypatch, compute_units):
     assert case["metrics"]["peak_device_bytes"] == 32_768 * compute_units
 
 
+def test_device_memory_has_its_python_line(profile):
+    program = """
+import pyopencl
+context = pyopencl.create_some_context(interactive=False)
+small = pyopencl.Buffer(context, pyopencl.mem_flags.READ_WRITE, 1 << 20)
+large = pyopencl.Buffer(context, pyopencl.mem_flags.READ_WRITE, 9 << 20)
+"""
+    sites = device_sites(profile([sys.executable, "-c", program]))
+
+    found = [(site["bytes"], site["blame"]["line"], site["package"]) for site in sites]
+    assert found == [(9 * MIB, 5, "pyopencl"), (MIB, 4, "pyopencl")]
+
+
 def test_pyopencl_which_brings_its_own_loader(peakmark, show_cases):
     program = """
 import numpy, pyopencl, pyopencl.array

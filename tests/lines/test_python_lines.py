@@ -227,6 +227,30 @@ def test_code_on_the_command_line_is_the_users(profile, packages):
     assert place(top(case)["blame"]) == ("<module>", "<string>", 2)
 
 
+@pytest.mark.parametrize("wrapper", ["helpers.py", "ones"])
+def test_a_flag_names_python_code_to_pass_over(profile, tmp_path, wrapper):
+    write(tmp_path / "helpers.py", "def ones(n):\n    return b'x' * n\n")
+    script = write(tmp_path / "job.py", "import helpers\nx = helpers.ones(9 << 20)\n")
+
+    case = profile(sys.executable, script, flags=["--wrapper", wrapper])
+
+    assert place(top(case)["blame"]) == ("<module>", "job.py", 2)
+
+
+@pytest.mark.parametrize("how", [[], ["-X", "dev"]])
+def test_small_objects_are_in_the_heap_or_the_mappings(peakmark, show_cases, python, how):
+    """A free-threaded build has an allocator of its own, which it replaces in development mode."""
+    job = [python, *how, PROGRAMS / "small_objects.py"]
+
+    peakmark("run", "--repeats", "1", "--single-pass", "-o", "out.json", "--", *job)
+
+    metrics = show_cases("out.json")[0]["metrics"]
+    if how and metrics["peak_heap_bytes"] is None:
+        assert python.parents[1].name.endswith("t")
+    else:
+        assert 58 < (metrics["peak_heap_bytes"] + metrics["peak_mapped_bytes"]) / MIB < 80
+
+
 def test_a_file_that_changed_during_the_run_is_not_quoted(profile, tmp_path):
     script = write(
         tmp_path / "job.py",

@@ -11,7 +11,7 @@ std::uint32_t number_for(Map& numbers, const typename Map::key_type& key) {
 }
 
 bool stands_for_omitted_frames(const Frame& frame) {
-  return frame.module.empty() && frame.is_runtime;
+  return frame.module.empty() && frame.is_runtime && !frame.is_python;
 }
 
 }  // namespace

@@ -72,6 +72,8 @@ class FootprintHolder:
     name: str
     blame: Frame | None
     frames: list[Frame] = field(repr=False)
+    package: str = ""
+    inferred: bool = False
 
 
 @dataclass(frozen=True)

@@ -245,10 +245,7 @@ def test_small_objects_are_in_the_heap_or_the_mappings(peakmark, show_cases, pyt
     peakmark("run", "--repeats", "1", "--single-pass", "-o", "out.json", "--", *job)
 
     metrics = show_cases("out.json")[0]["metrics"]
-    if how and metrics["peak_heap_bytes"] is None:
-        assert python.parents[1].name.endswith("t")
-    else:
-        assert 58 < (metrics["peak_heap_bytes"] + metrics["peak_mapped_bytes"]) / MIB < 80
+    assert 58 < (metrics["peak_heap_bytes"] + metrics["peak_mapped_bytes"]) / MIB < 80
 
 
 def test_a_file_that_changed_during_the_run_is_not_quoted(profile, tmp_path):

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "probe/hooks/heap_events.hpp"
+#include "probe/hooks/python.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -124,6 +125,7 @@ template <class Call>
     }
     return start;
   }
+  if (take_over_python_arena(__builtin_return_address(0), bytes, flags)) return start;
   if ((flags & MAP_ANONYMOUS) == 0 && (flags & MAP_SHARED) != 0) note_mapped_file(file);
   // A file's pages are in the footprint if they are shared memory, or a private copy.
   const bool may_hold = (flags & MAP_ANONYMOUS) == 0 && settings.has_stacks &&

@@ -2,6 +2,8 @@
 // free-threaded one the counting of its objects.
 #include "probe/hooks/python.hpp"
 
+#include <sys/mman.h>
+
 #include <string_view>
 
 #include "probe/hooks/heap_events.hpp"
@@ -96,16 +98,17 @@ constexpr Domain kCountingDomain{
           next.free(next.context, block);
         }};
 
-/// Its mimalloc is inlined, and takes a gigabyte at a time, which one line would be charged for.
-void count_objects(const LoadedModule& module) {
-  using Access = void(int domain, Domain*);
-  auto* const get = reinterpret_cast<Access*>(module.address_of("PyMem_GetAllocator"));
-  auto* const set = reinterpret_cast<Access*>(module.address_of("PyMem_SetAllocator"));
-  if (get == nullptr || set == nullptr) return;
+using DomainAccess = void(int domain, Domain*);
+DomainAccess* get_domain = nullptr;
+DomainAccess* set_domain = nullptr;
+
+void count_objects() {
+  auto* const set = exchange(set_domain, nullptr);
+  if (set == nullptr) return;
   // The first domain is malloc's.
   static constinit std::array<Domain, 3> given{};
   for (const int domain : {1, 2}) {
-    get(domain, &given[domain]);
+    get_domain(domain, &given[domain]);
     Domain counting = kCountingDomain;
     counting.context = &given[domain];
     set(domain, &counting);
@@ -124,7 +127,19 @@ void take_up_python(const LoadedModule& module) {
     return;
   }
   if (settings.has_stacks) hook_gil(module);
-  if (interpreter.layout.is_free_threaded) count_objects(module);
+  if (!interpreter.layout.is_free_threaded) return;
+  get_domain = reinterpret_cast<DomainAccess*>(module.address_of("PyMem_GetAllocator"));
+  set_domain = reinterpret_cast<DomainAccess*>(module.address_of("PyMem_SetAllocator"));
+}
+
+bool take_over_python_arena(const void* caller, std::size_t bytes, int flags) {
+  constexpr std::size_t kLeastArenaBytes = 32 << 20;
+  if (get_domain == nullptr || !interpreter.range.contains(caller) || bytes < kLeastArenaBytes ||
+      (flags & MAP_NORESERVE) == 0) {
+    return false;
+  }
+  count_objects();
+  return true;
 }
 
 }  // namespace peakmark::probe

@@ -65,6 +65,7 @@ thread = threading.Thread(target=backwards)
 thread.start()
 thread.join()
 kept += [Table(16 * MIB), descend(500)]
-kept.append(json.dumps(" " * (4 * MIB)))  # holds 4 MiB
+text = " " * (4 * MIB)
+kept.append(json.dumps(text))  # holds 4 MiB
 kept.append(b"x" * (40 * MIB))  # holds 40 MiB
 time.sleep(0.3)

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "model/flat_view.hpp"
 #include "model/json_reader.hpp"
@@ -20,6 +21,9 @@ void name_cells(const JsonValue& cells, StackTable& stacks) {
     const std::optional<JsonValue> cell = cells.find(frame.file);
     if (!cell) continue;
     frame.file = (*cell)["name"].text();
+    const std::vector<JsonValue> lines = (*cell)["lines"].items();
+    if (frame.is_users() && frame.line >= 1 && std::cmp_less_equal(frame.line, lines.size()))
+      frame.source = lines[frame.line - 1].text();
   }
 }
 

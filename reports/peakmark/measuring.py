@@ -26,6 +26,7 @@ _HOW_TO_START = (
     "that it names."
 )
 _MOST_ADDRESS_BYTES = 107
+_given_warnings: set[str] = set()
 _trim_malloc = getattr(ctypes.CDLL(None), "malloc_trim", lambda pad: 0)
 
 
@@ -66,7 +67,7 @@ def _cells() -> dict[str, dict[str, object]]:
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     name_of = getattr(getattr(shell, "compile", None), "format_code_name", lambda file: None)
     return {
-        file: {"name": " ".join(name_of(file) or [file]), "lines": entry[2]}
+        file: {"name": " ".join(name_of(file) or [file]), "lines": [*map(str.strip, entry[2])]}
         for file, entry in list(linecache.cache.items())
         if len(entry) == 4 and entry[1] is None
     }
@@ -83,7 +84,7 @@ class measure:
     start_bytes: int
     start_slack_bytes: int  # Of that: freed, but kept by an allocator.
     holders: list[FootprintHolder]  # Largest first. They add up to `peak_bytes`.
-    warnings: list[str]
+    warnings: list[str]  # About the whole job, so each is given only once.
     table: str  # The largest holders, as the terminal has them.
 
     def __init__(self, *, holders_over_bytes: int = 0) -> None:
@@ -128,6 +129,8 @@ class measure:
         request = {"explain_over_bytes": self._holders_over_bytes, "cells": _cells()}
         self._channel.sendall(dumps(request).encode() + b"\n", MSG_NOSIGNAL)
         answer: dict[str, Any] = loads(b"".join(iter(lambda: self._channel.recv(1 << 16), b"")))
+        answer["warnings"] = [text for text in answer["warnings"] if text not in _given_warnings]
+        _given_warnings.update(answer["warnings"])
         return answer | {"holders": build(list[FootprintHolder], answer["holders"])}
 
     def __repr__(self) -> str:

@@ -62,6 +62,21 @@ def test_a_block_gets_its_own_peak_after_a_higher_one(told):
     assert total == outer
 
 
+def test_the_holders_are_the_blocks_own_lines(told):
+    [holders] = told("""
+        held = bytearray(100 * MIB)
+        with peakmark.measure() as block:
+            first = bytearray(20 * MIB)
+            second = bytearray(40 * MIB)
+        tell([(holder.blame.source, holder.bytes) for holder in block.holders[:2]])
+    """)
+
+    assert holders == [
+        ["second = bytearray(40 * MIB)", about(40)],
+        ["first = bytearray(20 * MIB)", about(20)],
+    ]
+
+
 def test_the_jobs_own_profile_is_whole(told, show_cases, tmp_path):
     told(
         """
@@ -213,6 +228,8 @@ def test_the_magic_shows_a_cells_peak_in_the_installed_kernel(start_kernel):
     assert status == "ok"
     assert shown.count(str(60 * MIB)) == 1
     assert float(re.search(r"Took ([\d.]+) MiB", shown)[1]) * MIB == about(80)
+    assert re.search(r"Cell In\[1\]:2 +return bytearray\(count << 20\) +< Cell In\[2\]:3", shown)
+    assert re.search(r"Cell In\[2\]:2 +kept = bytearray\(20 << 20\)", shown)
     assert kernel.run("len(kept) >> 20, round(m.peak_bytes / 1e7)") == ("ok", "(20, 8)")
 
     status, shown = kernel.run("%%peakmark\nload(30)[1 << 30]")

@@ -104,6 +104,24 @@ def test_a_failure_says_how_far_over_it_was(charges):
     assert re.search(r"took 80\.\d MiB, which is 16\.\d MiB over its limit of 64\.0 MiB", text)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("test_brief_spike", "bytearray(80 * MIB)  # The spike."),
+        ("test_arrow_that_a_fixture_has_used", "assert pa.repeat(7, 80 * MIB // 8)"),
+        ("test_shared_memory", "block = SharedMemory("),
+        ("test_small_objects", "numbers[index] += index"),
+    ],
+)
+def test_a_failure_starts_with_the_tests_own_line(charges, name, text):
+    lines = (SUITES / "charges.py").read_text().splitlines()
+    [number] = [number for number, line in enumerate(lines, 1) if text in line]
+
+    first_row = re.search("resident.*", charges.tests[name].text)[0]
+    assert f"test_it.py:{number} " in first_row
+    assert text in first_row
+
+
 def test_a_failure_names_a_childs_line(charges):
     assert re.search(r"main +native\.c:11", charges.tests["test_parent_and_child_together"].text)
 

@@ -74,6 +74,7 @@ struct Releases {
   std::int64_t rss_bytes;   ///< The most ever, with files and the probe's share.
   /// The most that one mapping of new shared memory had when it was unmapped. The reader resets it.
   std::int64_t shared_bytes;
+  std::int64_t lazy_bytes;      ///< Given to MADV_FREE. The reader resets it.
   std::int64_t low_heap_bytes;  ///< The least since the heap last fell after a rise.
 };
 

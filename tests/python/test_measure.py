@@ -228,7 +228,8 @@ def test_the_magic_shows_a_cells_peak_in_the_installed_kernel(start_kernel):
     assert status == "ok"
     assert shown.count(str(60 * MIB)) == 1
     assert float(re.search(r"Took ([\d.]+) MiB", shown)[1]) * MIB == about(80)
-    assert re.search(r"Cell In\[1\]:2 +return bytearray\(count << 20\) +< Cell In\[2\]:3", shown)
+    assert re.search(r"Cell In\[1\]:2 +return bytearray\(count << 20\)", shown)
+    assert "('Cell In[2]', 3)" in kernel.run("[(f.file, f.line) for f in m.holders[0].frames]")[1]
     assert re.search(r"Cell In\[2\]:2 +kept = bytearray\(20 << 20\)", shown)
     assert kernel.run("len(kept) >> 20, round(m.peak_bytes / 1e7)") == ("ok", "(20, 8)")
 

@@ -110,7 +110,7 @@ def test_a_failure_says_how_far_over_it_was(charges):
         ("test_brief_spike", "bytearray(80 * MIB)  # The spike."),
         ("test_arrow_that_a_fixture_has_used", "assert pa.repeat(7, 80 * MIB // 8)"),
         ("test_shared_memory", "block = SharedMemory("),
-        ("test_small_objects", "numbers[index] += index"),
+        ("test_small_objects", "np.broadcast_to(0.5, 2 * MIB)"),
     ],
 )
 def test_a_failure_starts_with_the_tests_own_line(charges, name, text):

@@ -11,10 +11,7 @@ constexpr std::int64_t kNotableBytes = 1 << 20;
 std::int64_t slack_in(const Snapshot& snapshot) {
   std::int64_t bytes = 0;
   for (const Snapshot::Row& row : snapshot.rows) {
-    // Pages in flux during a look may be slack, and must not pass for slack that was used up.
-    if (row.kind == Holding::slack || row.kind == Holding::arena_slack ||
-        row.kind == Holding::unseen)
-      bytes += row.bytes;
+    if (row.kind == Holding::slack || row.kind == Holding::arena_slack) bytes += row.bytes;
   }
   return bytes;
 }
@@ -50,19 +47,20 @@ BlockMeter::BlockMeter(Look start)
     : start_(start.snapshot),
       start_slack_bytes_(slack_in(start_)),
       last_(std::move(start)),
-      slack_bytes_(start_slack_bytes_),
+      basis_{start_.footprint_bytes, last_.heap_bytes, start_slack_bytes_,
+             start_slack_bytes_ + last_.lazy_bytes},
       at_peak_(start_) {}
 
 std::int64_t BlockMeter::taken_at(std::int64_t footprint_bytes, std::int64_t reused_bytes) const {
   return footprint_bytes - start_.footprint_bytes +
-         as_bytes(start_slack_bytes_ - slack_bytes_ + reused_bytes);
+         as_bytes(start_slack_bytes_ - basis_.slack_bytes + reused_bytes);
 }
 
 /// Blocks that came since the last look with no new pages: they are untouched, or lie in slack.
 std::int64_t BlockMeter::heap_without_pages(std::int64_t heap_bytes,
                                             std::int64_t footprint_bytes) const {
-  return as_bytes(heap_bytes - last_.heap_bytes -
-                  as_bytes(footprint_bytes - last_.snapshot.footprint_bytes));
+  return as_bytes(heap_bytes - basis_.heap_bytes -
+                  as_bytes(footprint_bytes - basis_.footprint_bytes));
 }
 
 void BlockMeter::note_sample(const FootprintMeter::Reading& reading, std::int64_t heap_bytes,
@@ -72,27 +70,29 @@ void BlockMeter::note_sample(const FootprintMeter::Reading& reading, std::int64_
   // No look can tell of blocks that are gone. Those too large for the slack were not all touched.
   const std::int64_t pageless = heap_without_pages(highest_heap_bytes, reading.highest_bytes);
   const std::int64_t gone = std::min(pageless, as_bytes(highest_heap_bytes - heap_bytes));
-  const bool fits = gone >= kNotableBytes && pageless <= slack_bytes_ + kCounterSlopBytes;
-  const std::int64_t taken = taken_at(reading.highest_bytes, fits ? gone : 0);
+  const bool fits = gone >= kNotableBytes && pageless <= basis_.reusable_bytes + kCounterSlopBytes;
+  // They may have lain in slack that was lazily freed just before, and so is missing here.
+  const std::int64_t with_gone =
+      std::clamp(basis_.footprint_bytes, reading.highest_bytes, reading.highest_bytes + gone);
+  const std::int64_t taken = fits ? taken_at(with_gone, gone) : taken_at(reading.highest_bytes);
   if (taken > peak_bytes_) {
     peak_bytes_ = unseen_peak_bytes_ = taken;
     had_fallen_at_peak_ = has_fallen_;
     was_shared_spike_ = reading.was_shared_spike;
     if (!was_shared_spike_) last_.snapshot.set_shared_memory(shared);
   }
-  const std::int64_t fall =
-      std::max(last_.snapshot.footprint_bytes - footprint_bytes_, last_.heap_bytes - heap_bytes_);
+  const std::int64_t fall = last_.snapshot.footprint_bytes - footprint_bytes_;
   has_fallen_ |= fall > kNotableBytes + taken_at(last_.snapshot.footprint_bytes) / 10;
 }
 
 bool BlockMeter::wants_look(bool has_time) {
   const std::int64_t maybe_reused =
-      std::min(heap_without_pages(heap_bytes_, footprint_bytes_), slack_bytes_);
+      std::min(heap_without_pages(heap_bytes_, footprint_bytes_), basis_.reusable_bytes);
   const std::int64_t likely = as_bytes(taken_at(footprint_bytes_, maybe_reused));
   const bool has_missed_peak = is_clear_rise(std::max(explained_bytes_, likely), peak_bytes_);
   // Slack that an allocator gives back late would make room for the block.
   const bool may_have_lost_slack =
-      has_time && slack_bytes_ > kNotableBytes &&
+      has_time && basis_.slack_bytes > kNotableBytes &&
       footprint_bytes_ < last_.snapshot.footprint_bytes - kNotableBytes;
   const bool has_changed =
       std::abs(likely - as_bytes(taken_at(last_.snapshot.footprint_bytes))) > kCounterSlopBytes ||
@@ -127,15 +127,22 @@ std::vector<Snapshot::Row> BlockMeter::rooms_in(const Snapshot& guess, const Loo
   std::ranges::copy(untouched, std::back_inserter(rooms));
   if (was_shared_spike_) rooms.push_back({.kind = Holding::shared, .bytes = unseen_peak_bytes_});
   rooms.push_back(
-      {.kind = Holding::slack, .bytes = as_bytes(slack_in(next.snapshot) - slack_bytes_)});
+      {.kind = Holding::slack, .bytes = as_bytes(slack_in(next.snapshot) - slack_in(guess))});
   return rooms;
 }
 
 /// Who held a peak that fell between the last look and the next.
 Snapshot BlockMeter::guess_between(const Look& next) const {
   Snapshot guess = last_.snapshot;
-  // What came during that look is among the requests since.
-  std::erase_if(guess.rows, [](const Snapshot::Row& row) { return row.kind == Holding::unseen; });
+  // What came or went during that look is among the requests.
+  std::int64_t doubtful_bytes = new_slack_bytes_;
+  for (const Holding kind : {Holding::slack, Holding::arena_slack}) {
+    for (Snapshot::Row& row : guess.rows) {
+      const std::int64_t bytes = row.kind == kind ? std::min(row.bytes, doubtful_bytes) : 0;
+      row.bytes -= bytes;
+      doubtful_bytes -= bytes;
+    }
+  }
   if (had_fallen_at_peak_) {
     // Only what outlived the fall can have been there.
     auto left = lines_of(next.snapshot);
@@ -159,7 +166,7 @@ Snapshot BlockMeter::guess_between(const Look& next) const {
 void BlockMeter::note_look(Look look) {
   Snapshot& snapshot = look.snapshot;
   const std::int64_t slack_bytes = slack_in(snapshot);
-  const std::int64_t taken = taken_at(snapshot.found_bytes(), slack_bytes_ - slack_bytes);
+  const std::int64_t taken = taken_at(snapshot.found_bytes(), basis_.slack_bytes - slack_bytes);
   snapshot.note_gains_since(last_.snapshot);
   if (taken > peak_bytes_) peak_bytes_ = unseen_peak_bytes_ = taken;
   // A later peak that is hardly higher is not worth a guess, unless it only went on from there.
@@ -177,8 +184,18 @@ void BlockMeter::note_look(Look look) {
     explained_bytes_ = peak_bytes_;
   }
   moments_.note_look(as_bytes(taken));
-  // If pages went during the look, blocks that were listed before it seem to lie in the slack.
-  if (snapshot.found_bytes() > snapshot.footprint_bytes - kNotableBytes) slack_bytes_ = slack_bytes;
+  // Its sample may be older than a block that has come and gone, and a later one will show that.
+  new_slack_bytes_ = as_bytes(slack_bytes - slack_in(last_.snapshot));
+  if (new_slack_bytes_ > kNotableBytes) look.histories = std::move(last_.histories);
+  std::int64_t excess_bytes = -snapshot.footprint_bytes;
+  for (const Snapshot::Row& row : snapshot.rows) excess_bytes += row.bytes;
+  // If pages went during the look, it tells nothing of where its blocks had lain.
+  if (snapshot.found_bytes() > snapshot.footprint_bytes - kNotableBytes) {
+    // If some came, as much slack may only seem to have been used up.
+    const std::int64_t doubt = as_bytes(std::min(excess_bytes, basis_.slack_bytes - slack_bytes));
+    basis_ = {snapshot.footprint_bytes, look.heap_bytes, slack_bytes + doubt,
+              slack_bytes + doubt + look.lazy_bytes};
+  }
   last_ = std::move(look);
   unseen_peak_bytes_ = 0;
   has_fallen_ = had_fallen_at_peak_ = false;

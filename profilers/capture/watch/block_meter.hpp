@@ -15,6 +15,7 @@ namespace peakmark {
 struct Look {
   Snapshot snapshot;
   std::int64_t heap_bytes = 0;
+  std::int64_t lazy_bytes = 0;  ///< In no row. Using these pages again changes no counter.
   std::map<ImageId, std::vector<SiteHistory>> histories;  ///< By the image's own numbers.
 };
 
@@ -55,7 +56,14 @@ class BlockMeter {
   Snapshot start_;
   std::int64_t start_slack_bytes_;
   Look last_;
-  std::int64_t slack_bytes_;  ///< At the last look.
+  /// As of the last look that could be trusted.
+  struct Basis {
+    std::int64_t footprint_bytes;
+    std::int64_t heap_bytes;
+    std::int64_t slack_bytes;
+    std::int64_t reusable_bytes;  ///< With the lazily freed.
+  } basis_;
+  std::int64_t new_slack_bytes_ = 0;  ///< What the last look had more than the one before.
   std::int64_t footprint_bytes_ = 0;
   std::int64_t heap_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;

@@ -196,10 +196,28 @@ void Sampler::watch_for_kills(const std::optional<MachineCounters>& machine) {
   }
 }
 
+/// The meter takes what the machine has lazily freed to be the job's until a look says otherwise,
+/// and a block may be over by then. So for a job that measures blocks, the probes' word counts.
+void Sampler::leave_out_others_lazy_frees(MachineCounters& machine) {
+  const std::int64_t bytes =
+      machine.lazily_freed_bytes - std::exchange(machine_lazy_bytes_, machine.lazily_freed_bytes);
+  bool is_known = settled_ns_ != 0;
+  for (const Running& process : running_) {
+    is_known &= process.live != nullptr;
+    if (process.live == nullptr) continue;
+    lazy_credit_bytes_ +=
+        as_bytes(std::atomic_ref(process.live->header->releases.lazy_bytes).exchange(0));
+  }
+  const std::int64_t own_bytes = is_known ? std::min(bytes, lazy_credit_bytes_) : bytes;
+  lazy_credit_bytes_ = as_bytes(lazy_credit_bytes_ - own_bytes);
+  machine.lazily_freed_bytes = own_lazy_bytes_ += own_bytes;
+}
+
 FootprintMeter::Reading Sampler::sample_footprint(std::int64_t ended_written_bytes,
                                                   TimelinePoint& point) {
-  const std::optional<MachineCounters> machine = machine_counters();
+  std::optional<MachineCounters> machine = machine_counters();
   watch_for_kills(machine);
+  if (machine) leave_out_others_lazy_frees(*machine);
   shared_bytes_ = shared_.update(running_, ended_written_bytes, machine);
   const FootprintMeter::Reading reading = meter_.read(running_, records_, shared_bytes_, machine);
   samples.footprint_bytes = reading.now_bytes;
@@ -307,8 +325,13 @@ Snapshot Sampler::snapshot_of(const std::vector<ProcessPages>& processes) {
 
 Look Sampler::look_of(const std::vector<ProcessPages>& processes) {
   Look look{snapshot_of(processes)};
+  // Pages in flux were taken from the slack, and must not pass for slack that was used up.
+  for (Snapshot::Row& row : look.snapshot.rows) {
+    if (row.kind == Holding::unseen) row.kind = Holding::slack;
+  }
   for (const ProcessPages& pages : processes) {
     look.heap_bytes += pages.heap_bytes;
+    look.lazy_bytes += meter_.lazy_bytes_of(pages.process.pid);
     if (pages.has_sites) look.histories[pages.process.live->id] = pages.histories;
   }
   return look;
@@ -318,8 +341,15 @@ Look Sampler::look_closely(const std::function<void()>& sample_again) {
   settled_ns_ = now_ns();
   shared_.start_afresh();
   sample_again();
-  meter_.look(running_);
-  sample_again();
+  // An allocator's thread may be giving pages back, and then the look and the sample disagree.
+  constexpr int kMostTries = 5;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    const std::int64_t before = samples.footprint_bytes;
+    meter_.look(running_);
+    lazy_credit_bytes_ = 0;
+    sample_again();
+    if (std::abs(samples.footprint_bytes - before) < kCounterSlopBytes) break;
+  }
   are_hints_trusted_ = true;
   blocks_pacer_.forgive();
   return look_of(pages_of(running_, settled_ns_));

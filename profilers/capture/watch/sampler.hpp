@@ -49,6 +49,7 @@ class Sampler {
 
   void sample_process(int pid, const Lineage& lineage, TimelinePoint& point);
   FootprintMeter::Reading sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point);
+  void leave_out_others_lazy_frees(MachineCounters& machine);
   void raise_footprint(std::int64_t bytes);
   void watch_for_kills(const std::optional<MachineCounters>& machine);
   [[nodiscard]] Snapshot snapshot_of(const std::vector<ProcessPages>& processes);
@@ -72,7 +73,10 @@ class Sampler {
   std::int64_t start_ns_ = now_ns();
   std::int64_t start_cpu_ns_ = now_ns(CLOCK_THREAD_CPUTIME_ID);
   std::int64_t last_sample_ns_ = start_ns_;
-  std::int64_t settled_ns_ = 0;   ///< When the job last waited for a look.
+  std::int64_t settled_ns_ = 0;  ///< When the job last waited for a look.
+  std::int64_t machine_lazy_bytes_ = 0;
+  std::int64_t own_lazy_bytes_ = 0;
+  std::int64_t lazy_credit_bytes_ = 0;
   std::int64_t probe_bytes_ = 0;  ///< The probes' anonymous memory at the last sample.
   std::int64_t largest_bytes_ = 0;
   Pacer sharing_pacer_;

@@ -31,6 +31,10 @@ class RecordFile {
   void note_release(const record::Extent& extent) const;
   /// Call as small blocks are freed, since many of them make a spike too.
   void note_heap_falling() const;
+  /// An allocator calls this from inside a hook, so it needs no Scope.
+  void note_lazy_free(std::size_t bytes) const {
+    if (header_ != nullptr) add_to(header_->releases.lazy_bytes, static_cast<std::int64_t>(bytes));
+  }
   /// For the time that the large extent which was just released takes to be resized.
   void note_moving(bool is_moving) const { store(header_->releases.is_moving, is_moving ? 1 : 0); }
   /// The share is exact because the probe makes its pages resident when it takes them. Call this

@@ -202,6 +202,7 @@ PEAKMARK_HOOK(int, madvise, (void* start, size_t bytes, int advice)) {
       }
     }
   }
+  if (advice == MADV_FREE) record_file.note_lazy_free(bytes);
   return next_madvise(start, bytes, advice);
 }
 

@@ -109,9 +109,7 @@ def test_shared_memory(monkeypatch):
 
 
 def test_small_objects():
-    numbers = [0.5] * 2 * MIB
-    for index in range(len(numbers)):
-        numbers[index] += index  # 32 bytes, and 8 in the list.
+    np.broadcast_to(0.5, 2 * MIB).tolist()  # 32 bytes, and 8 in the list.
 
 
 def test_leaves_holes_in_the_heap():

@@ -39,7 +39,7 @@ def test_threads_generators_and_coroutines(profile, python):
     assert not any(row.get("inferred") for row in case["holders"][:9])
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_the_workers_of_multiprocessing(profile, python, method):
     script = PROGRAMS / "processes.py"
 
@@ -47,6 +47,8 @@ def test_the_workers_of_multiprocessing(profile, python, method):
 
     assert_marks_hold(holders, script)
     assert holders[0]["processes"] == 3
+    # That is how a worker is started, and no line of the user's.
+    assert not [row for row in holders[:6] if row["blame"] and row["blame"]["file"] == "<string>"]
 
 
 def test_small_objects(profile, python):

@@ -25,6 +25,14 @@ NamedAddresses name_in(const ModuleFile& module, const std::vector<std::uint64_t
   return named;
 }
 
+/// multiprocessing starts it with `python -c`.
+bool is_spawned_worker(const Image& image) {
+  return std::ranges::any_of(image.command, [](const std::string& word) {
+    return word.find("from multiprocessing.spawn import") != std::string::npos ||
+           word.find("from multiprocessing.forkserver import") != std::string::npos;
+  });
+}
+
 /// Nothing if it is linked into a program that does more.
 std::optional<std::uint32_t> interpreter_of(const Image& image) {
   if (!image.runs_python()) return std::nullopt;
@@ -53,7 +61,11 @@ CallTree::PlaceByOffset& CallTree::places_of(const Image& image, std::uint32_t m
   const std::uint32_t function = module ^ record::kPythonFrame;
   if (function == record::kImports) return python_places_[{"", kImportsFunction, true}];
   if (function == record::kOtherThread) return python_places_[{"", kOtherThreadFunction}];
-  if (function < record::kPythonFrame) return python_places_[image.python_functions[function]];
+  if (function < record::kPythonFrame) {
+    PythonFunction own = image.python_functions[function];
+    if (own.file == "<string>" && is_spawned_worker(image)) own.is_users = false;
+    return python_places_[own];
+  }
   if (module == interpreter_of(image)) return python_places_[{"", kInterpreterFunction}];
   return places_[image.modules[module]];
 }

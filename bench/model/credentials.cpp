@@ -290,6 +290,32 @@ class Finder {
 
 std::vector<Credential> find_credentials(std::string_view text) { return Finder(text).find(); }
 
+std::string with_literals_masked(std::string_view line) {
+  std::string masked;
+  Suspicion suspicion = Suspicion::none;
+  while (!line.empty()) {
+    const bool is_literal = is_quote(line[0]);
+    std::size_t end = 1;
+    while (end < line.size() &&
+           (is_literal ? line[end] != line[0]
+                       : is_name_letter(line[end - 1]) && is_name_letter(line[end]))) {
+      end += line[end] == '\\' ? 2 : 1;
+    }
+    const Text value = line.substr(is_literal, end - is_literal);
+    const Text piece = line.substr(0, end + is_literal);
+    if (is_literal && !value.empty() && !is_stand_in(value) && is_secret(suspicion, value)) {
+      masked.append(1, line[0]).append(kMaskOpening).append(">").append(1, line[0]);
+    } else {
+      masked += piece;
+    }
+    if (!value.empty() && std::ranges::all_of(value, is_name_letter)) {
+      suspicion = std::max(suspicion, std::min(suspicion_of(value), Suspicion::certain));
+    }
+    line.remove_prefix(piece.size());
+  }
+  return masked;
+}
+
 bool is_credential_variable(std::string_view name) { return suspicion_of(name) != Suspicion::none; }
 
 bool is_surely_credential(std::string_view name) { return suspicion_of(name) > Suspicion::faint; }

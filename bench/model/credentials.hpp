@@ -20,6 +20,10 @@ struct Credential {
 /// ends a command's argument.
 [[nodiscard]] std::vector<Credential> find_credentials(std::string_view text);
 
+/// Masks the string literals that follow a credential's name in a line of source code, where a
+/// type, a prefix or a call may stand between the two.
+[[nodiscard]] std::string with_literals_masked(std::string_view line);
+
 /// Whether a variable's name is like API_TOKEN or PGPASSWORD.
 [[nodiscard]] bool is_credential_variable(std::string_view name);
 /// Not just like CACHE_KEY or TOKEN_LIMIT.

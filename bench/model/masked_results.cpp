@@ -4,6 +4,8 @@
 #include <array>
 #include <filesystem>
 
+#include "model/credentials.hpp"
+
 namespace peakmark {
 namespace {
 
@@ -78,7 +80,7 @@ void mask_secrets(const Secrets& identity, const Variables& variables, CaseResul
   }
   for (std::string* text : {&result.reason, &result.output_tail}) *text = secrets.masked(*text);
   for (Frame& frame : result.profile.stacks.frames) {
-    if (!frame.source.empty()) frame.source = secrets.masked(frame.source);
+    if (!frame.source.empty()) frame.source = secrets.masked(with_literals_masked(frame.source));
   }
   for (FootprintHolder& holder : result.profile.holders) {
     if (!holder.name.empty()) holder.name = secrets.masked(holder.name);

@@ -87,11 +87,14 @@ std::optional<std::int64_t> minor_faults_of(int pid) {
 std::optional<ResidentMemory> resident_memory_of(int pid) {
   const std::string status = read_proc_file(pid, "status");
   std::optional<ResidentMemory> memory = parse_status(status);
-  if (memory || status.empty() || status.find("\nThreads:\t1\n") != std::string::npos)
-    return memory;
-  // The main thread has ended before the others.
-  const std::vector<int> threads = numbers_in(fmt::format("/proc/{}/task", pid));
-  return threads.empty() ? std::nullopt : parse_status(read_proc_file(threads.back(), "status"));
+  int thread_id = pid;
+  if (!memory && !status.empty() && status.find("\nThreads:\t1\n") == std::string::npos) {
+    const std::vector<int> threads = numbers_in(fmt::format("/proc/{}/task", pid));
+    if (!threads.empty())
+      memory = parse_status(read_proc_file(thread_id = threads.back(), "status"));
+  }
+  if (memory) memory->thread_id = thread_id;
+  return memory;
 }
 
 int own_pid_of(int pid) {

@@ -25,6 +25,7 @@ struct ResidentMemory {
   std::int64_t swap_bytes = 0;
   std::int64_t page_table_bytes = 0;
   std::int64_t threads = 0;
+  int thread_id = 0;  ///< Whose folder in /proc has the memory: the first thread may have ended.
 
   /// What the mark is the highest of.
   [[nodiscard]] std::int64_t rss_bytes() const { return anon_bytes - huge_bytes + file_bytes; }

@@ -11,6 +11,7 @@ from holding import MIB, about, footprint_of, held_by, name_of
 JOBS = [
     ("heap 200", 200, "take_heap"),
     ("thread 64", 64, "take_heap"),
+    ("first-thread-ends 64", 64, "take_heap"),
     ("spike 200", 200, "take_heap"),
     ("late-spike 100", 100, "take_heap"),
     ("spike-below-files 100", 100, "take_heap"),

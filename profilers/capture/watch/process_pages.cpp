@@ -101,7 +101,7 @@ bool count_pages(std::vector<Piece> pieces, const Running& process) {
   const std::int64_t held = process.memory.anon_bytes + process.memory.swap_bytes;
   std::ranges::stable_sort(pieces, {},
                            [](const Piece& one) { return one.area->end - one.area->begin; });
-  PageMap map(process.pid);
+  PageMap map(process.memory.thread_id);
   std::int64_t left = kAffordableBytes + 4 * held;
   Pages found;
   std::int64_t passed_over = 0;
@@ -210,11 +210,12 @@ std::optional<ProcessPages> find_pages(const Running& process, std::int64_t sett
   } else {
     blocks.emplace();
   }
-  std::vector<MemoryArea> areas = parse_memory_areas(read_proc_file(process.pid, "maps"));
+  std::vector<MemoryArea> areas =
+      parse_memory_areas(read_proc_file(process.memory.thread_id, "maps"));
   part_from_static_data(areas);
   // The files give a part of the truth once the process has begun to end.
   if (!count_pages(cut_into_pieces(areas, blocks->extents, pages), process) ||
-      !resident_memory_of(process.pid)) {
+      !process.is_still_there()) {
     return std::nullopt;
   }
   // A block that came, or took another's place, after the record was read would pass for slack.

@@ -19,6 +19,11 @@ struct Running {
   std::int64_t file_bytes = 0;
 
   [[nodiscard]] std::int64_t rss_bytes() const { return anon_bytes + file_bytes; }
+  /// If so, what was read of its mappings since the sample was whole.
+  [[nodiscard]] bool is_still_there() const {
+    return resident_memory_of(memory.thread_id).value_or(ResidentMemory()).thread_id ==
+           memory.thread_id;
+  }
   /// Its part of the footprint if it shared nothing, apart from the next.
   [[nodiscard]] std::int64_t held_bytes() const { return anon_bytes + memory.swap_bytes; }
   [[nodiscard]] std::int64_t kernel_bytes() const {

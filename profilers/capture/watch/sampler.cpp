@@ -46,7 +46,7 @@ std::int64_t heap_bytes_of(const std::vector<Running>& processes) {
 /// Gives nothing if it has ended.
 std::optional<ProcessPages> pages_of(const Running& process, std::int64_t settled_ns) {
   std::optional<ProcessPages> pages = find_pages(process, settled_ns);
-  if (pages || !resident_memory_of(process.pid)) return pages;
+  if (pages || !process.is_still_there()) return pages;
   // Its page tables may not be read.
   return ProcessPages{.process = process, .rest = {{Holding::slack, {process.held_bytes()}}}};
 }

@@ -91,12 +91,13 @@ void SharedMemory::add_file(const TmpfsFile& file, bool is_held, Objects& found)
 }
 
 void SharedMemory::add_mappings(const Running& process, Objects& found) {
-  PageMap map(process.pid);
+  PageMap map(process.memory.thread_id);
   // A reservation may be terabytes. Those that cannot be walked share what is not found elsewhere.
   std::int64_t affordable_bytes = (std::int64_t{1} << 30) + 8 * process.memory.shmem_bytes;
   std::int64_t unfound_bytes = std::min(process.memory.shmem_bytes, process.file_bytes);
   Object* unwalked = nullptr;
-  for (const MemoryArea& area : parse_memory_areas(read_proc_file(process.pid, "maps"))) {
+  for (const MemoryArea& area :
+       parse_memory_areas(read_proc_file(process.memory.thread_id, "maps"))) {
     if (area.kind != MemoryArea::Kind::shared || records_.has_path(area.name) ||
         !tmpfs_.is_in_memory(area.file.device, process.pid)) {
       continue;

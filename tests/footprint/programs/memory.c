@@ -192,6 +192,19 @@ static void wait_to_be_killed(void) {
   sleep(60);
 }
 
+static void* take_heap_late(void* unused) {
+  usleep(100000);
+  take_heap(bytes);
+  stay();
+  return unused;
+}
+
+static void outlive_first_thread(void) {
+  pthread_t other;
+  pthread_create(&other, NULL, take_heap_late, NULL);
+  pthread_exit(NULL);
+}
+
 int main(int argc, char** argv) {
   bytes = strtoul(argv[2], NULL, 10) * MIB;
   count = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0;
@@ -229,6 +242,7 @@ int main(int argc, char** argv) {
   else if (IS("disk-read")) map_disk_file(bytes);
   else if (IS("lazily-freed")) free_lazily();
   else if (IS("thread")) run_threads(1, take_small_blocks);
+  else if (IS("first-thread-ends")) outlive_first_thread();
   else if (IS("tiny-blocks")) for (size_t done = 0; done < bytes; done += 32) take_heap(24);
   else if (IS("holes")) leave_holes(NULL), take_more(bytes / 4);
   else if (IS("arena-holes")) run_threads(1, leave_holes), take_more(bytes / 4);

@@ -239,15 +239,33 @@ def test_a_flag_names_python_code_to_pass_over(profile, tmp_path, wrapper):
     assert place(top(case)["blame"]) == ("<module>", "job.py", 2)
 
 
-@pytest.mark.parametrize("how", [[], ["-X", "dev"]])
+@pytest.mark.parametrize("how", [[], ["-X", "dev"], "mimalloc"])
 def test_small_objects_are_in_the_heap_or_the_mappings(peakmark, show_cases, python, how):
-    """A free-threaded build has an allocator of its own, which it replaces in development mode."""
-    job = [python, *how, PROGRAMS / "small_objects.py"]
+    """A free-threaded build always uses mimalloc, and sets that up again in development mode."""
+    start = [python, *how] if how != "mimalloc" else ["env", "PYTHONMALLOC=mimalloc", python]
+    if subprocess.run([*start, "-c", ""], capture_output=True).returncode != 0:
+        pytest.skip("this Python has no mimalloc")
+    job = [*start, PROGRAMS / "small_objects.py"]
 
     peakmark("run", "--repeats", "1", "--single-pass", "-o", "out.json", "--", *job)
 
     metrics = show_cases("out.json")[0]["metrics"]
     assert 58 < (metrics["peak_heap_bytes"] + metrics["peak_mapped_bytes"]) / MIB < 80
+
+
+def test_a_deep_recursion_in_a_library_keeps_the_users_line(profile, tmp_path):
+    script = write(
+        tmp_path / "job.py",
+        "import copy\n"
+        "tree = bytearray(9 << 20)\n"
+        "for _ in range(300):\n"
+        "    tree = [tree]\n"
+        "other = copy.deepcopy(tree)\n",
+    )
+
+    sites = profile(sys.executable, script)["peak_sites"]
+
+    assert {site["blame"]["line"] for site in sites if site["bytes"] > 8 * MIB} == {2, 5}
 
 
 def test_a_file_that_changed_during_the_run_is_not_quoted(profile, tmp_path):
@@ -266,6 +284,10 @@ def test_a_file_that_changed_during_the_run_is_not_quoted(profile, tmp_path):
     [
         'x = dict(url="postgres://app:{}@db/x", rows=bytearray(9 << 20))',
         'x = dict(password="{}", rows=bytearray(9 << 20))',
+        'x = dict(passwd=f"{0}", secret=b"{0}", pwd="""{0}""", rows=bytearray(9 << 20))',
+        'PASSWORD: str = r"{}"; x = bytearray(9 << 20)',
+        'x = {{}}.get("DB_PASSWORD", "a \\"quote\\" and {}"), bytearray(9 << 20)',
+        'x = dict(auth=("me", "{}"), rows=bytearray(9 << 20))',
         "API_TOKEN = '{}'; x = bytearray(9 << 20)",
         'x = {{"aws_secret_access_key": "{}", "rows": bytearray(9 << 20)}}',
     ],

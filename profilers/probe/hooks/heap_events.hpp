@@ -20,7 +20,7 @@ namespace peakmark::probe {
 
 /// 0 without stacks. For inside a recording Scope.
 [[gnu::always_inline]] inline SiteId site_at(const HookFrame* frame, Memory memory) {
-  return settings.has_stacks ? process.sites.site_of(Scope::thread(), frame, memory) : 0;
+  return settings.has_stacks ? process.sites.find(Scope::thread(), frame, memory).site : 0;
 }
 
 /// The general functions, for any event. All but `lost` are for inside a recording Scope.
@@ -43,13 +43,9 @@ void failed(FailedRequest request, const HookFrame* frame);
 }  // namespace record_event
 
 [[gnu::always_inline]] inline void gain_with_site(void* block, std::size_t bytes) {
-  record::Tally* const tally =
-      process.sites.guess_tally(Scope::thread(), hook_frame(), Memory::heap);
+  const auto [tally, site] = process.sites.find(Scope::thread(), hook_frame(), Memory::heap);
   if (tally != nullptr && try_gain<true>(Scope::thread(), block, bytes, tally)) [[likely]]
     return;
-  const SiteId site = tally != nullptr
-                          ? tally->site
-                          : process.sites.search(Scope::thread(), hook_frame(), Memory::heap);
   record_event::gained(block, {.bytes = bytes, .site = site});
 }
 

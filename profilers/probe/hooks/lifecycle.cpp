@@ -88,8 +88,8 @@ PEAKMARK_HOOK(void*, dlmopen, (long space, const char* file, int flags)) {
 
 PEAKMARK_HOOK(int, dlclose, (void* library)) {
   if (const ProcessScope before; before.is_recording()) note_gpu_runtimes();
-  interpreter.forget_unless_running();
-  const int result = next_dlclose(library);
+  const int result =
+      interpreter.close_library([](void* one) { return next_dlclose(one); }, library);
   const Scope scope;
   if (scope.is_recording() && settings.has_stacks) process.sites.forget_unloaded_code();
   return result;

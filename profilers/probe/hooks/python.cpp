@@ -1,5 +1,5 @@
-// What the probe puts into a CPython: a note of the line that calls a native library, and for a
-// free-threaded one the counting of its objects.
+// What the probe puts into a CPython: a note of the line that calls a native library, and for one
+// that uses mimalloc the counting of its objects.
 #include "probe/hooks/python.hpp"
 
 #include <sys/mman.h>
@@ -127,7 +127,7 @@ void take_up_python(const LoadedModule& module) {
     return;
   }
   if (settings.has_stacks) hook_gil(module);
-  if (!interpreter.layout.is_free_threaded) return;
+  if (interpreter.layout.minor < 13) return;
   get_domain = reinterpret_cast<DomainAccess*>(module.address_of("PyMem_GetAllocator"));
   set_domain = reinterpret_cast<DomainAccess*>(module.address_of("PyMem_SetAllocator"));
 }

@@ -61,13 +61,17 @@ SiteId SiteList::add(const Unwinder* unwinder, const PythonPart& python, std::ui
   return site;
 }
 
-std::uint32_t SiteList::publish_python_stack(Thread& thread) {
-  if (thread.python == nullptr && interpreter.thread_state() != 0) {
-    thread.python = static_cast<PythonStack*>(map_sparse(sizeof(PythonStack), 2 * page_bytes()));
+[[gnu::always_inline]] inline void SiteList::read_python_stack(Thread& thread) {
+  if (thread.python == nullptr && interpreter.thread_state() != 0) [[unlikely]] {
+    thread.python = static_cast<PythonStack*>(map_sparse(sizeof(PythonStack), 3 * page_bytes()));
   }
+  if (thread.python != nullptr) thread.python->read(python_functions_, python_readers_);
+}
+
+std::uint32_t SiteList::publish_python_stack(Thread& thread) {
+  read_python_stack(thread);
   if (thread.python == nullptr) return 0;
   const PythonStack& stack = *thread.python;
-  thread.python->read(python_functions_, python_readers_);
   const bool is_users = stack.has_users_code() || pthread_self() == linkage.first_thread;
   if (!is_users || stack.levels().empty()) return 0;
 
@@ -81,9 +85,14 @@ std::uint32_t SiteList::publish_python_stack(Thread& thread) {
   return node;
 }
 
-SiteList::PythonPart SiteList::read_python(Thread& thread) {
-  const bool waits = publish_python_stack(thread) != 0 || pthread_self() == linkage.first_thread;
-  const std::uint32_t waiting_node = waits ? 0 : waiting_line.node();
+[[gnu::always_inline]] inline SiteList::PythonPart SiteList::read_python(Thread& thread) {
+  std::uint32_t waiting_node = 0;
+  // Starting the first other thread allocates, and so publishes the stack.
+  if (__libc_single_threaded != 0) {
+    read_python_stack(thread);
+  } else if (publish_python_stack(thread) == 0 && pthread_self() != linkage.first_thread) {
+    waiting_node = waiting_line.node();
+  }
   return {thread.python, waiting_node,
           mix(kHashSeed + waiting_node, thread.python != nullptr ? thread.python->hash() : 0)};
 }
@@ -97,15 +106,22 @@ void SiteList::wait_for_python_readers() const {
   }
 }
 
-SiteId SiteList::search(Thread& thread, const HookFrame* frame, Memory memory) {
-  const PythonPart python = interpreter.is_known() ? read_python(thread) : PythonPart();
-  const std::uint64_t salt = salt_for(memory) + python.hash;
-  const bool has_native_frames = python.stack == nullptr || !python.stack->is_in_import();
-  if (has_native_frames) {
-    const record::Tally* tally = python.hash != 0 ? thread.stack_cache.guess(frame, salt) : nullptr;
-    if (tally == nullptr) tally = thread.stack_cache.guess_again(frame, salt);
-    if (tally != nullptr) return tally->site;
+SiteList::Found SiteList::find_in_python(Thread& thread, const HookFrame* frame, Memory memory) {
+  const PythonPart python = read_python(thread);
+  if (python.has_native_frames()) {
+    record::Tally* const tally = thread.stack_cache.guess(frame, salt_for(memory) + python.hash);
+    if (tally != nullptr) return {tally, tally->site};
   }
+  return {nullptr, search(thread, frame, memory, python)};
+}
+
+SiteId SiteList::search(Thread& thread, const HookFrame* frame, Memory memory,
+                        const PythonPart& python) {
+  const std::uint64_t salt = salt_for(memory) + python.hash;
+  const bool has_native_frames = python.has_native_frames();
+  const record::Tally* const guessed =
+      has_native_frames ? thread.stack_cache.guess_again(frame, salt) : nullptr;
+  if (guessed != nullptr) return guessed->site;
 
   const std::uint64_t hash = (has_native_frames ? thread.unwinder->unwind(frame) : 0) +
                              python.hash + static_cast<std::uint32_t>(memory);

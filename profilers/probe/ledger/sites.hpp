@@ -5,6 +5,7 @@
 #include "probe/ledger/block_sizes.hpp"
 #include "probe/ledger/threads.hpp"
 #include "probe/ledger/waiting_line.hpp"
+#include "probe/python/interpreter.hpp"
 #include "probe/stacks/modules.hpp"
 #include "probe/stacks/unwinder.hpp"
 
@@ -13,20 +14,20 @@ namespace peakmark::probe {
 /// Numbers each distinct stack, and writes it to the record once.
 class SiteList {
  public:
-  /// The site of the call to a hook; 0 when there is no space for a new one.
-  [[gnu::always_inline]] SiteId site_of(Thread& thread, const HookFrame* frame, Memory memory) {
-    const record::Tally* const tally = guess_tally(thread, frame, memory);
-    return tally != nullptr ? tally->site : search(thread, frame, memory);
-  }
+  struct Found {
+    record::Tally* tally;  ///< The thread's own for the site, if its stack was recognised at once.
+    SiteId site;           ///< 0 when there is no space for a new one.
+  };
 
-  /// The first half of site_of: the thread's tally for the site, or null.
-  [[nodiscard, gnu::always_inline]] record::Tally* guess_tally(const Thread& thread,
-                                                               const HookFrame* frame,
-                                                               Memory memory) const {
-    return thread.stack_cache.guess(frame, salt_for(memory));
+  /// For the call to a hook.
+  [[gnu::always_inline]] Found find(Thread& thread, const HookFrame* frame, Memory memory) {
+    if (interpreter.is_known()) [[unlikely]]
+      return find_in_python(thread, frame, memory);
+    record::Tally* const tally = thread.stack_cache.guess(frame, salt_for(memory));
+    if (tally != nullptr) [[likely]]
+      return {tally, tally->site};
+    return {nullptr, search(thread, frame, memory, kNoPython)};
   }
-  /// The second half, for when the guess has failed, as it always does in a Python process.
-  SiteId search(Thread& thread, const HookFrame* frame, Memory memory);
 
   [[nodiscard]] const auto& entries() const { return entries_; }
 
@@ -44,14 +45,23 @@ class SiteList {
  private:
   /// What a site has besides its native frames.
   struct PythonPart {
-    const PythonStack* stack = nullptr;
-    std::uint32_t waiting_node = 0;
-    std::uint64_t hash = 0;
+    const PythonStack* stack;
+    std::uint32_t waiting_node;
+    std::uint64_t hash;
+
+    [[nodiscard]] bool has_native_frames() const {
+      return stack == nullptr || !stack->is_in_import();
+    }
   };
+  static constexpr PythonPart kNoPython{};
 
   [[nodiscard]] std::uint64_t salt_for(Memory memory) const {
     return load(salt_) + static_cast<std::uint32_t>(memory) * kHashSeed;
   }
+  Found find_in_python(Thread& thread, const HookFrame* frame, Memory memory);
+  /// For when the first guess has failed.
+  SiteId search(Thread& thread, const HookFrame* frame, Memory memory, const PythonPart& python);
+  void read_python_stack(Thread& thread);
   PythonPart read_python(Thread& thread);
   /// Either of the first two may be absent.
   SiteId add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash, Memory memory);

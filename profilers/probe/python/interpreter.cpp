@@ -31,8 +31,8 @@ PythonLayout read_listed(PythonLayout layout, std::uintptr_t runtime) {
         &Layout::frame_copy_index, &Layout::code_copies}) {
     if (layout.*field != 0) layout.*field = field_at<std::uint32_t>(runtime, layout.*field * 8UL);
   }
-  layout.is_free_threaded = field_at(runtime, 16) != 0;
-  if (layout.is_free_threaded && layout.minor >= 14) layout.text_kind_shift = 8;
+  const bool is_free_threaded = field_at(runtime, 16) != 0;
+  if (is_free_threaded && layout.minor >= 14) layout.text_kind_shift = 8;
   return layout;
 }
 
@@ -92,10 +92,17 @@ bool Interpreter::take_up(const LoadedModule& module) {
   return true;
 }
 
-void Interpreter::forget_unless_running() {
-  if (!is_known() || is_initialized_() != 0) return;
-  store(code_type_, 0);
-  store(finalizing_, &kNever);
+int Interpreter::close_library(int (*close)(void*), void* library) {
+  if (!is_known() || is_initialized_() != 0) return close(library);
+  const std::uintptr_t code_type = exchange(code_type_, 0);
+  const std::uintptr_t* const finalizing = exchange(finalizing_, &kNever);
+  const int result = close(library);
+  dl_find_object found;
+  if (_dl_find_object(reinterpret_cast<void*>(is_initialized_), &found) == 0) {
+    store(finalizing_, finalizing);
+    store(code_type_, code_type);
+  }
+  return result;
 }
 
 }  // namespace peakmark::probe

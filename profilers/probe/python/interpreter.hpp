@@ -36,7 +36,6 @@ struct PythonLayout {
   /// The free-threaded 3.14 gives each thread a copy of the instructions.
   std::uint32_t frame_copy_index = 0;
   std::uint32_t code_copies = 0;
-  bool is_free_threaded = false;
 
   /// Of a string, a bytes object or a type.
   [[nodiscard]] std::size_t object_length() const { return object_type + 8; }
@@ -51,8 +50,8 @@ class Interpreter {
  public:
   /// Returns false for a version or a build that it does not know.
   bool take_up(const LoadedModule& module);
-  /// Its library may be about to be unloaded, unless it is running.
-  void forget_unless_running();
+  /// Runs `close`, which may unload the interpreter's library unless that is running.
+  int close_library(int (*close)(void*), void* library);
 
   [[nodiscard]] bool is_known() const { return load(code_type_) != 0; }
   /// From then on it frees the states and frames of threads that may still be running.

@@ -12,7 +12,8 @@ namespace peakmark::probe {
 /// the last ones, and looks up only those that differ.
 class PythonStack {
  public:
-  static constexpr std::size_t kMaxFrames = 256;
+  /// More than the usual limit of recursion, since the user's lines are the outermost.
+  static constexpr std::size_t kMaxFrames = 1024;
 
   struct Level {
     std::uintptr_t code;

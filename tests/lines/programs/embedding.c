@@ -13,6 +13,7 @@ int main(int count, char** words) {
   type = PyCode_Type;
 #endif
   void* const python = dlopen(words[count - 1], RTLD_NOW | RTLD_GLOBAL);
+  dlclose(dlopen("libresolv.so.2", RTLD_NOW));
   ((void (*)(void))dlsym(python, "Py_Initialize"))();
   ((int (*)(const char*))dlsym(python, "PyRun_SimpleString"))("\nx = bytearray(9 << 20)");
   ((void (*)(void))dlsym(python, "Py_Finalize"))();

@@ -49,7 +49,11 @@ BlockMeter::BlockMeter(Look start)
       last_(std::move(start)),
       basis_{start_.footprint_bytes, last_.heap_bytes, start_slack_bytes_,
              start_slack_bytes_ + last_.lazy_bytes},
-      at_peak_(start_) {}
+      at_peak_(start_) {
+  // Slack that went during the look is in no row, and would make room for the block unseen.
+  if (start_.found_bytes() < start_.footprint_bytes - kNotableBytes)
+    basis_.footprint_bytes = start_.footprint_bytes = start_.found_bytes();
+}
 
 std::int64_t BlockMeter::taken_at(std::int64_t footprint_bytes, std::int64_t reused_bytes) const {
   return footprint_bytes - start_.footprint_bytes +

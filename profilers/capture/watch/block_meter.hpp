@@ -37,8 +37,10 @@ class BlockMeter {
   [[nodiscard]] std::int64_t start_bytes() const { return start_.footprint_bytes; }
   [[nodiscard]] std::int64_t start_slack_bytes() const { return start_slack_bytes_; }
   [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
-  /// A footprint above this is a new peak.
-  [[nodiscard]] std::int64_t footprint_to_beat() const { return peak_bytes_ - taken_at(0); }
+  /// A footprint above this may be a new peak, if the block has used the slack up.
+  [[nodiscard]] std::int64_t footprint_to_beat() const {
+    return peak_bytes_ - taken_at(0, basis_.slack_bytes);
+  }
   /// What each holder had gained at the peak, as of the last look.
   [[nodiscard]] Snapshot gains(const std::vector<Image>& images) const;
 

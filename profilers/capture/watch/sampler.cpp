@@ -210,6 +210,8 @@ void Sampler::leave_out_others_lazy_frees(MachineCounters& machine) {
   }
   const std::int64_t own_bytes = is_known ? std::min(bytes, lazy_credit_bytes_) : bytes;
   lazy_credit_bytes_ = as_bytes(lazy_credit_bytes_ - own_bytes);
+  // Those pages may be in use again at once, which only a look can tell.
+  if (is_known && own_bytes > 4 * kCounterSlopBytes) blocks_pacer_.forgive();
   machine.lazily_freed_bytes = own_lazy_bytes_ += own_bytes;
 }
 

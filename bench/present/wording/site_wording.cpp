@@ -104,7 +104,7 @@ std::string caller_name(const Frame& frame) {
 
 std::string describe_origin(const StackTable& stacks, StackId stack) {
   const std::string_view package = stacks.allocating_package(stack);
-  const std::string place = package.empty() ? "" : fmt::format("in {}", package);
+  std::string place = package.empty() ? "" : fmt::format("in {}", package);
   if (!stacks.is_inferred(stack)) return place;
   return place + (place.empty() ? "inferred" : ", inferred");
 }

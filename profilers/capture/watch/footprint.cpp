@@ -166,7 +166,11 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   reading.now_bytes = as_bytes(reading.now_bytes - maybe_lazy) + common;
   const std::int64_t with_swing = as_bytes(throughout + swing - maybe_lazy) + common;
   const std::int64_t with_spike = as_bytes(throughout - maybe_lazy) + shared_spike;
-  reading.highest_bytes = std::max({reading.now_bytes, with_swing, with_spike});
+  if (maybe_lazy != 0) {
+    others_lazy_frees_.note_reading(throughout + std::max(swing + common, shared_spike));
+  }
+  reading.highest_bytes = std::max({reading.now_bytes, with_swing, with_spike,
+                                    others_lazy_frees_.take_cleared(running.empty())});
   reading.was_shared_spike =
       with_spike > std::max(reading.now_bytes, with_swing + kCounterSlopBytes);
   reading.pss_bytes += shared_huge_bytes;
@@ -210,6 +214,8 @@ void FootprintMeter::look(std::span<const Running> running) {
   for (const Running& process : running) {
     if (is_in_doubt(process)) tracked_.at(process.pid).shares.look(process);
   }
+  others_lazy_frees_.note_look(std::ranges::any_of(
+      running, [&](const Running& process) { return lazy_bytes_of(process.pid) != 0; }));
   lazily_freed_at_look_ = lazily_freed_bytes_;
   moved_bytes_ = 0;
   has_just_looked_ = true;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "capture/watch/others_lazy_frees.hpp"
 #include "capture/watch/shares.hpp"
 
 namespace peakmark {
@@ -79,6 +80,7 @@ class FootprintMeter {
   std::int64_t moved_bytes_ = 0;   ///< The shares of those that have come or gone since the look.
   std::optional<std::int64_t> lazily_freed_bytes_;  ///< The machine's.
   std::optional<std::int64_t> lazily_freed_at_look_;
+  OthersLazyFrees others_lazy_frees_;
 };
 
 }  // namespace peakmark

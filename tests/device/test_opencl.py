@@ -1,6 +1,7 @@
 """The OpenCL layer, on PoCL."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def test_the_peak_has_its_line_its_phases_and_its_place_on_the_timeline(profile,
     assert not any("peakmark" in Path(frame["module"]).name for frame in site["frames"])
     assert "8.0 MiB of device memory" in case["ran"].stderr
     assert "shares the host's memory" in case["ran"].stderr
-    assert not any("device" in warning for warning in case["warnings"])
+    # The path of PoCL's own library has the word too.
+    assert not any(re.search(r"\bdevices?(?![\w-])", warning) for warning in case["warnings"])
 
 
 def test_each_context_has_its_own_peak(profile, scenes):

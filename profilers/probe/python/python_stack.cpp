@@ -22,15 +22,16 @@ std::int64_t instruction_index(Word frame, Word code, Word instruction) {
 
 }  // namespace
 
-std::size_t PythonStack::walk(Word thread_state) {
-  const PythonLayout& layout = interpreter.layout;
+template <int Minor>
+std::size_t PythonStack::walk_in(Word thread_state) {
+  const PythonLayout layout = interpreter.layout;
   Word frame = field_at(thread_state, layout.thread_frame);
   // Until 3.12, each native call of the interpreter has a C frame, and those form a list.
   Word c_frame = 0;
-  if (layout.minor == 10) c_frame = field_at(thread_state, 48);
-  if (layout.minor == 11 || layout.minor == 12) {
+  if (Minor == 10) c_frame = field_at(thread_state, 48);
+  if (Minor == 11 || Minor == 12) {
     c_frame = frame;
-    frame = c_frame == 0 ? 0 : field_at(c_frame, layout.minor == 11 ? 8 : 0);
+    frame = c_frame == 0 ? 0 : field_at(c_frame, Minor == 11 ? 8 : 0);
   }
   std::size_t count = 0;
   std::size_t anchored = 0;
@@ -38,32 +39,44 @@ std::size_t PythonStack::walk(Word thread_state) {
     const auto owner = field_at<std::uint8_t>(frame, layout.frame_owner);
     // From then on, it has a stand-in frame on the native stack.
     constexpr std::uint8_t kOwnedByNativeStack = 3;
-    if (layout.minor >= 12 && owner >= kOwnedByNativeStack) {
+    if (Minor >= 12 && owner >= kOwnedByNativeStack) {
       for (; anchored < count; ++anchored) found_[anchored].anchor = frame;
       continue;
     }
     constexpr Word kTagBits = 3;
     const Word instruction = field_at(frame, layout.frame_instruction);
     found_[count++] = {frame, field_at(frame, layout.frame_code) & ~kTagBits,
-                       layout.minor == 10 ? static_cast<std::uint32_t>(instruction) : instruction,
-                       layout.minor < 12 ? c_frame : UINTPTR_MAX};
-    const bool is_entry = layout.minor == 10 || (layout.minor == 11 && owner != 0);
-    if (is_entry && c_frame != 0) c_frame = field_at(c_frame, layout.minor == 11 ? 16 : 8);
+                       Minor == 10 ? static_cast<std::uint32_t>(instruction) : instruction,
+                       Minor < 12 ? c_frame : UINTPTR_MAX};
+    const bool is_entry = Minor == 10 || (Minor == 11 && owner != 0);
+    if (is_entry && c_frame != 0) c_frame = field_at(c_frame, Minor == 11 ? 16 : 8);
   }
   return count;
 }
 
+[[gnu::always_inline]] inline std::size_t PythonStack::walk(Word thread_state) {
+  switch (interpreter.layout.minor) {
+    case 10: return walk_in<10>(thread_state);
+    case 11: return walk_in<11>(thread_state);
+    case 12: return walk_in<12>(thread_state);
+    default: return walk_in<13>(thread_state);
+  }
+}
+
 void PythonStack::keep(std::size_t count, PythonFunctions& functions) {
-  bool has_changed = false;
-  for (std::size_t depth = 1; depth <= count; ++depth) {
+  std::size_t depth = 1;
+  for (const std::size_t common = std::min(count, depth_); depth <= common; ++depth) {
+    const Found& found = found_[count - depth];
+    if (kept_[depth].code != found.code || kept_[depth].instruction != found.instruction) break;
+    kept_[depth].anchor = found.anchor;
+  }
+  for (; depth <= count; ++depth) {
     const Found& found = found_[count - depth];
     const Level& outer = kept_[depth - 1];
     Level& level = kept_[depth];
     level.anchor = found.anchor;
     // One code object takes another's address only after a compilation, which allocates too.
     const bool is_same_code = depth <= depth_ && level.code == found.code;
-    if (!has_changed && is_same_code && level.instruction == found.instruction) continue;
-    has_changed = true;
     level.code = found.code;
     level.instruction = found.instruction;
     level.line = {.owner = PythonLine::nobody};

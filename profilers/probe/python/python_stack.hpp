@@ -51,6 +51,9 @@ class PythonStack {
 
   [[nodiscard]] const Level& top() const { return kept_[depth_]; }
   std::size_t walk(std::uintptr_t thread_state);
+  /// A loop for each way in which versions link their frames, with no test of the version in it.
+  template <int Minor>
+  std::size_t walk_in(std::uintptr_t thread_state);
   void keep(std::size_t count, PythonFunctions& functions);
 
   std::size_t depth_;

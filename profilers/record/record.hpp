@@ -29,7 +29,8 @@ enum Flag : std::uint32_t {
   kMemoryDenied = 1U << 11,    ///< It was a seccomp filter that kept the probe from more memory.
   kOtherNamespace = 1U << 12,  ///< It called dlmopen, whose libraries no hook reaches.
   kBundledHeap = 1U << 13,     ///< Its heap has the blocks of an allocator that is not malloc's.
-  kUnknownPython = 1U << 20,   ///< It has an interpreter whose frames the probe cannot read.
+  kUnknownPython = 1U << 14,   ///< It has an interpreter whose frames the probe cannot read.
+  kRemovedPages = 1U << 15,    ///< It has given back pages of shared memory that is still mapped.
 };
 
 /// One kind of memory in the process. Invariant: held <= phase_peak <= peak.

@@ -133,8 +133,8 @@ void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& poi
       (is_first_sight || shares_parents_memory(pid, lineage.parent_pid, *memory))) {
     return;
   }
-  // An exec starts the mark afresh.
-  if (seen.is_fork && (!seen.has_own_memory || memory->mark_bytes < seen.mark_bytes)) {
+  // An exec starts the mark afresh, and the new program may already have passed the old one.
+  if (seen.is_fork && live == nullptr && memory->mark_bytes != seen.mark_bytes) {
     seen.is_fork = lineage_of(pid).value_or(lineage).is_fresh_fork;
   }
   if (live != nullptr) seen.is_fork = (live->header->flags & record::kForked) != 0;

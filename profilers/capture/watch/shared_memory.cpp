@@ -143,6 +143,7 @@ void SharedMemory::count_unsure(Objects& found) {
     for (const auto& [pid, pages] : object.mapped) add_all(pages, all);
     object.bytes = std::max(object.bytes, bytes_of(all));
     add_all(object.left_behind, all);
+    if (!may_remove_pages_) object.bytes = std::max(object.bytes, bytes_of(all));
     object.unsure_bytes = as_bytes(std::max(most, bytes_of(all)) - object.bytes);
   }
   const auto count_up_to = [&](std::int64_t left, bool has_file) {
@@ -200,6 +201,10 @@ std::int64_t SharedMemory::update(std::span<const Running> running,
                                   const std::optional<MachineCounters>& machine) {
   const bool is_known = machine && machine_at_start_;
   if (is_known) machine_rise_ = machine->shmem_bytes - machine_at_start_->shmem_bytes;
+  for (const auto& [id, live] : records_.live()) {
+    has_removed_pages_ |= (live.header->flags & record::kRemovedPages) != 0;
+  }
+  may_remove_pages_ = has_removed_pages_ || records_.live().empty();
   std::int64_t mapped_bytes = 0;
   std::int64_t written_bytes = ended_written_bytes;
   for (const Running& process : running) {

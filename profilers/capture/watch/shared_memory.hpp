@@ -18,9 +18,9 @@ namespace peakmark {
 ///
 /// What a file gains is surely the job's once that is seen with it open or mapped for writing. The
 /// rest of a changed file may be someone else's, and counts only as far as there is WriteCredit.
-/// Of memory with no file to ask, the pages that are mapped are sure. Those that a process left
-/// behind may have been given back since, and count only as far as the machine's shared memory has
-/// grown.
+/// Of memory with no file to ask, the pages that are mapped are sure. So are those that a process
+/// left behind, if the probes say that none was given back since. Otherwise they count only as far
+/// as the machine's shared memory has grown.
 class SharedMemory {
  public:
   /// By their number, 512 to an entry.
@@ -62,6 +62,8 @@ class SharedMemory {
   WriteCredit credit_;
   std::map<FileId, std::int64_t> bytes_at_start_;
   Objects objects_;
+  bool has_removed_pages_ = false;
+  bool may_remove_pages_ = true;
   std::int64_t bytes_ = 0;
   std::int64_t highest_bytes_ = 0;
   std::optional<MachineCounters> machine_at_start_ = machine_counters();

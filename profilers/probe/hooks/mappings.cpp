@@ -203,6 +203,7 @@ PEAKMARK_HOOK(int, madvise, (void* start, size_t bytes, int advice)) {
     }
   }
   if (advice == MADV_FREE) record_file.note_lazy_free(bytes);
+  if (advice == MADV_REMOVE && load(process.key) != 0) record_file.set_flag(record::kRemovedPages);
   return next_madvise(start, bytes, advice);
 }
 

@@ -177,6 +177,7 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   largest_.job_bytes = now_bytes_ = reading.now_bytes;
   shared_bytes_ = shared_bytes;
   note_doubt(running, machine ? maybe_lazy : now_bytes_);
+  doubt_.most_bytes = std::max(doubt_.most_bytes, others_lazy_frees_.waiting_bytes());
   doubt_.has_tree_changed = has_tree_changed;
   return reading;
 }

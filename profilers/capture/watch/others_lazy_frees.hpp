@@ -21,6 +21,9 @@ class OthersLazyFrees {
     has_looked_ = true;
   }
 
+  /// What a look could raise the peak to.
+  [[nodiscard]] std::int64_t waiting_bytes() const { return frees_lazily_ ? 0 : highest_bytes_; }
+
   /// The highest reading that has turned out to be right, or 0.
   std::int64_t take_cleared(bool has_ended) {
     // A job that ended before the look that was due gets the benefit of the doubt.

@@ -199,7 +199,8 @@ class Run {
     const bool has_new_snapshot = sampler_.look_at_holders(seconds_at(time_ns));
     save_checkpoint(time_ns, has_new_snapshot);
     records_.pack_ended();
-    pacer.forgive(kLongestRestNs);
+    // A job may take all that it is allowed in its first moments, when samples are slowest.
+    pacer.forgive(std::min(kLongestRestNs, (time_ns - start_ns()) / 8));
     const std::int64_t interval_ns =
         sampling_interval_ns(time_ns - (has_blocks ? block_start_ns_ : start_ns()),
                              has_blocks || options_.limits.has_watched_limit());

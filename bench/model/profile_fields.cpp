@@ -23,7 +23,7 @@ void read_json(const JsonValue& json, Metrics& metrics) {
     read_json(saved, metrics[name]);
     const double value = metrics[name].value_or(0);
     if (std::abs(value) > 0x1p64) saved.reject("is too large");
-    if (unit_of(name) != Unit::seconds && value != std::trunc(value)) {
+    if (!may_have_fraction(name) && value != std::trunc(value)) {
       saved.reject("should be a whole number");
     }
   }

@@ -17,7 +17,7 @@ struct AsSignal {};
 void write_json(JsonWriter& json, int signal_number, AsSignal);
 void read_json(const JsonValue& json, int& signal_number, AsSignal);
 
-/// Only seconds may have fractions.
+/// Refuses a fraction in a metric that has none.
 void read_json(const JsonValue& json, Metrics& metrics);
 
 /// A stack as its index, or null.

@@ -79,7 +79,8 @@ Schema schema_of(const T& value, const auto&... how) {
   if constexpr (std::same_as<T, Metrics>) {
     return {{"description", "Null was not measured; a missing name does not apply."},
             {"type", "object"},
-            {"patternProperties", {{"_seconds$", schema_of(std::optional<double>())}}},
+            {"patternProperties",
+             {{"(_seconds|_per_iteration)$", schema_of(std::optional<double>())}}},
             {"additionalProperties", schema_of(std::optional<std::int64_t>())}};
   } else if constexpr (kIsA<T, std::optional>) {
     return or_null(schema_of(typename T::value_type{}, how...));

@@ -5,6 +5,7 @@
 #include <peakmark/nearest_name.hpp>
 #include <peakmark/size.hpp>
 
+#include "profile/enum_names.hpp"
 #include "suite/complaints.hpp"
 #include "suite/values.hpp"
 
@@ -17,11 +18,13 @@ std::string full_metric_name(std::string_view typed) {
   for (const Metric& metric : kMetrics) {
     if (metric.scope == Metric::process) continue;
     const std::string_view name = names.emplace_back(metric.name);
-    const std::string_view no_unit =
-        unit_of(name) == Unit::count ? name : name.substr(0, name.rfind('_'));
-    const std::string_view bare = no_unit.substr(no_unit.starts_with("peak_") ? 5 : 0);
+    std::string no_unit(name);
+    if (const Unit unit = unit_of(name); unit != Unit::count) {
+      no_unit.erase(name.rfind(name_of(unit)) - 1, name_of(unit).size() + 1);
+    }
+    const std::string bare = no_unit.substr(no_unit.starts_with("peak_") ? 5 : 0);
     if (typed == name || typed == no_unit || typed == bare) return std::string(name);
-    for (const std::string_view spelling : {bare, no_unit, name}) spellings.emplace_back(spelling);
+    spellings.insert(spellings.end(), {bare, no_unit, metric.name});
   }
   throw InputError(fmt::format("Unknown metric '{}'. Did you mean '{}'? Choose from: {}.", typed,
                                nearest_name(typed, spellings), fmt::join(names, ", ")));

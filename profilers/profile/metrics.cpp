@@ -10,8 +10,13 @@ std::optional<double> value_of(const Metrics& metrics, std::string_view name) {
 }
 
 Unit unit_of(std::string_view name) {
+  if (name.ends_with(kPerIteration)) name.remove_suffix(kPerIteration.size());
   if (name.ends_with("_bytes")) return Unit::bytes;
   return name.ends_with("_seconds") ? Unit::seconds : Unit::count;
+}
+
+bool may_have_fraction(std::string_view name) {
+  return name.ends_with(kPerIteration) || unit_of(name) == Unit::seconds;
 }
 
 const Metric& metric_named(std::string_view name) {

@@ -16,6 +16,12 @@ using Metrics = std::map<std::string, std::optional<double>, std::less<>>;
 
 namespace metric {
 
+// Of a Google Benchmark's timed loop.
+inline constexpr const char* kLoopHeap = "loop_heap_bytes";
+inline constexpr const char* kLoopAllocations = "allocations_per_iteration";
+inline constexpr const char* kLoopAllocated = "allocated_bytes_per_iteration";
+inline constexpr const char* kLoopRetained = "retained_bytes_per_iteration";
+
 inline constexpr const char* kPeakFootprint = "peak_footprint_bytes";
 inline constexpr const char* kPeakHeap = "peak_heap_bytes";
 /// A phase's peak heap, less the heap that was live when it began.
@@ -42,12 +48,14 @@ inline constexpr const char* kCpu = "cpu_seconds";
 
 }  // namespace metric
 
-/// Only seconds have fractions.
 enum class Unit { count, bytes, seconds };
 constexpr auto names_of(Unit) { return std::array{"count", "bytes", "seconds"}; }
 
-/// A metric's or a counter's name ends in its unit.
+inline constexpr std::string_view kPerIteration = "_per_iteration";
+
+/// A metric's or a counter's name ends in its unit, or in that and kPerIteration.
 [[nodiscard]] Unit unit_of(std::string_view name);
+[[nodiscard]] bool may_have_fraction(std::string_view name);
 
 /// A change counts only if it passes both.
 struct Floor {
@@ -68,7 +76,7 @@ struct Metric {
   /// Whether every event is counted, or it is sampled, or it also depends on the machine.
   enum Noise { exact, sampled, machine };
   /// What has it, if the whole run does not.
-  enum Scope { run, phase, process };
+  enum Scope { run, phase, process, loop };
 
   const char* name;
   const char* label;
@@ -91,6 +99,10 @@ inline constexpr Floor kMappedBytes{0.03, 1 << 20};
 inline constexpr Floor kFootprint{0.05, 4 << 20};
 inline constexpr Floor kSampledBytes{0.10, 4 << 20};
 inline constexpr Floor kTime{0.10, 0.05};
+inline constexpr Floor kLoopCount{0, 0.5};
+/// One more word in a block is no regression, and no block is smaller.
+inline constexpr Floor kLoopBytes{0.01, 8};
+inline constexpr Floor kLeak{0.01, 0.5};
 }  // namespace floors
 
 /// In the order in which people are shown them.
@@ -101,7 +113,12 @@ inline constexpr auto kMetrics = [] {
   using enum Metric::Source;
   using enum Metric::Noise;
   constexpr bool kGated = true;
+  constexpr Metric::Scope kLoop = Metric::loop;
   return std::to_array<Metric>({
+      {kLoopHeap, "loop heap", probe, exact, kLoopBytes, kAlways, kGated, kLoop},
+      {kLoopAllocations, "allocs/iter", probe, exact, kLoopCount, kAlways, kGated, kLoop},
+      {kLoopAllocated, "bytes/iter", probe, exact, kLoopBytes, kAlways, kGated, kLoop},
+      {kLoopRetained, "retained/iter", probe, exact, kLeak, kAlways, kGated, kLoop},
       {kPeakFootprint, "peak footprint", kernel, machine, kFootprint, kAlways, kGated},
       {kPeakHeap, "peak heap", probe, exact, kCountedBytes, kAlways, kGated},
       {kHeapGrowth, "heap growth", probe, exact, kCountedBytes, kIfAny, !kGated, Metric::phase},

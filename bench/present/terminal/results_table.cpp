@@ -78,6 +78,9 @@ void add_metric(Table& table, Sweep sweep, const Metric& metric,
                 const std::optional<std::string>& phase) {
   const auto values = [&](const CaseResult& c) { return values_of(c, metric.name, phase); };
   const auto is_telling = [&](const CaseResult& c) {
+    if (metric.scope == Metric::loop) {
+      return !phase && !c.samples.empty() && c.samples[0].metrics.contains(metric.name);
+    }
     return !repeats_peak_heap(metric, c) && median(values(c)).value_or(0) >= metric.column_from;
   };
   if (std::ranges::none_of(sweep, is_telling)) return;

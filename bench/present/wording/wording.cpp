@@ -104,8 +104,12 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 std::string format_metric(std::string_view name, std::optional<double> value) {
   if (!value) return "n/a";
-  if (unit_of(name) == Unit::bytes) return format_bytes(*value);
-  return unit_of(name) == Unit::seconds ? format_seconds(*value) : format_count(*value);
+  if (unit_of(name) == Unit::seconds) return format_seconds(*value);
+  const bool is_bytes = unit_of(name) == Unit::bytes;
+  if (may_have_fraction(name) && *value != std::trunc(*value) && std::abs(*value) < 100) {
+    return fmt::format("{:.3g}{}", *value, is_bytes ? " B" : "");
+  }
+  return is_bytes ? format_bytes(*value) : format_count(*value);
 }
 
 std::string format_counter(std::string_view name, double value) {

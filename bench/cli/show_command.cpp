@@ -48,7 +48,7 @@ Command show_command() {
       {"--top N", whole_number(&options.top, 0), "List this many sites; 0 lists all"},
       {"--phase NAME",
        &options.phase,
-       "Give this phase's figures, not the whole run's",
+       "Give this phase's figures and holders, not the whole run's",
        {.excludes = {"--json"}}},
   };
   return {.name = "show",
@@ -58,6 +58,7 @@ Command show_command() {
           .examples = R"(Examples:
   peakmark show peakmark-copy.json
   peakmark show peakmark-job.json --top 30
+  peakmark show peakmark-job.json --phase load --top 5
   peakmark show peakmark-job.json --json --top 0)"};
 }
 

@@ -17,6 +17,12 @@ void write_stack(JsonWriter& json, const StackTable& table, StackId stack) {
   json.end();
 }
 
+void write_stack_if_any(JsonWriter& json, const StackTable& table, StackId stack) {
+  if (stack != kNoStack) return write_stack(json, table, stack);
+  json.key("blame").null();
+  json.key("frames").begin_array().end();
+}
+
 void write_peak_sites(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.key("peak_sites").begin_array();
   for (const auto& [process, site] : peak_sites(profile, top)) {
@@ -42,6 +48,35 @@ void write_failed_allocations(JsonWriter& json, const Profile& profile) {
       }
       json.end().end();
     }
+  }
+  json.end();
+}
+
+/// The `top` largest of each kind of memory, and then the rest of its peak.
+void write_phase_sites(JsonWriter& json, const StackTable& stacks, PhasePeak peak,
+                       std::size_t top) {
+  if (top != 0 && peak.holders.size() > top) peak.holders.resize(top);
+  if (const std::int64_t rest = peak.unlisted_bytes(); rest > 0) {
+    peak.holders.push_back({kNoStack, rest});
+  }
+  for (const Holder& holder : peak.holders) {
+    json.begin_object().field("memory", name_of(peak.memory)).field("bytes", holder.bytes);
+    write_stack_if_any(json.field("pid", peak.pid), stacks, holder.stack);
+    json.end();
+  }
+}
+
+void write_phases(JsonWriter& json, const std::vector<Phase>& phases, const Profile& profile,
+                  std::size_t top) {
+  json.key("phases").begin_array();
+  for (const Phase& phase : phases) {
+    write_fields(json.begin_object(), phase);
+    if (const std::vector<PhasePeak> peaks = peaks_of_phase(profile, phase.name); !peaks.empty()) {
+      json.key("peak_sites").begin_array();
+      for (const PhasePeak& peak : peaks) write_phase_sites(json, profile.stacks, peak, top);
+      json.end();
+    }
+    json.end();
   }
   json.end();
 }
@@ -80,7 +115,7 @@ void write_case(JsonWriter& json, const CaseResult& result, std::size_t top) {
   for (const auto& [name, value] : summary.metrics) field(name, values_of(result, name));
   json.end();
   field("counters", summary.counters);
-  field("phases", summary.phases);
+  write_phases(json, summary.phases, result.profile, top);
   write_profile(json, result.profile, top);
   json.end();
 }
@@ -91,12 +126,7 @@ void write_holders(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.key("holders").begin_array();
   for (const FootprintHolder& holder : holders_by_line(profile, top)) {
     write_fields(json.begin_object(), holder, Facts());
-    if (holder.stack != kNoStack) {
-      write_stack(json, profile.stacks, holder.stack);
-    } else {
-      json.key("blame").null();
-      json.key("frames").begin_array().end();
-    }
+    write_stack_if_any(json, profile.stacks, holder.stack);
     json.end();
   }
   json.end();

@@ -165,6 +165,15 @@ void fields(auto& field, Is<PhaseSpan> auto& span) {
   field("allocator_at_end", span.allocator_at_end);
 }
 
+void fields(auto& field, Is<PhasePeak> auto& peak, const StackTable& table) {
+  field("phase", peak.phase);
+  field("memory", peak.memory);
+  field("pid", peak.pid);
+  field("bytes", peak.bytes);
+  field("holders", peak.holders, OnOneLine(), AsRow(), table);
+  field.require(peak.unlisted_bytes() >= 0, "", "should have holders that fit in its bytes");
+}
+
 void fields(auto& field, Is<RssBreakdown> auto& rss) {
   field("pid", rss.pid);
   field("seconds", rss.seconds);
@@ -195,6 +204,7 @@ void fields(auto& field, Is<Profile> auto& profile) {
   field("phase_spans", profile.phase_spans);
   field("rss_breakdown", profile.rss_breakdown);
   field.unless_empty("holders", profile.holders, OnOneLine(), AsRow(), profile.stacks);
+  field.unless_empty("phase_peaks", profile.phase_peaks, profile.stacks);
 }
 
 }  // namespace peakmark

@@ -118,6 +118,14 @@ std::vector<FootprintHolder> holders_by_line(const Profile& profile, std::size_t
   return rows;
 }
 
+std::vector<PhasePeak> peaks_of_phase(const Profile& profile, std::string_view phase) {
+  std::vector<PhasePeak> peaks;
+  for (const PhasePeak& peak : profile.phase_peaks) {
+    if (peak.phase == phase) peaks.push_back(peak);
+  }
+  return peaks;
+}
+
 std::vector<PeakSite> peak_sites(const Profile& profile, std::size_t top) {
   std::vector<PeakSite> sites;
   for (const Memory memory : kMemories) {

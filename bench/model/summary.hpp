@@ -54,6 +54,9 @@ struct PeakSite {
 /// Largest at the peak first, and at most `top` of them; 0 means all.
 [[nodiscard]] std::vector<PeakSite> peak_sites(const Profile& profile, std::size_t top);
 
+/// One for each kind of memory. Empty if the phase's holders were not recorded.
+[[nodiscard]] std::vector<PhasePeak> peaks_of_phase(const Profile& profile, std::string_view phase);
+
 /// The footprint's holders, with the stacks that are blamed on one line as one row, under the
 /// largest of them. Largest first. Those past `top`, unless that is 0, are one more row.
 [[nodiscard]] std::vector<FootprintHolder> holders_by_line(const Profile& profile, std::size_t top);

@@ -2,6 +2,15 @@
 
 namespace peakmark {
 
+std::int64_t PhasePeak::unlisted_bytes() const {
+  std::int64_t left = bytes;
+  for (const Holder& holder : holders) {
+    if (holder.bytes < 0 || holder.bytes > left) return -1;
+    left -= holder.bytes;
+  }
+  return left;
+}
+
 const Process* Profile::largest_process(std::string_view metric_name) const {
   const Process* largest = nullptr;
   std::optional<double> most;

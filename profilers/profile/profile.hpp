@@ -128,6 +128,18 @@ struct PhaseSpan {
   AllocatorStatistics allocator_at_end;
 };
 
+/// A phase's peak of one kind of memory, in the process that had most of it.
+struct PhasePeak {
+  std::string phase;
+  Memory memory = Memory::heap;
+  int pid = 0;
+  std::int64_t bytes = 0;
+  std::vector<Holder> holders;  ///< The largest, in order. They add up to no more than `bytes`.
+
+  /// What `holders` leave out. Negative if they cannot be those of this peak.
+  [[nodiscard]] std::int64_t unlisted_bytes() const;
+};
+
 /// Where the resident pages of the largest process were, near its sampled RSS peak.
 /// The fields from `touched_heap_bytes` to `remainder_bytes` add up to `rss_bytes`.
 struct RssBreakdown {
@@ -156,6 +168,7 @@ struct Profile {
   StackTable stacks;
   std::vector<TimelinePoint> timeline;
   std::vector<PhaseSpan> phase_spans;
+  std::vector<PhasePeak> phase_peaks;  ///< Empty without stacks, and in files from 0.1.0.
   std::optional<RssBreakdown> rss_breakdown;
   /// Largest first. They add up to this run's footprint. Empty without stacks.
   std::vector<FootprintHolder> holders;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "record/memory.hpp"
 
@@ -40,6 +41,12 @@ struct alignas(64) Level {
   std::int64_t peak_bytes;
   std::int64_t interval_peak_bytes;  ///< The reader resets this at each point of its timeline.
   std::int64_t interval_low_bytes;   ///< And this. It shows what others held during a brief spike.
+  std::uint64_t phase_epoch_base;    ///< Each mark raises it by more than the phase's peak falls.
+
+  /// Rises at each new `phase_peak_bytes`, and at each mark.
+  [[nodiscard]] constexpr std::uint64_t phase_epoch() const {
+    return phase_epoch_base + static_cast<std::uint64_t>(phase_peak_bytes);
+  }
 };
 
 /// What it takes to leave the probe's pages out of the kernel's high-water mark.
@@ -121,6 +128,7 @@ enum class Kind : std::uint32_t {
   extents,
   failure,
   phase,
+  phase_holders,
   span,
   launch,
   device,
@@ -190,6 +198,13 @@ struct Site {
   Memory memory;
   std::int64_t published_bytes;  ///< The sum of Tally::published_bytes over the threads.
   std::int64_t highest_bytes;    ///< As of the last publication.
+  /// What was published when a phase epoch began. It is saved at the next publication.
+  std::int64_t saved_bytes;
+  std::uint64_t saved_epoch;
+
+  [[nodiscard]] constexpr std::int64_t bytes_at_phase_peak(const Level& level) const {
+    return saved_epoch == level.phase_epoch() ? saved_bytes : published_bytes;
+  }
 };
 
 /// A thread tells a site its live bytes when they have moved this far. With threads, a site's
@@ -248,6 +263,17 @@ struct Holder {
   std::int64_t bytes;
 };
 
+/// The sites that held most, largest first. The unused ones have no bytes.
+template <std::size_t Count>
+struct Holders : std::array<Holder, Count> {
+  void offer(Holder holder) {
+    if (holder.bytes <= this->back().bytes) return;
+    for (Holder& listed : *this) {
+      if (holder.bytes > listed.bytes) std::swap(holder, listed);
+    }
+  }
+};
+
 /// The failed requests of one site.
 struct Failure {
   static constexpr Kind kKind = Kind::failure;
@@ -259,7 +285,7 @@ struct Failure {
   std::uint64_t bytes;
   std::int64_t live_bytes;
   std::uint64_t needed_bytes;
-  std::array<Holder, 16> holders;
+  Holders<16> holders;
 };
 
 inline constexpr std::int64_t kUnknown = -1;
@@ -307,6 +333,16 @@ struct Phase {
       total.*field = is_known ? total.*field + at_end.*field - at_start.*field : kUnknown;
     }
   }
+};
+
+/// Who held one kind of memory at a phase's peak.
+struct PhaseHolders {
+  static constexpr Kind kKind = Kind::phase_holders;
+  std::uint32_t phase;  ///< 0 until it is filled in.
+  Memory memory;
+  std::int64_t listed_peak_bytes;  ///< The peak when the list was made.
+  std::int64_t listings;
+  Holders<128> holders;
 };
 
 inline constexpr std::uint32_t kMaxDevices = 1000;

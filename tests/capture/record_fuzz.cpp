@@ -46,8 +46,9 @@ std::vector<std::string> sound_parts() {
       entry(tallies),
       entry(record::Lifetime{1, 40, 90, 1, 2, 3, 3, 90}),
       entry(Extents{.of = {{{4096, 40, 1}}}}),
-      entry(Failure{.site = 1, .count = 1, .holders = {{{1, 40}}}}),
+      entry(Failure{.site = 1, .count = 1, .holders = {{{{1, 40}}}}}),
       entry(record::Phase{.open_count = 1}, "the name"),
+      entry(PhaseHolders{.phase = 1, .holders = {{{{1, 40}}}}}),
       entry(Span{.phase = 1, .start = {.time_ns = 5, .has_statistics = 1}}),
       entry(Device{.runtime = 1, .peak_bytes = 30, .allocations = 1}, "a device"),
       entry(Launch{.pid = 8, .time_ns = 6}, "/a/child"),
@@ -106,6 +107,10 @@ void expect_usable(const Measurement& measurement) {
   expect_no_negative(measurement.metrics);
   for (const Phase& phase : measurement.phases) expect_no_negative(phase.metrics);
   for (const PhaseSpan& span : profile.phase_spans) EXPECT_LE(span.start_seconds, span.end_seconds);
+  for (const PhasePeak& peak : profile.phase_peaks) {
+    EXPECT_GE(peak.unlisted_bytes(), 0);
+    for (const Holder& holder : peak.holders) expect_stack(holder.stack);
+  }
   for (const Process& process : profile.processes) {
     expect_no_negative(process.metrics);
     for (const Site& site : process.sites) {

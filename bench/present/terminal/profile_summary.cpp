@@ -214,6 +214,34 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
   }
 }
 
+void print_phase_holders(const Terminal& out, const CaseResult& result, const std::string& phase,
+                         std::size_t top) {
+  const std::vector<Phase> phases = summarize(result).phases;
+  const auto figures = std::ranges::find(phases, phase, &Phase::name);
+  if (figures == phases.end()) return;
+  const std::string subject =
+      fmt::format("The phase '{}' of {}", phase, shortened(case_label(result), 60));
+  const std::vector<PhasePeak> peaks = peaks_of_phase(result.profile, phase);
+  out.line();
+  if (peaks.empty()) {
+    out.line(subject + (value_of(figures->metrics, metric::kPeakHeap)
+                            ? ": its holders were not recorded by the peakmark that saved this "
+                              "file. Measure it again."
+                            : ": its heap was not measured, so its holders are unknown."));
+    return;
+  }
+  std::vector<std::string> amounts;
+  std::vector<BlamedLine> lines;
+  for (const PhasePeak& peak : peaks) {
+    amounts.push_back(format_bytes(static_cast<double>(peak.bytes)) + " " +
+                      kind_of(peak.memory).after_size);
+    std::ranges::move(phase_lines(result.profile.stacks, peak, top), std::back_inserter(lines));
+  }
+  out.line(fmt::format("{} peaked at {}", subject, fmt::join(amounts, " and ")), Style::bold);
+  out.line();
+  print_blamed_lines(out, lines);
+}
+
 void print_warnings(const Terminal& out, const CaseResult& result) {
   for (const std::string& warning : result.warnings) out.warn(warning);
 }

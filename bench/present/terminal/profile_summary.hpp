@@ -13,6 +13,11 @@ namespace peakmark {
 void print_profile_summary(const Terminal& out, const CaseResult& result,
                            std::optional<std::size_t> top);
 
+/// For each kind of memory, the `top` lines (0 for all) that held most at the phase's own peak.
+/// Nothing if the case has no such phase.
+void print_phase_holders(const Terminal& out, const CaseResult& result, const std::string& phase,
+                         std::size_t top);
+
 /// The few that held most of the footprint.
 void print_holders(const Terminal& out, const Profile& profile);
 

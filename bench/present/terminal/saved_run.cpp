@@ -30,17 +30,24 @@ void print_run_facts(const Terminal& out, const Results& results) {
 }
 
 void print_sites_of_cases(const Terminal& out, const Results& results,
-                          std::optional<std::size_t> top) {
+                          const std::optional<std::string>& phase, std::optional<std::size_t> top) {
   bool has_stacks = false;
   for (const CaseResult& result : results.cases) {
     if (!result.profile.has_stacks) continue;
     has_stacks = true;
     if (!top) continue;
-    out.line();
-    print_profile_summary(out, result, top);
+    if (phase) {
+      print_phase_holders(out, result, *phase, *top);
+    } else {
+      out.line();
+      print_profile_summary(out, result, top);
+    }
   }
   if (top && !has_stacks) out.line("There are no sites to list. Record them with `run --stacks`.");
-  if (!top && has_stacks) out.line("See who held each peak with `show --top N`.", Style::dim);
+  if (top || !has_stacks) return;
+  out.line(phase ? "Add `--top N` to see who held this phase's peak."
+                 : "See who held each peak with `show --top N`.",
+           Style::dim);
 }
 
 }  // namespace
@@ -54,7 +61,7 @@ void print_saved_run(const Terminal& out, const Results& results,
     print_warnings(out, results.cases[0]);
   } else {
     print_results(out, results, phase);
-    print_sites_of_cases(out, results, top);
+    print_sites_of_cases(out, results, phase, top);
   }
   print_assertions(out, check_assertions(results));
   print_run_facts(out, results);

@@ -103,6 +103,21 @@ std::vector<BlamedLine> peak_lines(const Profile& profile) {
   return lines;
 }
 
+std::vector<BlamedLine> phase_lines(const StackTable& stacks, const PhasePeak& peak,
+                                    std::size_t top) {
+  const std::string label(name_of(peak.memory));
+  std::vector<BlamedLine> lines = blame_lines(stacks, peak.holders, label);
+  if (top != 0 && lines.size() > top) lines.resize(top);
+  const auto total = static_cast<double>(peak.bytes);
+  BlamedLine rest{.label = label, .bytes = total, .what = "smaller holders"};
+  for (const BlamedLine& line : lines) rest.bytes -= line.bytes;
+  if (rest.bytes > 0) lines.push_back(rest);
+  for (BlamedLine& line : lines) {
+    line.share = fmt::format("{:.1f}%", line.bytes / std::max(total, 1.0) * 100);
+  }
+  return lines;
+}
+
 std::vector<const FailedAllocation*> failures_of(const Profile& profile) {
   std::vector<const FailedAllocation*> failures;
   for (const Process& process : profile.processes) {

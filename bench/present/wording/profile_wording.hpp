@@ -24,6 +24,10 @@ namespace peakmark {
 /// The lines that held each kind of memory at its peak, labelled with the kind. Largest first.
 [[nodiscard]] std::vector<BlamedLine> peak_lines(const Profile& profile);
 
+/// The `top` largest, or all for 0, and then the rest of the peak as one.
+[[nodiscard]] std::vector<BlamedLine> phase_lines(const StackTable& stacks, const PhasePeak& peak,
+                                                  std::size_t top);
+
 /// The latest first, though a refusal by the limit goes before any other failure.
 [[nodiscard]] std::vector<const FailedAllocation*> failures_of(const Profile& profile);
 /// The first of those. Null if none failed.

@@ -1,15 +1,20 @@
 #include <algorithm>
+#include <map>
 
 #include "capture/assemble/steps.hpp"
 
 namespace peakmark {
 namespace {
 
-Metrics metrics_of(record::Phase phase, const ProcessTrace& trace, const Image& image) {
+record::Phase ended(record::Phase phase, const Image& image) {
   if (phase.open_count != 0) {
     phase.raise_peaks(image.header.levels, image.header.residency.sampled_peak_bytes);
     phase.add_span(image.at_end);
   }
+  return phase;
+}
+
+Metrics metrics_of(const record::Phase& phase, const ProcessTrace& trace, const Image& image) {
   const auto seconds = [](std::int64_t ns) {
     return ns >= 0 ? std::optional(to_seconds(ns)) : std::nullopt;
   };
@@ -35,7 +40,61 @@ AllocatorStatistics statistics_at(const record::Mark& mark) {
   return statistics;
 }
 
+/// Sites are published in steps, so theirs may be more than `peak.bytes`: the smallest give way.
+std::vector<Holder> holders_at(const PhasePeak& peak, std::uint32_t phase, const Image& image,
+                               const std::vector<StackId>& stack_of_node) {
+  std::vector<Holder> holders;
+  for (const record::PhaseHolders& list : image.phase_holders) {
+    if (list.phase != phase || list.memory != peak.memory) continue;
+    holders.clear();
+    std::int64_t left = peak.bytes;
+    for (const record::Holder& holder : list.holders) {
+      const StackId stack = stack_of_node[image.sites[holder.site].stack];
+      const std::int64_t bytes = std::min(holder.bytes, left);
+      if (bytes == 0 || stack == kNoStack) continue;
+      // Sites that differ only inside Python's interpreter have one stack.
+      auto same = std::ranges::find(holders, stack, &Holder::stack);
+      if (same == holders.end()) same = holders.insert(same, {stack});
+      same->bytes += bytes;
+      left -= bytes;
+    }
+  }
+  std::ranges::stable_sort(holders, std::greater(), &Holder::bytes);
+  return holders;
+}
+
 }  // namespace
+
+std::vector<PhasePeak> phase_peaks_of(const std::vector<ProcessTrace>& traces,
+                                      const std::vector<Phase>& phases,
+                                      const std::vector<StackId>& stack_of_node) {
+  std::map<std::pair<std::string_view, Memory>, PhasePeak> highest;
+  for (const ProcessTrace& trace : traces) {
+    for (const Image* image : trace.images) {
+      for (std::uint32_t number = 1; number <= image->phases.size(); ++number) {
+        const auto& recorded = image->phases[number - 1];
+        const PerMemory<std::int64_t> peak_bytes = ended(recorded, *image).peak_bytes;
+        for (const Memory memory : kMemories) {
+          const auto [entry, is_new] = highest.try_emplace({recorded.text, memory});
+          PhasePeak& peak = entry->second;
+          if (!is_new && peak_bytes[memory] <= peak.bytes) continue;
+          peak = {recorded.text, memory, trace.pid, peak_bytes[memory]};
+          peak.holders = holders_at(peak, number, *image, stack_of_node);
+        }
+      }
+    }
+  }
+  std::vector<PhasePeak> peaks;
+  for (const Phase& phase : phases) {
+    for (const Memory memory : kMemories) {
+      const std::optional<double> bytes = value_of(phase.metrics, peak_metric(memory));
+      if (bytes > 0 || (bytes && memory == Memory::heap)) {
+        peaks.push_back(std::move(highest.at({phase.name, memory})));
+      }
+    }
+  }
+  return peaks;
+}
 
 void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& measurement) {
   std::vector<Phase>& phases = measurement.phases;
@@ -43,7 +102,7 @@ void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& m
     for (const auto& recorded : image->phases) {
       auto phase = std::ranges::find(phases, recorded.text, &Phase::name);
       if (phase == phases.end()) phase = phases.insert(phase, {.name = recorded.text});
-      combine(phase->metrics, metrics_of(recorded, trace, *image));
+      combine(phase->metrics, metrics_of(ended(recorded, *image), trace, *image));
     }
     for (const record::Span& span : image->spans) {
       const std::int64_t from_ns = std::max(span.start.time_ns, start_ns);

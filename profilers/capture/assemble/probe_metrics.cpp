@@ -146,6 +146,7 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
 
   if (profile.has_stacks) {
     profile.holders = holders_of(traces, samples, profile.stacks, named.stack_of_node);
+    profile.phase_peaks = phase_peaks_of(traces, measurement.phases, named.stack_of_node);
   }
 
   Metrics& metrics = measurement.metrics;

@@ -53,6 +53,10 @@ std::optional<std::int64_t> work_out_peak_rss(std::vector<ProcessTrace>& traces,
 /// Adds a process's phases and their spans. A phase that it died in ends at its death.
 /// `start_ns` is when the command started.
 void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& measurement);
+/// For each of the phases, the heap's and any other that is above 0, if it was measured.
+[[nodiscard]] std::vector<PhasePeak> phase_peaks_of(const std::vector<ProcessTrace>& traces,
+                                                    const std::vector<Phase>& phases,
+                                                    const std::vector<StackId>& stack_of_node);
 
 /// The sites of all a process's images, one for each stack and kind of memory. Bytes at the peak
 /// are those of the image that had it, and add up to it.

@@ -63,6 +63,7 @@ class EntryReader {
       case Kind::tallies: return read_as<record::Tallies>(body);
       case Kind::failure: return read_as<record::Failure>(body);
       case Kind::phase: return read_as<record::Phase>(body);
+      case Kind::phase_holders: return read_as<record::PhaseHolders>(body);
       case Kind::span: return read_as<record::Span>(body);
       case Kind::launch: return read_as<record::Launch>(body);
       case Kind::device: return read_as<record::Device>(body);
@@ -87,6 +88,10 @@ class EntryReader {
       failure.site = site_or_none(failure.site);
       for (record::Holder& holder : failure.holders) holder.site = site_or_none(holder.site);
     }
+    for (record::PhaseHolders& list : image_.phase_holders) {
+      for (record::Holder& holder : list.holders) holder.site = site_or_none(holder.site);
+    }
+    list_holders_of_open_phases();
   }
 
  private:
@@ -111,6 +116,20 @@ class EntryReader {
     const std::string file(texts.text());
     image_.python_functions.push_back({file, text_of(texts.rest()), function.is_users != 0});
     if (function.is_users != 0) image_.python_files_seen_ns.try_emplace(file, function.seen_ns);
+  }
+
+  /// As the probe would have at the next mark.
+  void list_holders_of_open_phases() {
+    for (std::uint32_t number = 1; number <= image_.phases.size(); ++number) {
+      const record::Phase& phase = image_.phases[number - 1];
+      if (phase.open_count == 0) continue;
+      for (const Memory memory : kMemories) {
+        if (image_.header.levels[memory].phase_peak_bytes <= phase.peak_bytes[memory]) continue;
+        image_.phase_holders.push_back(latest_holders_[memory]);
+        image_.phase_holders.back().phase = number;
+        image_.phase_holders.back().memory = memory;
+      }
+    }
   }
 
   /// Until now, the site's `leaked_bytes` were those that its threads had published.
@@ -155,7 +174,9 @@ class EntryReader {
 
   void keep(const record::Site& site) {
     require(site.node < image_.nodes.size() && is_kind(site.memory));
-    require_differences(site.published_bytes, site.highest_bytes);
+    require_differences(site.published_bytes, site.highest_bytes, site.saved_bytes);
+    latest_holders_[site.memory].holders.offer(
+        {image_.sites.size(), site.bytes_at_phase_peak(image_.header.levels[site.memory])});
     image_.sites.push_back({.memory = site.memory,
                             .stack = site.node,
                             .highest_bytes = site.highest_bytes,
@@ -207,6 +228,12 @@ class EntryReader {
     image_.phases.push_back(phase);
   }
 
+  void keep(const record::PhaseHolders& list) {
+    require(list.phase <= image_.phases.size() && is_kind(list.memory));
+    for (const record::Holder& holder : list.holders) require_amounts(holder.bytes);
+    if (list.phase != 0) image_.phase_holders.push_back(list);
+  }
+
   void keep(const record::Span& span) {
     require(span.phase >= 1 && span.phase <= image_.phases.size());
     require_amounts(span.start.time_ns, span.end.time_ns);
@@ -230,6 +257,7 @@ class EntryReader {
 
   Image& image_;
   std::vector<Sums> sums_;
+  PerMemory<record::PhaseHolders> latest_holders_{};  ///< At the peaks since the last mark.
   std::int64_t credit_bytes_ = 0;
 };
 

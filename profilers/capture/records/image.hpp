@@ -47,6 +47,7 @@ struct Image {
   std::vector<record::Lifetime> lifetimes;
   std::vector<record::Failure> failures;
   std::vector<WithText<record::Phase>> phases;
+  std::vector<record::PhaseHolders> phase_holders;  ///< A later list replaces an earlier one.
   std::vector<record::Span> spans;
   std::vector<WithText<record::Launch>> launches;
   std::vector<WithText<record::Device>> devices;

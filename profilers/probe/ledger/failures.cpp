@@ -25,11 +25,7 @@ void list_holders(record::Failure& failure) {
   failure.holders = {};
   for (SiteId site = 1; site <= process.sites.entries().count(); ++site) {
     if (process.sites.entries()[site]->memory != failure.memory) continue;
-    record::Holder holder{.site = site, .bytes = live_bytes_of(site)};
-    if (holder.bytes <= failure.holders.back().bytes) continue;
-    for (record::Holder& listed : failure.holders) {
-      if (holder.bytes > listed.bytes) std::swap(holder, listed);
-    }
+    failure.holders.offer({.site = site, .bytes = live_bytes_of(site)});
   }
 }
 

@@ -37,4 +37,11 @@ namespace peakmark::probe {
   set_level(level, level.held_bytes + bytes);
 }
 
+/// At a phase mark. The caller excludes other threads.
+inline void restart_phase_peak(record::Level& level) {
+  const auto fall = static_cast<std::uint64_t>(level.phase_peak_bytes - level.held_bytes);
+  store(level.phase_peak_bytes, level.held_bytes);
+  store(level.phase_epoch_base, level.phase_epoch_base + fall + 1);
+}
+
 }  // namespace peakmark::probe

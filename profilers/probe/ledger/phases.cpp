@@ -52,6 +52,31 @@ void reach(record::Mark& mark, std::int64_t time_ns) {
 
 }  // namespace
 
+void PhaseLog::list_holders(std::uint32_t phase, Memory memory) {
+  static constexpr record::PhaseHolders kBlank{};
+  record::PhaseHolders* list = holders_[memory][phase];
+  if (list == nullptr) {
+    list = holders_[memory].reserve(phase) ? record_file.append(kBlank) : nullptr;
+    if (list == nullptr) return;
+    list->memory = memory;
+    store(list->phase, phase);
+    holders_[memory].set(phase, list);
+  }
+  // This visits every site, so a loop whose peak keeps creeping up does it ever more rarely.
+  const record::Level& level = record_file.header().levels[memory];
+  const std::int64_t rise = level.phase_peak_bytes - list->listed_peak_bytes;
+  if (list->listings >= 64 && rise < level.phase_peak_bytes / 100) return;
+  ++list->listings;
+  list->listed_peak_bytes = level.phase_peak_bytes;
+  list->holders = {};
+  for (SiteId id = 1; id <= process.sites.entries().count(); ++id) {
+    const record::Site& site = *process.sites.entries()[id];
+    if (site.memory == memory) list->holders.offer({id, site.bytes_at_phase_peak(level)});
+  }
+  // A kill before the peak is raised leaves the listing to the reader.
+  keep_order();
+}
+
 std::int64_t PhaseLog::close_interval() {
   const std::int64_t rss_bytes = take_rss_peak();
   const Locked mappings(process.mappings.lock);
@@ -60,9 +85,15 @@ std::int64_t PhaseLog::close_interval() {
   process.heap.revoke_leases();
   PerMemory<record::Level>& levels = record_file.header().levels;
   for (std::uint32_t number = 1; number <= phases_.count(); ++number) {
-    if (phases_[number]->open_count != 0) phases_[number]->raise_peaks(levels, rss_bytes);
+    record::Phase& phase = *phases_[number];
+    if (phase.open_count == 0) continue;
+    for (const Memory memory : kMemories) {
+      const bool is_new_peak = levels[memory].phase_peak_bytes > phase.peak_bytes[memory];
+      if (is_new_peak && settings.has_stacks) list_holders(number, memory);
+    }
+    phase.raise_peaks(levels, rss_bytes);
   }
-  for (record::Level& level : levels) level.phase_peak_bytes = level.held_bytes;
+  for (record::Level& level : levels) restart_phase_peak(level);
   return levels[Memory::heap].held_bytes;
 }
 

@@ -3,6 +3,21 @@
 #include "probe/ledger/process_state.hpp"
 
 namespace peakmark::probe {
+namespace {
+
+/// Threads may do this at once: one that finds the old epoch read the bytes before any changed.
+void start_phase_epoch(record::Site& site) {
+  const record::Level& level = record_file.header().levels[site.memory];
+  // The base first, since a mark stores it last: a torn epoch is then too old, and does no harm.
+  const std::uint64_t base = load(level.phase_epoch_base);
+  const std::uint64_t epoch = base + static_cast<std::uint64_t>(load(level.phase_peak_bytes));
+  const std::int64_t bytes = load(site.published_bytes);
+  if (load(site.saved_epoch) >= epoch) return;
+  store(site.saved_bytes, bytes);
+  store(site.saved_epoch, epoch);
+}
+
+}  // namespace
 
 record::Tally& add_tally(Thread& thread, SiteId site) {
   static constexpr record::Tallies kBlank{};
@@ -26,6 +41,7 @@ void publish_tally(record::Tally& tally, SiteId site) {
     const std::int64_t change = tally.live_bytes - tally.published_bytes;
     if (change < 0) record_file.note_heap_falling();
     if (settings.has_lifetimes) process.lifetimes.change(site, shared->memory, change);
+    start_phase_epoch(*shared);
     const std::int64_t before = add_to(shared->published_bytes, change);
     raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);
   }

@@ -4,6 +4,7 @@ add_library(peakmark_analysis STATIC
   compare.cpp
   judgement.cpp
   rank_test.cpp
+  renames.cpp
   site_changes.cpp
   sweeps.cpp
   thresholds.cpp)

@@ -33,19 +33,6 @@ const MetricComparison* deciding_metric(const CaseComparison& result) {
   return found == result.metrics.end() || result.verdict == Verdict::unchanged ? nullptr : &*found;
 }
 
-/// Within each state of the gate, the largest growth comes first.
-std::vector<const CaseComparison*> worst_first(const Comparison& comparison) {
-  std::vector<const CaseComparison*> found = findings(comparison);
-  std::ranges::stable_sort(found, std::greater(), [](const CaseComparison* result) {
-    const MetricComparison* const metric = deciding_metric(*result);
-    const double growth =
-        metric != nullptr ? *metric->candidate / std::max(*metric->base, 1e-9) : HUGE_VAL;
-    return std::tuple(result->gate, result->verdict == Verdict::regressed,
-                      result->verdict != Verdict::unchanged, growth);
-  });
-  return found;
-}
-
 std::string describe_finding(const CaseComparison& result) {
   const MetricComparison* const metric = deciding_metric(result);
   if (metric == nullptr) {
@@ -120,7 +107,7 @@ void write_findings(PageWriter& page, const Comparison& comparison, const Result
   for (const CaseResult& one : base.cases) sides[case_identity(one)][0] = &one;
   for (const CaseResult& one : candidate.cases) sides[case_identity(one)][1] = &one;
 
-  std::vector<const CaseComparison*> found = worst_first(comparison);
+  std::vector<const CaseComparison*> found = findings(comparison);
   page.field("detail",
              found.empty() || !comparison.is_comparable ? "" : describe_finding(*found[0]));
   page.keep_first(found, kMaxFindings, "cases that changed: the worst");

@@ -2,6 +2,7 @@
 
 #include "present/terminal/table.hpp"
 #include "present/wording/comparison_wording.hpp"
+#include "present/wording/rename_wording.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -27,7 +28,11 @@ int report_assertions(const Results& results) {
 
 void print_comparison(const Terminal& out, const Comparison& comparison) {
   out.line(headline(comparison), style_of(comparison.gate, Style::bold));
-  for (const CaseComparison* result : findings(comparison)) {
+  const BriefFindings found = brief_findings(
+      comparison, [](std::string_view name) { return "'" + shortened(name, 100) + "'"; });
+  if (!found.renames.empty()) out.line();
+  for (const std::string& line : found.renames) out.line(line);
+  for (const CaseComparison* result : found.cases) {
     out.line();
     out.write(result->label() + ": ", Style::bold);
     out.line(name_of(result->verdict), style_of(result->gate));

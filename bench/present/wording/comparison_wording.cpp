@@ -36,6 +36,17 @@ bool is_finding(const CaseComparison& result) {
          std::ranges::any_of(result.metrics, is_notable_outside_gate);
 }
 
+bool is_failing(const CaseComparison& result) {
+  const Status status = result.candidate_outcome.value_or(Outcome()).status;
+  return status != Status::ok && status != Status::skipped;
+}
+
+/// Of a metric that was judged. Those with no floor still have an order among themselves.
+double change_in_floors(const MetricComparison& metric) {
+  return std::abs(*metric.candidate - *metric.base) /
+         std::max(metric.thresholds.floor_at(*metric.base), 1e-9);
+}
+
 MetricComparison leading_metric(const CaseComparison& result) {
   for (const char* name : {metric::kPeakFootprint, metric::kPeakHeap, metric::kPeakRss}) {
     const auto found = std::ranges::find(result.metrics, MetricKey{name}, &MetricComparison::key);
@@ -91,8 +102,25 @@ std::string headline(const Comparison& comparison) {
 std::vector<const CaseComparison*> findings(const Comparison& comparison) {
   std::vector<const CaseComparison*> found = pointers_to(comparison.cases);
   std::erase_if(found, [](const CaseComparison* result) { return !is_finding(*result); });
-  std::ranges::stable_sort(found, std::greater(), &CaseComparison::gate);
+  std::ranges::stable_sort(found, std::greater(), [](const CaseComparison* result) {
+    const MetricComparison* const metric = worst_metric(*result);
+    return std::tuple(result->gate, is_failing(*result), result->verdict == Verdict::regressed,
+                      result->verdict != Verdict::unchanged,
+                      metric != nullptr ? change_in_floors(*metric) : 0);
+  });
   return found;
+}
+
+const MetricComparison* worst_metric(const CaseComparison& result) {
+  const MetricComparison* worst = nullptr;
+  for (const MetricComparison& metric : result.metrics) {
+    const bool is_cause = result.verdict == Verdict::unchanged
+                              ? is_notable_outside_gate(metric)
+                              : metric.thresholds.is_gated && metric.verdict == result.verdict;
+    if (!is_cause || !metric.why_not_judged.empty()) continue;
+    if (worst == nullptr || change_in_floors(metric) > change_in_floors(*worst)) worst = &metric;
+  }
+  return worst;
 }
 
 Style style_of(Gate gate, Style when_passed) {

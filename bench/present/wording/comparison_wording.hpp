@@ -15,8 +15,12 @@ namespace peakmark {
 [[nodiscard]] std::string headline(const Comparison& comparison);
 
 /// The cases of which there is more to say than that they are unchanged. Those that fail the gate
-/// come first, then those that leave it undecided.
+/// come first, then those that leave it undecided. Within each, a case that fails comes first, and
+/// the others go by their worst metric.
 [[nodiscard]] std::vector<const CaseComparison*> findings(const Comparison& comparison);
+
+/// Of those that make a case a finding, the one that changed by most times its floor; or null.
+[[nodiscard]] const MetricComparison* worst_metric(const CaseComparison& result);
 
 [[nodiscard]] Style style_of(Gate gate, Style when_passed = Style::plain);
 

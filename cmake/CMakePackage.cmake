@@ -22,4 +22,4 @@ configure_file(cmake/peakmarkConfig.cmake.in "${staged}/peakmarkConfig.cmake" @O
 write_basic_package_version_file("${staged}/peakmarkConfigVersion.cmake"
   COMPATIBILITY SameMinorVersion)
 install(FILES "${staged}/peakmarkConfig.cmake" "${staged}/peakmarkConfigVersion.cmake"
-  cmake/AddSuite.cmake DESTINATION ${package_dir})
+  cmake/AddTests.cmake DESTINATION ${package_dir})

@@ -1,9 +1,39 @@
 """`find_package(peakmark)`, against an installed prefix."""
 
 import json
+import re
 
 import pytest
 from products import MIB, SOURCE_DIR
+
+BENCHMARKS = """
+#include <benchmark/benchmark.h>
+#include <unistd.h>
+#include <vector>
+static void hold(benchmark::State& state, int mib) {
+  if (mib == 0) throw "no room";
+  for (auto _ : state) benchmark::DoNotOptimize(std::vector<char>(mib << 20, 1).data());
+  usleep(50'000);  // The footprint is sampled.
+}
+static void small(benchmark::State& state) { hold(state, 1); }
+static void large(benchmark::State& state) { hold(state, MIB); }
+BENCHMARK(small);
+BENCHMARK(large);
+BENCHMARK_MAIN();
+"""
+BENCHMARK_PROJECT = """
+    find_package(benchmark REQUIRED)
+    find_package(peakmark REQUIRED)
+    add_executable(bench bench.cpp)
+    target_compile_definitions(bench PRIVATE MIB=${MIB})
+    target_link_libraries(bench PRIVATE benchmark::benchmark)
+    enable_testing()
+"""
+
+
+def failed_tests(printed):
+    failed = printed.split("The following tests FAILED:")[1].split("Errors")[0]
+    return [line.split()[2] for line in failed.strip().splitlines()]
 
 
 @pytest.fixture
@@ -63,9 +93,57 @@ def test_a_broken_assertion_or_a_regression_fails_its_test(configure, ctest, ins
     """
     configure(project, languages="NONE")
 
-    failed = ctest(exit_code=8).split("The following tests FAILED:")[1].split("Errors")[0]
+    assert failed_tests(ctest(exit_code=8)) == ["tight", "grown"]
+    installed.call("cmake", "--build", "out dir", "--target", "peakmark_baseline_grown")
+    assert failed_tests(ctest(exit_code=8)) == ["tight"]
 
-    assert [line.split()[2] for line in failed.strip().splitlines()] == ["tight", "grown"]
+
+def test_a_benchmark_s_gate_fails_until_it_has_a_baseline_and_after_growth(
+    configure, ctest, installed, tmp_path
+):
+    (tmp_path / "bench.cpp").write_text(BENCHMARKS)
+    project = f"""{BENCHMARK_PROJECT}
+        peakmark_add_benchmark(bench)
+        peakmark_add_benchmark(bench NAME "the small/one" BASELINE "kept here/small.json"
+          FILTER "^(small|other\\\\[)$" ARGS --markdown small.md --repeats 2 --junit=small.xml)
+    """
+    configure(project, "-DMIB=1")
+    installed.call("cmake", "--build", "out dir")
+
+    first = ctest(exit_code=8)
+    assert "2 tests failed out of 2" in first
+    remedy = re.search(r"\d: There is no baseline at .*nothing was judged.* with: (.*)", first)[1]
+    installed.call("sh", "-c", remedy)
+    assert (tmp_path / "bench_memory.baseline.json").is_file()
+    assert "1 tests failed out of 2" in ctest(exit_code=8)
+    installed.call("cmake", "--build", "out dir", "--target", "peakmark_baselines")
+    assert "0 tests failed out of 2" in ctest("-L", "peakmark")
+    assert "Passed: 1 unchanged" in (tmp_path / "out dir/small.md").read_text()
+
+    configure(project, "-DMIB=9")
+    installed.call("cmake", "--build", "out dir")
+    assert failed_tests(ctest(exit_code=8)) == ["bench_memory"]
+    installed.call("sh", "-c", remedy)
+    assert "0 tests failed out of 2" in ctest()
+
+    kept = (tmp_path / "bench_memory.baseline.json").read_bytes()
+    configure(project, "-DMIB=0")
+    assert "SIGABRT" in installed.call("sh", "-c", remedy, exit_code=1)
+    assert (tmp_path / "bench_memory.baseline.json").read_bytes() == kept
+
+
+def test_a_benchmark_s_assertions_need_no_baseline(configure, ctest, installed, tmp_path):
+    (tmp_path / "bench.cpp").write_text(BENCHMARKS)
+    project = f"""{BENCHMARK_PROJECT}
+        peakmark_add_benchmark(bench NAME roomy ASSERT "heap <= 16MiB")
+        peakmark_add_benchmark(bench NAME tight ASSERT "heap <= 16MiB" "heap <= 4MiB")
+        peakmark_add_benchmark(bench NAME filtered FILTER small ASSERT "heap <= 4MiB")
+        peakmark_add_benchmark(bench NAME no_case FILTER typo ASSERT "heap <= 16MiB")
+    """
+    configure(project, "-DMIB=9")
+    installed.call("cmake", "--build", "out dir")
+
+    assert failed_tests(ctest(exit_code=8)) == ["tight", "no_case"]
 
 
 def test_the_tensor_library_is_a_component_and_keeps_its_own_name(configure):
@@ -104,6 +182,8 @@ def test_without_google_benchmark_only_the_scenario_target_is_left_out(configure
         ("find_package(peakmark REQUIRED budget)", "needs the language CXX"),
         ("find_package(peakmark 99 REQUIRED)", "compatible with requested version"),
         ("find_package(peakmark)\npeakmark_add_suite(a quick -p)", "Write: peakmark_add_suite"),
+        ("find_package(peakmark)\npeakmark_add_benchmark(a ASSERT)", "Write: peakmark_add_bench"),
+        ("find_package(peakmark)\npeakmark_add_benchmark(a)", "'a' is not an executable target"),
     ],
 )
 def test_a_mistake_is_named(configure, project, words):

@@ -13,13 +13,16 @@ struct CsvColumns {
   std::vector<std::string> params;  ///< In the order in which they first appear.
   std::set<std::string> metrics;
   std::set<std::string> counters;
+  std::set<std::string> loop_metrics;  ///< Last, so that the others keep their columns.
 
   void add(const CaseResult& result) {
     for (const Parameter& parameter : result.params) {
       if (std::ranges::count(params, parameter.name) == 0) params.push_back(parameter.name);
     }
     for (const Sample& sample : result.samples) {
-      for (const auto& [name, value] : sample.metrics) metrics.insert(name);
+      for (const auto& [name, value] : sample.metrics) {
+        (metric_named(name).scope == Metric::loop ? loop_metrics : metrics).insert(name);
+      }
       for (const auto& [name, value] : sample.counters) counters.insert(name);
       for (const Phase& phase : sample.phases) {
         for (const auto& [name, value] : phase.metrics) metrics.insert(name);
@@ -46,6 +49,7 @@ void write_rows(const TextSink& sink, const CsvColumns& columns, const Results& 
       for (const std::string& name : columns.counters) {
         row.number(counters.contains(name) ? std::optional(counters.at(name)) : std::nullopt);
       }
+      for (const std::string& name : columns.loop_metrics) row.number(value_of(part.metrics, name));
       sink(row.line());
     };
     write_row({"", sample.metrics}, sample.counters);
@@ -67,6 +71,7 @@ void write_csv(const Selection& selection, const TextSink& sink) {
   for (const char* name : {"repeat", "status", "phase"}) header.text(name);
   for (const std::string& name : columns.metrics) header.text(name);
   for (const std::string& name : columns.counters) header.text("counter." + name);
+  for (const std::string& name : columns.loop_metrics) header.text(name);
   sink(header.line());
   for (const SelectedRun& run : selection.runs) {
     for (const CaseResult* result : run.cases) write_rows(sink, columns, *run.results, *result);

@@ -1,20 +1,31 @@
 // Google Benchmark's JSON: a row for each repeat, with the fields of its memory manager.
 
+#include <cmath>
+
 #include "formats/format_table.hpp"
 #include "model/summary.hpp"
 
 namespace peakmark {
 namespace {
 
-constexpr std::pair<const char*, const char*> kMemoryFields[] = {
-    {"max_bytes_used", metric::kPeakHeap},
-    {"allocs_per_iter", metric::kAllocations},
-    {"total_allocated_bytes", metric::kAllocated},
-    {"net_heap_growth", metric::kLeaked},
-    {metric::kPeakFootprint, metric::kPeakFootprint},
-    {metric::kPeakMapped, metric::kPeakMapped},
-    {metric::kPeakRss, metric::kPeakRss},
-    {metric::kRead, metric::kRead}};
+struct MemoryField {
+  const char* name;
+  const char* of_process;
+  const char* of_loop;  ///< It takes the other's place in a case that has it, measured or not.
+  bool is_whole = true;
+};
+
+// The two totals are over a row's iterations, of which it has one.
+constexpr MemoryField kMemoryFields[] = {
+    {"max_bytes_used", metric::kPeakHeap, metric::kLoopHeap},
+    {"allocs_per_iter", metric::kAllocations, metric::kLoopAllocations, false},
+    {"total_allocated_bytes", metric::kAllocated, metric::kLoopAllocated},
+    {"net_heap_growth", metric::kLeaked, metric::kLoopRetained}};
+constexpr const char* kUserCounters[] = {metric::kPeakFootprint, metric::kPeakMapped,
+                                         metric::kPeakRss, metric::kRead};
+
+/// Away from zero, so that a slow leak does not pass for none.
+double rounded_out(double value) { return std::copysign(std::ceil(std::abs(value)), value); }
 
 /// As Google Benchmark names its own arguments: "copy/size:64MiB/allocator:jemalloc".
 std::string run_name(const CaseResult& result) {
@@ -30,8 +41,14 @@ void write_repeat(JsonWriter& json, const Metrics& metrics) {
   };
   json.field("iterations", 1).field("real_time", milliseconds(metric::kWall));
   json.field("cpu_time", milliseconds(metric::kCpu)).field("time_unit", "ms");
-  for (const auto& [field, name] : kMemoryFields) {
-    if (const std::optional<double> value = value_of(metrics, name)) json.field(field, *value);
+  for (const MemoryField& field : kMemoryFields) {
+    const char* const name = metrics.contains(field.of_loop) ? field.of_loop : field.of_process;
+    if (const std::optional<double> value = value_of(metrics, name)) {
+      json.field(field.name, field.is_whole ? rounded_out(*value) : *value);
+    }
+  }
+  for (const char* name : kUserCounters) {
+    if (const std::optional<double> value = value_of(metrics, name)) json.field(name, *value);
   }
 }
 

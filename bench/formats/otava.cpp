@@ -24,17 +24,24 @@ struct Sheet {
 Sheet sheet_of(const Selection& selection) {
   Sheet sheet;
   std::map<CaseIdentity, std::string> labels;  // A series outlives a reordering of its parameters.
-  for (const SelectedRun& run : selection.runs) {
-    if (run.results->started_at.empty()) continue;
-    std::map<std::size_t, double> values;
-    for (const CaseResult* result : run.cases) {
-      const std::string& label =
-          labels.try_emplace(case_identity(*result), case_label(*result)).first->second;
-      for (const TrackedMetric& tracked : tracked_metrics(*result)) {
-        values[sheet.series.number_of(label + " " + text_of(tracked.key))] = tracked.median;
+  std::vector<std::map<std::size_t, double>> values(selection.runs.size());
+  // A loop's and a device's series come last, so that the others keep their columns.
+  for (const bool is_last : {false, true}) {
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (selection.runs[row].results->started_at.empty()) continue;
+      for (const CaseResult* result : selection.runs[row].cases) {
+        const std::string& label =
+            labels.try_emplace(case_identity(*result), case_label(*result)).first->second;
+        for (const TrackedMetric& tracked : tracked_metrics(*result)) {
+          if (is_of_loop_or_device(tracked.key.metric) != is_last) continue;
+          values[row][sheet.series.number_of(label + " " + text_of(tracked.key))] = tracked.median;
+        }
       }
     }
-    if (!values.empty()) sheet.rows.emplace_back(run.results, std::move(values));
+  }
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (values[row].empty()) continue;
+    sheet.rows.emplace_back(selection.runs[row].results, std::move(values[row]));
   }
   return sheet;
 }

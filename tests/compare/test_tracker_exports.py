@@ -74,6 +74,84 @@ def test_github_action_has_a_named_value_for_each_figure(export):
     }
 
 
+LOOP = {
+    "loop_heap_bytes": 4096,
+    "allocations_per_iteration": 2.5,
+    "allocated_bytes_per_iteration": 300,
+    "retained_bytes_per_iteration": 0.25,
+}
+PROCESS = {"allocations": 900, "allocated_bytes": 80_000, "leaked_bytes": 7000}
+DEVICE = {
+    "peak_device_bytes": 5 * MIB,
+    "peak_pinned_bytes": 0,
+    "peak_managed_bytes": None,
+    "device_allocations": 3,
+}
+NO_DEVICE = dict.fromkeys(DEVICE, 0)
+
+
+def having(name, metrics):
+    made = case([1], name, series={key: [value] for key, value in (PROCESS | metrics).items()})
+    made["samples"][0]["counters"] = {"items": 7}
+    return made
+
+
+def test_gbench_s_memory_fields_are_the_loop_s_where_there_is_one(export):
+    fields = ["max_bytes_used", "allocs_per_iter", "total_allocated_bytes", "net_heap_growth"]
+    cases = [
+        having("loop", LOOP),
+        having("idle", dict.fromkeys(LOOP, 0)),
+        having("unfound", dict.fromkeys(LOOP)),
+        having("command", {}),
+    ]
+
+    text, warnings = export("gbench", cases)
+
+    rows = json.loads(text)["benchmarks"]
+    assert [[row[field] for field in fields if field in row] for row in rows] == [
+        [4096, 2.5, 300, 1],
+        [0, 0, 0, 0],
+        [],
+        [MIB, 900, 80_000, 7000],
+    ]
+    assert {row["iterations"] for row in rows} == {1}
+    assert "left out: unfound." in warnings
+
+
+@pytest.mark.parametrize("name", ["bencher", "github-action", "otava"])
+def test_trackers_have_a_loop_s_figures_and_those_of_a_device_that_was_used(export, name):
+    cases = [
+        having("loop", LOOP | NO_DEVICE),
+        having("unfound", dict.fromkeys(LOOP)),
+        having("gpu", DEVICE),
+    ]
+
+    text, warnings = export(name, cases)
+
+    if name == "bencher":
+        values = {
+            f"{c} {m}": v["value"] for c, ms in json.loads(text).items() for m, v in ms.items()
+        }
+    elif name == "otava":
+        values = {key: float(value) for key, value in rows_of(text)[0].items() if " " in key}
+    else:
+        values = {entry["name"]: entry["value"] for entry in json.loads(text)}
+    expected = {f"loop {metric}": value for metric, value in LOOP.items()}
+    expected |= {f"gpu {metric}": value for metric, value in DEVICE.items() if value is not None}
+    assert {k: v for k, v in values.items() if k.split()[1] in LOOP | DEVICE} == expected
+    assert "left out: unfound." in warnings
+
+
+@pytest.mark.parametrize(("name", "added"), [("csv", 4), ("otava", 7)])
+def test_columns_keep_their_places_beside_a_loop_s_and_a_device_s(export, name, added):
+    [before, *_] = rows_of(export(name, [having("a", {}), having("b", NO_DEVICE)])[0])
+    [now, *_] = rows_of(export(name, [having("a", LOOP), having("b", DEVICE)])[0])
+
+    assert list(now)[:-added] == list(before)
+    prefix = "a " if name == "otava" else ""
+    assert {metric: float(now[prefix + metric]) for metric in LOOP} == LOOP
+
+
 def night(day, *cases, **facts):
     return list(cases), {"started_at": f"2031-01-{day:02}T00:00:00Z"} | facts
 

@@ -142,9 +142,11 @@ void run_case(Device& device, const std::string& name, DataType type, int seed) 
     packed.push_back(pack(inputs.back(), type));
   }
   Plan plan;
+  Plan least;
   {
     const Phase phase("plan");
-    plan = device.plan(operation, shapes);
+    least = device.plan(operation, shapes, 1);
+    plan = seed % 3 == 0 ? least : device.plan(operation, shapes);
   }
 
   const std::string phase_name = std::to_string(seed);
@@ -153,7 +155,7 @@ void run_case(Device& device, const std::string& name, DataType type, int seed) 
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     tensors.push_back(device.upload(shapes[i], packed[i]));
   }
-  const bool is_refused = refuses_one_byte_less(device, operation, tensors, plan.bytes);
+  const bool is_refused = refuses_one_byte_less(device, operation, tensors, least.bytes);
   bool is_untouched = std::ranges::equal(tensors, packed, holds);
   const Result result = device.run(operation, tensors, plan.bytes);
   is_untouched = is_untouched && std::ranges::equal(tensors, packed, holds);

@@ -92,12 +92,16 @@ class TensorBackend : public testing::TestWithParam<std::string> {
         ASSERT_TRUE(i % r.extents[0] <= i / r.extents[0] || r.values[i] == 0.0);
       }
 
-      const Result result = run(svd("ab->ax,xb"), matrix, type);
-      EXPECT_LE(dense_residual(svd("ab->ax,xb"), {matrix}, result), tolerance);
+      const Operation operation = svd("ab->ax,xb");
       const std::vector<double> expected = lapack_singular_values(matrix);
-      ASSERT_EQ(result.singular_values.size(), expected.size());
-      for (std::size_t i = 0; i < expected.size(); ++i) {
-        EXPECT_NEAR(result.singular_values[i], expected[i], tolerance * expected[0]);
+      const std::uint64_t least = device().plan(operation, {{type, matrix.extents}}, 1).bytes;
+      for (const std::uint64_t budget : {std::uint64_t{0}, least}) {
+        const Result result = device().run(operation, {upload(device(), matrix, type)}, budget);
+        EXPECT_LE(dense_residual(operation, {matrix}, result), tolerance);
+        ASSERT_EQ(result.singular_values.size(), expected.size());
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+          EXPECT_NEAR(result.singular_values[i], expected[i], tolerance * expected[0]);
+        }
       }
     }
   }
@@ -166,7 +170,10 @@ TEST_P(TensorBackend, ASweepLowersItsRankUntilItFits) {
   EXPECT_EQ(exact.chain.distance_bound, 0);
   EXPECT_LE(sweep_residual(circuit, exact.chain), kTolerance);
 
-  const std::uint64_t budget = exact.planned_bytes - 1;
+  // Too little for the largest update, even with its SVD in place.
+  const Shape site{complex128, {8, 2, 16}};
+  const std::vector<Shape> largest = {site, {complex128, {16, 2, 8}}, {complex128, {2, 2, 2, 2}}};
+  const std::uint64_t budget = device().plan(contract_decompose(kUpdate), largest, 1).bytes - 1;
   const SweepOutcome tight = run_sweeps(device(), circuit, {}, budget);
   EXPECT_GE(tight.retries, 1U);
   EXPECT_LT(tight.chain.largest_bond(), 16U);
@@ -206,9 +213,26 @@ TEST(TensorPlan, TakesThePairingThatNeedsLeastThoughAnotherOverflows) {
 }
 
 TEST(TensorPlan, IsRightWhereLapacksOwnQueryOverflows) {
+  // gesdd would need 2,187,189,000 elements, which it cannot count.
   const Plan plan = plan_on_cpu(svd("ab->ax,xb"), {{27'000, 27'000}});
-  EXPECT_GE(plan.parts.workspace, 8 * 2'187'189'000ULL);
-  EXPECT_NE(plan.obstacle.find("32-bit"), std::string::npos);
+  EXPECT_EQ(plan.steps[1].name, "svd in place");
+  EXPECT_EQ(plan.obstacle, "");
+
+  EXPECT_NE(plan_on_cpu(svd("ab->ax,xb"), {{47'000, 47'000}}).obstacle.find("32-bit"),
+            std::string::npos);
+}
+
+TEST(TensorPlan, AnSvdGoesInPlaceOnlyIfItMust) {
+  Device device("cpu");
+  const Operation operation = svd("ab->ax,xb", {.max_rank = 4});
+  const Tensor matrix = upload(device, random_matrix("ab", float64, 300, 200), float64);
+  const Plan usual = device.plan(operation, {matrix.shape()});
+  EXPECT_EQ(device.plan(operation, {matrix.shape()}, usual.bytes).steps[1].name, "svd");
+
+  const Plan small = device.plan(operation, {matrix.shape()}, usual.bytes - 1);
+  EXPECT_LT(small.bytes, usual.bytes / 2);
+  std::ignore = device.run(operation, {matrix}, usual.bytes - 1);
+  EXPECT_EQ(device.usage().peak_bytes, small.bytes);
 }
 
 TEST(TensorPlan, ThrowsWhereASizeWouldWrap) {

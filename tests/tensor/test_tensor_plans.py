@@ -25,7 +25,7 @@ def test_every_shape_stays_within_its_plan(
 
     for shape in shapes:
         assert float(shape["residual"]) <= (1e-12 if precision == "double" else 1e-3), shape
-        # Each ran with a budget equal to its plan, after a try with one byte less.
+        # Each ran with a budget equal to its plan, after a try with one byte less than its least.
         assert shape["is_refused"] and shape["is_untouched"], shape
         assert shape["has_planned_shapes"] or shape["has_cutoff"], shape
     if backend == "cpu":

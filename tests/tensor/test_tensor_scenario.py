@@ -135,6 +135,26 @@ def test_plan_sizes_what_is_far_too_large_to_run(peakmark, plans_of):
         assert words in done.stdout
 
 
+def test_a_plan_is_too_large_for_the_device_though_each_buffer_fits(plans_of, monkeypatch):
+    monkeypatch.setenv("POCL_MEMORY_LIMIT", "1")  # In GiB, and a buffer may have a quarter.
+
+    # Five matrices of 239 MiB each, at the larger size.
+    fits, too_large = plans_of(backend="opencl", physical=1, n="1024,5600")
+
+    assert (fits["obstacle"], fits["bytes"] < 1 << 30 < too_large["bytes"]) == (None, True)
+    assert too_large["obstacle"].endswith("and the device has 1.0 GiB.")
+
+
+def test_an_svd_that_is_over_its_budget_runs_in_place(run_tensor, plans_of):
+    (usual,) = plans_of(op="svd", n=96)
+    (small,) = plans_of(op="svd", n=96, budget=usual["bytes"] - 1)
+
+    _, (case,) = run_tensor(op="svd", n=96, budget=usual["bytes"] - 1)
+
+    assert (small["status"], small["steps"][1]["name"]) == ("ok", "svd in place")
+    assert (case["status"], case["counters"]["planned_heap_bytes"]) == ("ok", small["bytes"])
+
+
 @pytest.mark.parametrize("n", [2**16, 2**22])
 def test_a_huge_plan_has_clblasts_temporary_and_no_wild_excess(plans_of, n):
     """At 2**22, CLBlast's own count of the products wraps to 0."""

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <peakmark/tensor.hpp>
 #include <span>
 #include <string>
@@ -60,6 +61,8 @@ class Backend {
   /// What its libraries hold on the device for as long as it is open.
   [[nodiscard]] virtual std::uint64_t resident_bytes() const { return 0; }
   [[nodiscard]] virtual std::uint64_t max_buffer_bytes() const { return kMaxSizeBytes; }
+  /// All the memory of the device.
+  [[nodiscard]] virtual std::uint64_t total_bytes() const { return kMaxSizeBytes; }
 
   [[nodiscard]] virtual Buffer allocate(std::uint64_t bytes) = 0;
   /// The memory is free when this returns, not at some later time.
@@ -85,6 +88,14 @@ class Backend {
   /// The thin SVD, for rows >= columns. It destroys `a`. `s` is real, with the largest first.
   [[nodiscard]] virtual Workspace svd_workspace(const Matrix& shape) const = 0;
   virtual void svd(const Matrix& shape, Buffer a, Buffer u, Buffer s, Buffer vh, Buffer work) = 0;
+
+  /// The same in less memory, and it may be slower: it leaves U in `a`. Empty if there is none.
+  [[nodiscard]] virtual std::optional<Workspace> svd_in_place_workspace(
+      const Matrix& /*shape*/) const {
+    return std::nullopt;
+  }
+  virtual void svd_in_place(const Matrix& /*shape*/, Buffer /*a*/, Buffer /*s*/, Buffer /*vh*/,
+                            Buffer /*work*/) {}
 };
 
 [[noreturn]] inline void throw_not_finite() {

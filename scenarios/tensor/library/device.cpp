@@ -105,9 +105,11 @@ Tensor Device::upload(const Shape& shape, std::span<const std::byte> elements) {
   return {shape, std::move(allocation)};
 }
 
-Plan Device::plan(const Operation& operation, const std::vector<Shape>& inputs) const {
+Plan Device::plan(const Operation& operation, const std::vector<Shape>& inputs,
+                  std::uint64_t budget_bytes) const {
   const Backend& backend = *memory_->backend;
-  return best_schedule(operation, read_network(operation, inputs), backend).plan(backend);
+  return best_schedule(operation, read_network(operation, inputs), backend, budget_bytes)
+      .plan(backend);
 }
 
 Result Device::run(const Operation& operation, const std::vector<Tensor>& inputs,
@@ -123,7 +125,7 @@ Result Device::run(const Operation& operation, const std::vector<Tensor>& inputs
   }
   Backend& backend = *memory_->backend;
   Network network = read_network(operation, shapes);
-  Schedule schedule = best_schedule(operation, network, backend);
+  Schedule schedule = best_schedule(operation, network, backend, budget_bytes);
   const Plan planned = schedule.plan(backend);
   planned.require(budget_bytes);
   if (!planned.obstacle.empty()) {
@@ -144,7 +146,7 @@ Result Device::run(const Operation& operation, const std::vector<Tensor>& inputs
     result.truncation_error = truncate_spectrum(values, rank, operation.options.cutoff);
     if (values.size() == rank) continue;
     rank = values.size();
-    schedule = make_schedule(operation, network, backend, schedule.pairing);
+    schedule = make_schedule(operation, network, backend, schedule.method);
   }
   for (std::size_t i = 0; i < schedule.outputs.size(); ++i) {
     result.outputs.push_back({schedule.output_shapes[i], held[schedule.outputs[i]]});

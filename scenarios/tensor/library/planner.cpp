@@ -21,14 +21,14 @@ class Planner {
   Planner(const Operation& operation, const Network& network, const Backend& backend)
       : operation_(operation), network_(network), backend_(backend) {}
 
-  Schedule plan(std::size_t pairing) {
-    schedule_.pairing = pairing;
+  Schedule plan(Method method) {
+    schedule_.method = method;
     std::vector<Operand> inputs;
     for (const Modes& modes : network_.inputs) {
       inputs.push_back({add_slot(&Parts::inputs, network_.elements(modes)), modes});
     }
     if (inputs.size() == 3) {
-      std::rotate(inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(pairing),
+      std::rotate(inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(method.pairing),
                   inputs.end());
       inputs = {multiply(inputs[0], inputs[1], ""), inputs[2]};
     }
@@ -194,12 +194,20 @@ class Planner {
   void svd(const Operand& a, const Modes& rows, const Modes& columns, bool is_swapped) {
     const Matrix shape{network_.type, network_.elements(rows), network_.elements(columns)};
     const std::uint64_t rank = shape.columns;
-    const SlotId u = add_slot(&Parts::intermediates, product({shape.rows, rank}));
+    const std::optional<Workspace> in_place =
+        schedule_.method.is_svd_in_place ? backend_.svd_in_place_workspace(shape) : std::nullopt;
+    const SlotId u =
+        in_place ? a.slot : add_slot(&Parts::intermediates, product({shape.rows, rank}));
     const SlotId s = add_bytes(&Parts::intermediates, product({rank, real_bytes(shape.type)}));
     const SlotId vh = add_slot(&Parts::intermediates, product({rank, rank}));
     schedule_.spectrum = {schedule_.steps.size(), s};
-    add_step("svd", &Backend::svd, shape, a.slot, u, s, vh,
-             add_workspace(backend_.svd_workspace(shape)));
+    if (in_place) {
+      add_step("svd in place", &Backend::svd_in_place, shape, a.slot, s, vh,
+               add_workspace(*in_place));
+    } else {
+      add_step("svd", &Backend::svd, shape, a.slot, u, s, vh,
+               add_workspace(backend_.svd_workspace(shape)));
+    }
 
     const auto write = [&](bool is_left, SlotId factor, const Strides& strides) {
       const Modes& modes = network_.outputs[is_left ? 0 : 1];
@@ -224,24 +232,29 @@ class Planner {
 }  // namespace
 
 Schedule make_schedule(const Operation& operation, const Network& network, const Backend& backend,
-                       std::size_t pairing) {
-  return Planner(operation, network, backend).plan(pairing);
+                       Method method) {
+  return Planner(operation, network, backend).plan(method);
 }
 
-Schedule best_schedule(const Operation& operation, const Network& network, const Backend& backend) {
+Schedule best_schedule(const Operation& operation, const Network& network, const Backend& backend,
+                       std::uint64_t budget_bytes) {
   backend.require(network.type);
   std::optional<Schedule> best;
   std::tuple<bool, std::uint64_t> least;
-  for (std::size_t pairing = 0; pairing < (network.inputs.size() == 3 ? 3 : 1); ++pairing) {
-    try {
-      Schedule schedule = make_schedule(operation, network, backend, pairing);
-      const Plan plan = schedule.plan(backend);
-      const std::tuple cost(!plan.obstacle.empty(), plan.bytes);
-      if (best && cost >= least) continue;
-      best = std::move(schedule);
-      least = cost;
-    } catch (const std::overflow_error&) {
-      continue;  // An outer product can overflow where another pairing is small.
+  for (const bool is_svd_in_place : {false, true}) {
+    const auto [has_obstacle, bytes] = least;
+    if (best && !has_obstacle && (budget_bytes == 0 || bytes <= budget_bytes)) break;
+    for (std::size_t pairing = 0; pairing < (network.inputs.size() == 3 ? 3 : 1); ++pairing) {
+      try {
+        Schedule schedule = make_schedule(operation, network, backend, {pairing, is_svd_in_place});
+        const Plan plan = schedule.plan(backend);
+        const std::tuple cost(!plan.obstacle.empty(), plan.bytes);
+        if (best && cost >= least) continue;
+        best = std::move(schedule);
+        least = cost;
+      } catch (const std::overflow_error&) {
+        continue;  // An outer product can overflow where another pairing is small.
+      }
     }
   }
   if (!best) throw_overflow();

@@ -34,6 +34,12 @@ struct Step {
   std::function<void(Backend&, const BufferOf&)> run;
 };
 
+/// The choices that give the same result from different schedules.
+struct Method {
+  std::size_t pairing = 0;  ///< Which two of three tensors are contracted first.
+  bool is_svd_in_place = false;
+};
+
 struct Schedule {
   struct Spectrum {
     std::size_t step;
@@ -46,7 +52,7 @@ struct Schedule {
   std::vector<Shape> output_shapes;
   std::string obstacle;
   std::optional<Spectrum> spectrum;  ///< Where an SVD leaves all its singular values.
-  std::size_t pairing = 0;           ///< Which two of three tensors are contracted first.
+  Method method;
 
   [[nodiscard]] bool is_live(SlotId slot, std::size_t step) const {
     if (slots[slot].part == &Parts::inputs) return true;
@@ -72,21 +78,27 @@ struct Schedule {
     }
 
     const std::uint64_t largest = std::ranges::max(slots, {}, &Slot::bytes).bytes;
-    if (largest > backend.max_buffer_bytes()) {
-      plan.obstacle = "It needs a buffer of " + format_size(static_cast<std::int64_t>(largest)) +
-                      ", and the device allows " +
-                      format_size(static_cast<std::int64_t>(backend.max_buffer_bytes())) + ".";
+    const auto text = [](std::uint64_t size) {
+      return format_size(static_cast<std::int64_t>(size));
+    };
+    if (plan.bytes > backend.total_bytes()) {
+      plan.obstacle = "It needs " + text(plan.bytes) + ", and the device has " +
+                      text(backend.total_bytes()) + ".";
+    } else if (largest > backend.max_buffer_bytes()) {
+      plan.obstacle = "It needs a buffer of " + text(largest) + ", and the device allows " +
+                      text(backend.max_buffer_bytes()) + ".";
     }
     return plan;
   }
 };
 
-/// Of the three ways to pair three tensors, takes the one that needs least.
+/// Of the three ways to pair three tensors, takes the one that needs least. Its SVD is in place
+/// only if the usual one has an obstacle or is over a budget that is not 0.
 [[nodiscard]] Schedule best_schedule(const Operation& operation, const Network& network,
-                                     const Backend& backend);
+                                     const Backend& backend, std::uint64_t budget_bytes);
 
-/// For the same pairing, a shorter bond changes nothing but the sizes of the outputs.
+/// For the same method, a shorter bond changes nothing but the sizes of the outputs.
 [[nodiscard]] Schedule make_schedule(const Operation& operation, const Network& network,
-                                     const Backend& backend, std::size_t pairing);
+                                     const Backend& backend, Method method);
 
 }  // namespace peakmark::tensor

@@ -88,7 +88,7 @@ void report_residual(benchmark::State& state, double residual) {
 void run_operation(benchmark::State& state, Device& device) {
   const Operation operation = chosen_operation();
   const std::vector<Shape> shapes = input_shapes(operation, *n);
-  const Plan plan = device.plan(operation, shapes);
+  const Plan plan = device.plan(operation, shapes, *budget);
   report_plan(state, plan.bytes);
   plan.require(*budget);
   if (!plan.obstacle.empty()) n.reject(plan.obstacle + " `peakmark plan` can still size it.");
@@ -168,7 +168,7 @@ MemoryPlan plan() {
   }
   return on_device([](Device& device) {
     const Operation operation = chosen_operation();
-    const Plan planned = device.plan(operation, input_shapes(operation, *n));
+    const Plan planned = device.plan(operation, input_shapes(operation, *n), *budget);
     MemoryPlan shown{.device = device.name(),
                      .parts = {"inputs", "working copies", "intermediates", "outputs", "workspace"},
                      .budget_bytes = *budget,

@@ -69,7 +69,8 @@ inline std::uint64_t update(Device& device, DataType type, const Gate& gate,
   const Operation operation = contract_decompose(kUpdate, options);
   // The budget covers the inputs too, so ask before uploading them.
   const Plan plan = device.plan(
-      operation, {{type, left.extents}, {type, right.extents}, {type, gate.unitary.extents}});
+      operation, {{type, left.extents}, {type, right.extents}, {type, gate.unitary.extents}},
+      budget_bytes);
   plan.require(budget_bytes);
   const Result result = device.run(
       operation,

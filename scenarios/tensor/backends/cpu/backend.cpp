@@ -40,6 +40,8 @@ struct Routines {
       pick(LAPACKE_sorgqr_work, LAPACKE_dorgqr_work, LAPACKE_cungqr_work, LAPACKE_zungqr_work);
   static constexpr auto gesdd =
       pick(LAPACKE_sgesdd_work, LAPACKE_dgesdd_work, LAPACKE_cgesdd_work, LAPACKE_zgesdd_work);
+  static constexpr auto gesvd =
+      pick(LAPACKE_sgesvd_work, LAPACKE_dgesvd_work, LAPACKE_cgesvd_work, LAPACKE_zgesvd_work);
 };
 
 /// A plan has an obstacle unless all of these fit.
@@ -77,6 +79,24 @@ struct SvdSizes {
   std::uint64_t reals = 0;
   std::uint64_t integers = 0;
 };
+
+/// gesvd's documented needs, with the same room.
+struct InPlaceSvdSizes {
+  explicit InPlaceSvdSizes(const Matrix& shape)
+      : elements(sum({shape.rows, product({2 * kBlock + 5, shape.columns})})),
+        reals(is_complex(shape.type) ? product({5, shape.columns}) : 0) {}
+
+  std::uint64_t elements;
+  std::uint64_t reals;
+};
+
+template <typename T>
+void require_finite(const Matrix& shape, const T* elements) {
+  const auto is_finite = [](T x) {
+    return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+  };
+  if (!std::all_of(elements, elements + shape.rows * shape.columns, is_finite)) throw_not_finite();
+}
 
 std::uint64_t qr_elements(const Matrix& shape) {
   return product({shape.columns, std::min({shape.rows, shape.columns, kBlock})});
@@ -161,12 +181,7 @@ class CpuBackend final : public Backend {
   }
   void svd(const Matrix& shape, Buffer a, Buffer u, Buffer s, Buffer vh, Buffer work) override {
     with_type(shape.type, [&]<typename T>(T) {
-      const std::span<const T> matrix(static_cast<T*>(a), shape.rows * shape.columns);
-      const auto is_finite = [](T x) {
-        return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
-      };
-      if (!std::ranges::all_of(matrix, is_finite)) throw_not_finite();
-
+      require_finite(shape, static_cast<T*>(a));
       const SvdSizes sizes(shape);
       T* const elements = static_cast<T*>(work);
       auto* const reals = reinterpret_cast<RealOf<T>*>(elements + sizes.elements);
@@ -183,6 +198,35 @@ class CpuBackend final : public Backend {
         check(gesdd(integers), "gesdd");
       } else {
         check(gesdd(reals, integers), "gesdd");
+      }
+    });
+  }
+
+  [[nodiscard]] std::optional<Workspace> svd_in_place_workspace(
+      const Matrix& shape) const override {
+    const InPlaceSvdSizes sizes(shape);
+    // gesvd works out whether it has room for a square, though it can do without.
+    const std::uint64_t counted = sum({product({shape.columns, shape.columns}), sizes.elements});
+    return workspace(sum({product({sizes.elements, element_bytes(shape.type)}),
+                          product({sizes.reals, real_bytes(shape.type)})}),
+                     {counted});
+  }
+  void svd_in_place(const Matrix& shape, Buffer a, Buffer s, Buffer vh, Buffer work) override {
+    with_type(shape.type, [&]<typename T>(T) {
+      require_finite(shape, static_cast<T*>(a));
+      const InPlaceSvdSizes sizes(shape);
+      T* const elements = static_cast<T*>(work);
+      const auto gesvd = [&](auto... more_workspace) {
+        const lapack_int m = narrow(shape.rows);
+        const lapack_int n = narrow(shape.columns);
+        return Routines<T>::gesvd(LAPACK_COL_MAJOR, 'O', 'S', m, n, static_cast<T*>(a), m,
+                                  static_cast<RealOf<T>*>(s), nullptr, m, static_cast<T*>(vh), n,
+                                  elements, narrow(sizes.elements), more_workspace...);
+      };
+      if constexpr (std::is_floating_point_v<T>) {
+        check(gesvd(), "gesvd");
+      } else {
+        check(gesvd(reinterpret_cast<RealOf<T>*>(elements + sizes.elements)), "gesvd");
       }
     });
   }

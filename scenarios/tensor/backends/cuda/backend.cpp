@@ -19,6 +19,9 @@ namespace {
 /// A cuSOLVER workspace starts with the routine's status. This keeps the rest aligned.
 constexpr std::uint64_t kStatusBytes = 256;
 constexpr std::uint64_t kMaxInt = std::numeric_limits<int>::max();
+/// Where gesvd leaves a factor.
+constexpr signed char kApart = 'S';
+constexpr signed char kOverInput = 'O';
 
 void check(cudaError_t status, const std::string& call) {
   if (status == cudaSuccess) return;
@@ -137,9 +140,7 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::string name() const override { return properties_.name; }
   [[nodiscard]] std::uint64_t resident_bytes() const override { return resident_bytes_; }
-  [[nodiscard]] std::uint64_t max_buffer_bytes() const override {
-    return properties_.totalGlobalMem;
-  }
+  [[nodiscard]] std::uint64_t total_bytes() const override { return properties_.totalGlobalMem; }
 
   Buffer allocate(std::uint64_t bytes) override {
     const CurrentDevice current(device_);
@@ -234,24 +235,37 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] Workspace svd_workspace(const Matrix& shape) const override {
-    return {sum({kStatusBytes, svd_sizes(shape).device_bytes})};
+    return {sum({kStatusBytes, svd_sizes(shape, kApart).device_bytes})};
   }
   void svd(const Matrix& shape, Buffer a, Buffer u, Buffer s, Buffer vh, Buffer work) override {
+    gesvd(shape, kApart, a, u, s, vh, work);
+  }
+
+  [[nodiscard]] std::optional<Workspace> svd_in_place_workspace(
+      const Matrix& shape) const override {
+    return Workspace{sum({kStatusBytes, svd_sizes(shape, kOverInput).device_bytes})};
+  }
+  void svd_in_place(const Matrix& shape, Buffer a, Buffer s, Buffer vh, Buffer work) override {
+    gesvd(shape, kOverInput, a, nullptr, s, vh, work);
+  }
+
+ private:
+  void gesvd(const Matrix& shape, signed char u_place, Buffer a, Buffer u, Buffer s, Buffer vh,
+             Buffer work) {
     const CurrentDevice current(device_);
-    const SolverSizes sizes = svd_sizes(shape);
+    const SolverSizes sizes = svd_sizes(shape, u_place);
     std::vector<std::byte> host(sizes.host_bytes);
     const std::int64_t m = wide(shape.rows);
     const std::int64_t n = wide(shape.columns);
     const cudaDataType type = cuda_type(shape.type);
     solve("cusolverDnXgesvd", work, [&](int* status) {
-      return cusolverDnXgesvd(solver_.get(), parameters_.get(), 'S', 'S', m, n, type, a, m,
+      return cusolverDnXgesvd(solver_.get(), parameters_.get(), u_place, kApart, m, n, type, a, m,
                               real_type(shape.type), s, type, u, m, type, vh, n, type,
                               after_status(work), sizes.device_bytes, host.data(), host.size(),
                               status);
     });
   }
 
- private:
   /// Waits for the routine, so that its workspace on the host may be freed afterwards.
   template <typename Routine>
   void solve(const std::string& call, Buffer work, const Routine& routine) {
@@ -290,16 +304,16 @@ class CudaBackend final : public Backend {
     return elements;
   }
 
-  [[nodiscard]] SolverSizes svd_sizes(const Matrix& shape) const {
+  [[nodiscard]] SolverSizes svd_sizes(const Matrix& shape, signed char u_place) const {
     const CurrentDevice current(device_);
     SolverSizes sizes;
     const std::int64_t m = wide(shape.rows);
     const std::int64_t n = wide(shape.columns);
     const cudaDataType type = cuda_type(shape.type);
     check(
-        cusolverDnXgesvd_bufferSize(solver_.get(), parameters_.get(), 'S', 'S', m, n, type, nullptr,
-                                    m, real_type(shape.type), nullptr, type, nullptr, m, type,
-                                    nullptr, n, type, &sizes.device_bytes, &sizes.host_bytes),
+        cusolverDnXgesvd_bufferSize(solver_.get(), parameters_.get(), u_place, kApart, m, n, type,
+                                    nullptr, m, real_type(shape.type), nullptr, type, nullptr, m,
+                                    type, nullptr, n, type, &sizes.device_bytes, &sizes.host_bytes),
         "cusolverDnXgesvd_bufferSize");
     return sizes;
   }

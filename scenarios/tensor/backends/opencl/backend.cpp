@@ -47,6 +47,9 @@ class OpenclBackend final : public Backend {
   [[nodiscard]] std::uint64_t max_buffer_bytes() const override {
     return queue_.device().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   }
+  [[nodiscard]] std::uint64_t total_bytes() const override {
+    return queue_.device().getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+  }
 
   Buffer allocate(std::uint64_t bytes) override {
     cl_int status = CL_SUCCESS;

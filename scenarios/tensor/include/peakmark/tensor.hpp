@@ -158,7 +158,10 @@ class Device {
 
   /// Allocates nothing on the device. Throws std::invalid_argument for an expression that does not
   /// suit the shapes, and std::overflow_error for a size of 2^63 bytes or more.
-  [[nodiscard]] Plan plan(const Operation& operation, const std::vector<Shape>& inputs) const;
+  /// An SVD that is too large for the device, or for a budget that is not 0, is planned in place,
+  /// which needs less memory and may take longer. `run` makes the same choice.
+  [[nodiscard]] Plan plan(const Operation& operation, const std::vector<Shape>& inputs,
+                          std::uint64_t budget_bytes = 0) const;
 
   /// Before it allocates, throws MemoryLimitExceeded if the plan is above a budget that is not 0,
   /// and std::length_error if it has an obstacle. Whatever happens, the inputs stay as they were.

@@ -94,7 +94,9 @@ struct CaseResult {
   std::optional<bool> has_bundled_heap;
 
   void warn(const std::string& warning) {
-    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    // What follows the first sentence may have figures that differ from one repeat to the next.
+    const auto lead = [](std::string_view text) { return text.substr(0, text.find(". ")); };
+    if (std::ranges::count(warnings, lead(warning), lead) == 0) warnings.push_back(warning);
   }
 };
 

@@ -2,10 +2,12 @@
 
 import os
 import pty
+import re
 import select
 import shlex
 import signal
 import subprocess
+import sys
 import termios
 
 import pytest
@@ -44,10 +46,37 @@ def test_a_static_child_is_named_and_does_not_hide_the_rest(program, actor, prof
 
     assert heaps(case)[1:] == [None, 50 * MIB]
     assert case["metrics"]["peak_heap_bytes"] == 50 * MIB
-    assert case["warnings"] == [
+    [warning] = case["warnings"]
+    assert warning.startswith(
         f"The heap of {static} was not measured: it is statically linked, so no probe can be "
         "loaded into it."
-    ]
+    )
+
+
+def test_a_static_child_is_named_once_with_its_footprint(program, actor, peakmark, show_cases):
+    static = program("actor.c", "-static")
+    script = f"{static} hold $((8 + $$ % 4)) sleep 1000; {shlex.join(map(str, actor('hold 50')))}"
+
+    peakmark("run", "--single-pass", "-o", "out.json", "--", "sh", "-c", script)
+
+    [case] = show_cases("out.json")
+    [warning] = [text for text in case["warnings"] if str(static) in text]
+    assert 8 <= float(re.search(r"footprint was ([\d.]+) MiB", warning)[1]) <= 14
+
+
+def test_a_brief_static_child_does_not_pass_for_the_owner_of_file_pages(program, profile):
+    script = f"""
+import mmap, subprocess, tempfile
+for _ in range(5): subprocess.run(["{program("actor.c", "-static")}"])
+file = tempfile.TemporaryFile()
+file.truncate(100 << 20)
+mmap.mmap(file.fileno(), 0)[::4096]
+"""
+
+    case = profile([sys.executable, "-c", script])
+
+    assert case["metrics"]["peak_heap_bytes"] == heaps(case)[0] > 0
+    assert case["metrics"]["peak_device_bytes"] == 0
 
 
 @pytest.mark.parametrize("script", ["{} hold 50; true", "exec {} hold 50"])

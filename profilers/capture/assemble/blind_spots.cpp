@@ -124,6 +124,20 @@ std::string unmeasured_reason(ProcessTrace& trace, KnownTraits& known) {
   return "";
 }
 
+/// So that the user can judge what the other processes' figures leave out.
+std::string describe_size(const std::string& program, const std::vector<ProcessTrace>& traces) {
+  if (traces.size() == 1) return "";
+  std::optional<std::int64_t> bytes;
+  for (const ProcessTrace& trace : traces) {
+    if (trace.sampled == nullptr || trace.name() != program) continue;
+    bytes = std::max(bytes, trace.sampled->peak_anon_bytes);
+  }
+  if (!bytes) return " It was too brief for a sample of its footprint.";
+  return *bytes < (1 << 20) ? " Its sampled footprint was under 1 MiB."
+                            : fmt::format(" Its sampled footprint was {:.1f} MiB.",
+                                          static_cast<double>(*bytes) / (1 << 20));
+}
+
 }  // namespace
 
 void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string>& warnings) {
@@ -140,7 +154,8 @@ void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string
                                      reasons.size() - kMostNamed));
       return;
     }
-    warnings.push_back(fmt::format("The heap of {} was not measured: {}.", program, reason));
+    warnings.push_back(fmt::format("The heap of {} was not measured: {}.{}", program, reason,
+                                   describe_size(program, traces)));
   }
 }
 

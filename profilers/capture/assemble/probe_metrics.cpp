@@ -48,8 +48,13 @@ Metrics totals_of(const std::vector<ProcessTrace>& traces,
   }
   const double measured_bytes = value_of(measured, metric::kPeakHeap).value_or(0) +
                                 value_of(measured, metric::kPeakMapped).value_or(0);
-  // One that was too brief for a sample is taken to be small if the others explain the RSS.
-  const std::int64_t unsampled_bytes = peak_rss_bytes.value_or(0) / 2;
+  // One that was too brief for a sample is taken to be as small as programs come, unless the
+  // kernel's mark is no other's, and their heaps do not explain it either.
+  constexpr std::int64_t kSmallestProgramBytes = 1 << 20;
+  const bool is_mark_explained =
+      std::ranges::count(traces, peak_rss_bytes, &ProcessTrace::peak_rss_bytes) != 0;
+  const std::int64_t unsampled_bytes =
+      is_mark_explained ? kSmallestProgramBytes : peak_rss_bytes.value_or(0) / 2;
   const auto may_have_peak = [&](const ProcessTrace& trace) {
     return !trace.unmeasured_reason.empty() &&
            static_cast<double>(trace.peak_rss_bytes.value_or(unsampled_bytes)) >= measured_bytes;

@@ -93,7 +93,8 @@ def test_the_limit_refuses_with_opencls_own_error(profile, scenes):
     ]
     assert failures[-1]["holders"][0]["bytes"] == failures[-1]["live_bytes"] == 3 * MIB
     assert "reached its device limit of 4.0 MiB" in case["ran"].stderr
-    assert "needs at least 5.0 MiB of device memory" in case["ran"].stderr
+    assert "carried on after a request for 2.0 MiB of device memory was" in case["ran"].stderr
+    assert "needs at least" not in case["ran"].stderr
 
 
 def test_the_drivers_own_failure_is_recorded_and_its_errors_are_unchanged(profile, scenes):

@@ -40,7 +40,7 @@ std::string profile_headline(const CaseResult& result, const Metrics& metrics) {
         text += fmt::format(" {} asked for {}.", name_and_place(*blame),
                             format_bytes(static_cast<double>(failure->bytes)));
       }
-      return text + " " + describe_need(*failure);
+      return text + " " + describe_failure(*failure, result.outcome);
     }
     text += fmt::format(" It {}.", describe_peaks(metrics));
   }
@@ -194,8 +194,8 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
   failures.resize(take(kMaxFailures, failures, "failed allocations", "the latest"));
   page.list_field("failures", failures, [&](const FailedAllocation* failure) {
     write_fields(page.field("memory", name_of(failure->memory)), *failure, Facts());
-    const std::string need = failure == failures[0] ? describe_need(*failure) : "";
-    page.field("verdict", result.outcome.status == Status::ok ? describe_survival(*failure) : need);
+    const bool has_verdict = failure == failures[0] || has_survived(result.outcome);
+    page.field("verdict", has_verdict ? describe_failure(*failure, result.outcome) : "");
     if (profile.has_stacks)
       write_lines(page, failure_lines(profile.stacks, *failure, kMaxHolders), sources);
   });

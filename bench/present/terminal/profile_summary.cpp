@@ -165,7 +165,8 @@ void print_processes(const Terminal& out, const Profile& profile, const Metrics&
 
 }  // namespace
 
-void print_failed_allocation(const Terminal& out, const Profile& profile, std::size_t top) {
+void print_failed_allocation(const Terminal& out, const CaseResult& result, std::size_t top) {
+  const Profile& profile = result.profile;
   const FailedAllocation* const failure = main_failure(profile);
   if (failure == nullptr) return;
   if (profile.has_stacks) {
@@ -176,7 +177,7 @@ void print_failed_allocation(const Terminal& out, const Profile& profile, std::s
                          format_bytes(static_cast<double>(failure->bytes)),
                          failure->was_refused ? "was refused" : "failed"));
   }
-  out.line((profile.has_stacks ? "" : "  ") + describe_need(*failure));
+  out.line((profile.has_stacks ? "" : "  ") + describe_failure(*failure, result.outcome));
 }
 
 void print_holders(const Terminal& out, const Profile& profile) {
@@ -195,15 +196,15 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
   if (!is_ok) {
     out.lines("", result.reason);
     if (failure != nullptr) out.line();
-    print_failed_allocation(out, profile, top.value_or(kShownHolders));
+    print_failed_allocation(out, result, top.value_or(kShownHolders));
     out.line(fmt::format("It {}.", describe_peaks(metrics)));
   }
   // Who held memory at a fatal failure has just been said.
-  if (is_ok || failure == nullptr || top || result.out_of_memory)
+  if (has_survived(result.outcome) || failure == nullptr || top || result.out_of_memory)
     print_peak_lines(out, result, top);
   out.line();
   if (is_ok && failure != nullptr) {
-    out.line(describe_survival(*failure));
+    out.line(describe_failure(*failure, result.outcome));
     print_blamed_lines(out, failure_lines(profile.stacks, *failure, 0));
   }
   out.line(describe_totals(metrics, result.outcome));

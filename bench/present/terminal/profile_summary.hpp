@@ -24,6 +24,6 @@ void print_holders(const Terminal& out, const Profile& profile);
 void print_warnings(const Terminal& out, const CaseResult& result);
 
 /// The failed allocation that matters most, if there is one, with `top` of those who held memory.
-void print_failed_allocation(const Terminal& out, const Profile& profile, std::size_t top);
+void print_failed_allocation(const Terminal& out, const CaseResult& result, std::size_t top);
 
 }  // namespace peakmark

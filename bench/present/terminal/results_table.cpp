@@ -180,7 +180,7 @@ void print_fault(const Terminal& out, const CaseResult& result) {
            is_skipped ? Style::warning : Style::fault);
   out.lines("  ", result.reason);
   if (!is_skipped) {
-    print_failed_allocation(out, result.profile, 3);
+    print_failed_allocation(out, result, 3);
     const bool has_reached_limit =
         result.outcome.status == Status::over_budget && result.limits.has_watched_limit();
     if (result.out_of_memory || has_reached_limit) print_holders(out, result.profile);

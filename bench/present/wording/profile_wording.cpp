@@ -144,16 +144,22 @@ std::vector<BlamedLine> failure_lines(const StackTable& stacks, const FailedAllo
   return lines;
 }
 
-std::string describe_need(const FailedAllocation& failure) {
+bool has_survived(const Outcome& outcome) {
+  return outcome.status == Status::ok ||
+         (outcome.status == Status::over_budget && outcome.exit_code == 0);
+}
+
+std::string describe_failure(const FailedAllocation& failure, const Outcome& outcome) {
+  // A cache that is refused gives back what it does not need, and asks again.
+  if (has_survived(outcome)) {
+    return fmt::format("It carried on after a request for {}{} {}.",
+                       format_bytes(static_cast<double>(failure.bytes)), of_memory(failure),
+                       failure.was_refused ? "was refused" : "failed");
+  }
   return fmt::format(
       "It needs at least {}{}.{}", format_bytes(static_cast<double>(failure.needed_bytes)),
       of_memory(failure),
       looks_like_a_copy(failure) ? " The request is the size of a live block: a full copy?" : "");
-}
-
-std::string describe_survival(const FailedAllocation& failure) {
-  return fmt::format("It carried on after a request for {}{} failed.",
-                     format_bytes(static_cast<double>(failure.bytes)), of_memory(failure));
 }
 
 std::vector<RssPart> rss_parts(const RssBreakdown& rss) {

@@ -38,11 +38,11 @@ namespace peakmark {
                                                     const FailedAllocation& failure,
                                                     std::size_t most_holders);
 
-/// "It needs at least 512.0 MiB."
-[[nodiscard]] std::string describe_need(const FailedAllocation& failure);
+/// Whether it ran to its end, and so did without the requests that failed.
+[[nodiscard]] bool has_survived(const Outcome& outcome);
 
-/// For a failed request in a run that succeeded.
-[[nodiscard]] std::string describe_survival(const FailedAllocation& failure);
+/// "It needs at least 512.0 MiB.", or that it carried on.
+[[nodiscard]] std::string describe_failure(const FailedAllocation& failure, const Outcome& outcome);
 
 using RssPart = std::pair<std::int64_t, std::string_view>;
 

@@ -4,6 +4,8 @@ add_inside_library(cuda
   ../probe/linking/loaded_module.cpp
   cuda/arrays.cpp
   cuda/blocks.cpp
+  cuda/caches.cpp
+  cuda/card_size.cpp
   cuda/contexts.cpp
   cuda/deep_binding.cpp
   cuda/graphs.cpp

@@ -34,6 +34,12 @@ struct DeviceBlock {
   Device* device = nullptr;
 };
 
+/// What the limit leaves of a device.
+struct DeviceRoom {
+  std::uint64_t free_bytes = UINT64_MAX;
+  std::uint64_t total_bytes = UINT64_MAX;
+};
+
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -45,6 +51,9 @@ extern "C" {
 [[gnu::weak]] DeviceBlock peakmark_device_gain(DeviceRequest& request);
 [[gnu::weak]] void peakmark_device_withdraw(DeviceRequest& request, bool was_out_of_memory);
 [[gnu::weak]] void peakmark_device_lose(const DeviceBlock& block);
+[[gnu::weak]] DeviceRoom peakmark_device_room();
+/// Takes a position in kDeviceCaches.
+[[gnu::weak]] void peakmark_device_cache(std::uint32_t position);
 /// The caller could not keep track of a block.
 [[gnu::weak]] void peakmark_device_untracked();
 }

@@ -110,6 +110,7 @@ struct Header {
   std::int64_t device_allocations;
   std::uint32_t loaded_runtimes;    ///< GpuRuntime bits.
   std::uint32_t attached_runtimes;  ///< Those whose calls come to the probe.
+  std::uint32_t device_caches;      ///< A bit for each of kDeviceCaches that was on.
   Releases releases;
   PeakMarks marks;
 };

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "capture/assemble/steps.hpp"
+#include "record/device_caches.hpp"
 #include "record/gpu_runtimes.hpp"
 
 namespace peakmark {
@@ -83,7 +84,9 @@ void add_devices(const ProcessTrace& trace, Process& process, std::vector<std::s
   if (!is_device_measured(trace)) return;
 
   std::uint32_t runtimes = 0;
+  std::uint32_t caches = 0;
   for (const Image* image : trace.images) {
+    caches |= image->header.device_caches;
     for (const auto& device : image->devices) {
       runtimes |= device.runtime;
       process.devices.push_back({.api = device.runtime == record::kCuda ? "cuda" : "opencl",
@@ -93,6 +96,13 @@ void add_devices(const ProcessTrace& trace, Process& process, std::vector<std::s
                                  .shares_host_memory = device.shares_host_memory != 0,
                                  .is_estimate = device.is_estimate != 0});
     }
+  }
+  for (std::size_t i = 0; i < record::kDeviceCaches.size(); ++i) {
+    if ((caches & (1U << i)) == 0) continue;
+    warn_once(fmt::format(
+        "{} caches device memory, so the figure and its lines are those of the cache, not of "
+        "tensors, unless the program runs with {}.",
+        record::kDeviceCaches[i].framework, record::kDeviceCaches[i].off_switch));
   }
   if (std::ranges::any_of(process.devices, &DeviceUse::is_estimate)) {
     warn_once(

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "device/cuda/caches.hpp"
+
 namespace peakmark::device::cuda {
 namespace {
 
@@ -45,6 +47,7 @@ int current_device() {
 }
 
 DeviceRequest request_on(int device, std::uint64_t bytes) {
+  note_caches();
   return {.bytes = bytes, .device = identity_of(device)};
 }
 

@@ -31,7 +31,7 @@ using Dlopen = void*(const char*, int);
 
 [[gnu::noinline]] Dlopen* real_dlopen() {
   static constinit void* real = nullptr;
-  if (probe::load(real) == nullptr) probe::store(real, real_dlsym()(RTLD_NEXT, "dlopen"));
+  if (probe::load(real) == nullptr) probe::store(real, libc_dlsym()(RTLD_NEXT, "dlopen"));
   return reinterpret_cast<Dlopen*>(probe::load(real));
 }
 

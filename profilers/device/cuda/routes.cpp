@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "device/cuda/caches.hpp"
 #include "probe/linking/loaded_module.hpp"
 
 extern "C" {
@@ -29,8 +30,20 @@ const link_map* library_at(void* address) {
 
 void* entry_for(Hook& hook, void* real) {
   if (real == nullptr || is_own(real)) return real;
-  store(hook.looked_up.address, real);
-  return reinterpret_cast<void*>(hook.looked_up_entry);
+  for (LookUp& look_up : hook.look_ups) {
+    if (load(look_up.target.address) == real) return reinterpret_cast<void*>(look_up.entry);
+  }
+  for (LookUp& look_up : hook.look_ups) {
+    // One whose library was closed is free again.
+    void* const known = load(look_up.target.address);
+    if (known != nullptr && library_at(known) != nullptr) continue;
+    if (probe::replace_if(look_up.target.address, known, real) ||
+        load(look_up.target.address) == real) {
+      return reinterpret_cast<void*>(look_up.entry);
+    }
+  }
+  if (has_probe()) record::peakmark_device_untracked();
+  return real;
 }
 
 /// The hook for what cuGetProcAddress gives: the latest symbol of that name that is old enough.
@@ -62,7 +75,7 @@ Result get_proc_address(const Call& call, const char* name, void** address, int 
   void* const found = real_dlsym()(library, name);
   // With no driver behind the hook's own symbol, the look-up must fail as it would have.
   if (found != nullptr && is_own(found) && next_definition(name) == nullptr) {
-    void* const missing = real_dlsym()(RTLD_NEXT, name);
+    void* const missing = libc_dlsym()(RTLD_NEXT, name);
     probe::keep_order();  // Not a jump: RTLD_NEXT is to start from here.
     return missing;
   }
@@ -77,9 +90,16 @@ Result get_proc_address(const Call& call, const char* name, void** address, int 
 
 bool is_own(void* address) { return library_at(address) == library_at(hooks().data()); }
 
-[[gnu::noinline]] Dlsym* real_dlsym() {
+Dlsym* libc_dlsym() {
   static constinit void* real = nullptr;
   if (load(real) == nullptr) store(real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+  return reinterpret_cast<Dlsym*>(load(real));
+}
+
+[[gnu::noinline]] Dlsym* real_dlsym() {
+  static constinit void* real = nullptr;
+  // Not dlvsym, which passes over a definition that has no version.
+  if (load(real) == nullptr) store(real, libc_dlsym()(RTLD_NEXT, "dlsym"));
   return reinterpret_cast<Dlsym*>(load(real));
 }
 
@@ -107,6 +127,7 @@ void* Symbol::resolve() {
 
 void* hook_dlsym(void* library, const char* name) {
   check_deep_binding();
+  store(may_have_new_modules, true);
   Hook* const hook = library == RTLD_NEXT ? nullptr : hook_named(name);
   if (hook != nullptr) return look_up_hooked(library, name, *hook);
   return real_dlsym()(library, name);

@@ -40,13 +40,18 @@ struct Call {
   Result operator()() const { return std::apply(function, words); }
 };
 
-/// One version of one function. A look-up can give another address than the linker does, as under
-/// a tool that shares a GPU, so each has its own way in and its own way on.
-struct alignas(64) Hook {
+/// An address that a look-up gave, and the function that the program is given in its place.
+struct LookUp {
+  Symbol target;
+  Result (*entry)(Word, Word, Word, Word, Word);
+};
+
+/// One version of one function. Under a tool that shares a GPU, the linker and each kind of look-up
+/// can give different addresses for it, so each address has its own way in and its own way on.
+struct alignas(256) Hook {
   Symbol linked;
-  Symbol looked_up;
   int since_version;  ///< From this, cuGetProcAddress gives this symbol for its plain name.
-  Result (*looked_up_entry)(Word, Word, Word, Word, Word);
+  std::array<LookUp, 4> look_ups;
 };
 
 /// Null if no hook has that symbol.
@@ -55,6 +60,9 @@ Hook* hook_named(const char* name);
 bool is_own(void* address);
 
 using Dlsym = void*(void*, const char*);
+/// For the hook's own look-ups.
+Dlsym* libc_dlsym();
+/// The one that the program would have called: libc's, or that of a library in front of it.
 Dlsym* real_dlsym();
 
 /// Reports if what this thread last opened with RTLD_DEEPBIND is linked past the hook. A wrapper
@@ -78,19 +86,29 @@ Result handle(Result (*handler)(const Call&, Parameters...), bool takes_turn, co
   return takes_turn ? in_turn(call, body) : body();
 }
 
-template <auto Handler, bool TakesTurn, Hook& Own>
+template <auto Handler, bool TakesTurn, Hook& Own, std::size_t Index>
 Result handle_looked_up(Word a, Word b, Word c, Word d, Word e) {
-  return handle(Handler, TakesTurn, {Own.looked_up, {a, b, c, d, e}});
+  return handle(Handler, TakesTurn, {Own.look_ups[Index].target, {a, b, c, d, e}});
+}
+
+template <auto Handler, bool TakesTurn, Hook& Own>
+constexpr Hook make_hook(const char* symbol, int since_version) {
+  return [=]<std::size_t... Index>(std::index_sequence<Index...>) {
+    return Hook{{symbol},
+                since_version,
+                {LookUp{{symbol}, handle_looked_up<Handler, TakesTurn, Own, Index>}...}};
+  }
+  (std::make_index_sequence<std::tuple_size_v<decltype(Hook::look_ups)>>());
 }
 
 }  // namespace peakmark::device::cuda
 
-#define PEAKMARK_CUDA_DEFINE(symbol, since_version, handler, takes_turn)                          \
-  [[gnu::section("peakmark_cuda_hooks"), gnu::used]] static constinit Hook hook_##symbol{         \
-      {#symbol}, {#symbol}, since_version, handle_looked_up<handler, takes_turn, hook_##symbol>}; \
-  extern "C" [[gnu::visibility("default")]] Result symbol(Word a, Word b, Word c, Word d,         \
-                                                          Word e) {                               \
-    return handle(handler, takes_turn, {hook_##symbol.linked, {a, b, c, d, e}});                  \
+#define PEAKMARK_CUDA_DEFINE(symbol, since_version, handler, takes_turn)                   \
+  [[gnu::section("peakmark_cuda_hooks"), gnu::used]] static constinit Hook hook_##symbol = \
+      make_hook<handler, takes_turn, hook_##symbol>(#symbol, since_version);               \
+  extern "C" [[gnu::visibility("default")]] Result symbol(Word a, Word b, Word c, Word d,  \
+                                                          Word e) {                        \
+    return handle(handler, takes_turn, {hook_##symbol.linked, {a, b, c, d, e}});           \
   }
 
 /// Defines a hook. `handler` takes the Call, then as many of the function's parameters as it needs.

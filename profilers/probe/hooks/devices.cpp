@@ -1,4 +1,5 @@
 // What the OpenCL layer and the CUDA hook call: the ledger of device, pinned and managed memory.
+#include <algorithm>
 #include <utility>
 
 #include "probe/hooks/heap_events.hpp"
@@ -75,6 +76,19 @@ void peakmark_device_lose(const DeviceBlock& block) {
   change_under_lock(Scope::thread(), block.memory, block.site, -block.bytes);
   if (block.device != nullptr) block.device->held_bytes -= block.bytes;
   process.budgets.give_back(block.memory, block.bytes);
+}
+
+DeviceRoom peakmark_device_room() {
+  const ProcessScope scope;
+  if (!scope.is_recording() || !settings.has_limit(Memory::device)) return {};
+  const std::int64_t limit = settings.limit_bytes[Memory::device];
+  const std::int64_t held = std::min(process.budgets.admitted_bytes(Memory::device), limit);
+  return {static_cast<std::uint64_t>(limit - held), static_cast<std::uint64_t>(limit)};
+}
+
+void peakmark_device_cache(std::uint32_t position) {
+  const ProcessScope scope;
+  if (scope.is_recording()) add_bits(record_file.header().device_caches, 1U << position);
 }
 
 void peakmark_device_untracked() {

@@ -175,6 +175,11 @@ int cuInit(unsigned) { return 0; }
 int cuDriverGetVersion(int* version) { return *version = 99000, 0; }
 int cuDeviceGetName(char* name, int room, int) { return std::snprintf(name, room, "Simulated"), 0; }
 int cuDeviceGetAttribute(int* value, int, int) { return *value = 0, 0; }
+int cuDeviceTotalMem_v2(size_t* bytes, int) { return *bytes = kDeviceBytes, 0; }
+int cuMemGetInfo_v2(size_t* free, size_t* total) {
+  LOCKED;
+  return *free = kDeviceBytes - live[device()], *total = kDeviceBytes, 0;
+}
 
 int cuCtxCreate_v2(Id* context, unsigned, int on_device) {
   LOCKED;

@@ -43,6 +43,8 @@ struct NodeParameters {
   X(cuGetProcAddress_v2, cuGetProcAddress, 12000, (const char*, void**, int, Id, int*))       \
   X(cuDeviceGetName, cuDeviceGetName, 2000, (char*, int, int))                                \
   X(cuDeviceGetAttribute, cuDeviceGetAttribute, 2000, (int*, int, int))                       \
+  X(cuDeviceTotalMem_v2, cuDeviceTotalMem, 3020, (size_t*, int))                              \
+  X(cuMemGetInfo_v2, cuMemGetInfo, 3020, (size_t*, size_t*))                                  \
   X(cuCtxCreate_v2, cuCtxCreate, 3020, (Id*, unsigned, int))                                  \
   X(cuCtxDestroy_v2, cuCtxDestroy, 4000, (Id))                                                \
   X(cuCtxAttach, cuCtxAttach, 2000, (Id*, unsigned))                                          \

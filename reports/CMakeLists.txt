@@ -1,6 +1,6 @@
 # Copies the Python package to where the peakmark binary looks for it.
 file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-  peakmark/*.py peakmark/templates/*)
+  peakmark/*.py peakmark/*.c peakmark/templates/*)
 foreach(file IN LISTS package_files)
   configure_file("${file}" "${PEAKMARK_SHARE_DIR}/python/${file}" COPYONLY)
 endforeach()

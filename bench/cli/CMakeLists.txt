@@ -2,6 +2,7 @@ add_executable(peakmark
   baseline.cpp
   bisect_command.cpp
   block_answer.cpp
+  check_gpu_command.cpp
   command_line.cpp
   compare_command.cpp
   comparison_files.cpp

@@ -80,6 +80,7 @@ Command nightly_command();
 Command history_command();
 Command bisect_command();
 Command doctor_command();
+Command check_gpu_command();
 Command completion_command();
 Command slurm_task_command();
 Command host_command();

@@ -24,11 +24,11 @@ Each command has a --help of its own.)";
 
 /// In the order of --help.
 std::vector<Command> all_commands() {
-  return {run_command(),        profile_command(),    recover_command(), list_command(),
-          plan_command(),       show_command(),       compare_command(), predict_command(),
-          report_command(),     export_command(),     import_command(),  merge_command(),
-          nightly_command(),    history_command(),    bisect_command(),  doctor_command(),
-          completion_command(), slurm_task_command(), host_command()};
+  return {run_command(),       profile_command(),    recover_command(),    list_command(),
+          plan_command(),      show_command(),       compare_command(),    predict_command(),
+          report_command(),    export_command(),     import_command(),     merge_command(),
+          nightly_command(),   history_command(),    bisect_command(),     doctor_command(),
+          check_gpu_command(), completion_command(), slurm_task_command(), host_command()};
 }
 
 CLI::Option* add_flag(CLI::App& app, const Flag& flag) {

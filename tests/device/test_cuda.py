@@ -213,9 +213,8 @@ def test_nvidias_libraries_bind_through_the_hook_with_their_codes_unchanged(
     assert (case["status"], case["metrics"]["peak_device_bytes"]) == ("ok", 0)
 
 
-@needs_toolkit
 @needs_no_gpu
-def test_check_gpu_builds_its_programs_and_says_that_there_is_no_gpu(peakmark_binary):
+def test_check_gpu_says_that_there_is_no_gpu(peakmark_binary):
     ran = subprocess.run([ROOT / "scripts/check-gpu"], capture_output=True, text=True)
 
     assert ran.returncode == 2

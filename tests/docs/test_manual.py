@@ -72,7 +72,7 @@ def calls_on(page):
     lines = [command for block in blocks_of(page) for command in block.commands]
     lines += [inline.content for inline in inlines_of(page) if inline.type == "code_inline"]
     for line in lines:
-        if found := re.search(r"(?:^|[ /])peakmark ([a-z]+)(.*?)(?: -- | [|#&]|$)", line):
+        if found := re.search(r"(?:^|[ /])peakmark ([a-z][a-z-]*)(.*?)(?: -- | [|#&]|$)", line):
             unquoted = re.sub(r"'.*?'|\".*?\"", "", found[2])
             yield line, found[1], set(re.findall(r"(?<=[ \[])--[a-z-]+", unquoted))
 

@@ -1,4 +1,4 @@
-// usage: on_hardware SCENE. For scripts/check-gpu: CUDA programs whose memory is known by
+// usage: on_hardware SCENE. For `peakmark check-gpu`: CUDA programs whose memory is known by
 // construction. Each runs in the phase "work", after the runtime has started.
 #if __has_include(<cuda.h>)
 #define _GNU_SOURCE

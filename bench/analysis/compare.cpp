@@ -75,7 +75,7 @@ std::string describe_failure(const CaseResult& result) {
   return std::string(name_of(outcome.status));
 }
 
-/// Those of either side, and those that a tolerance names. The peaks come first.
+/// Those of either side, and those that a tolerance names. A loop's come first, then the peaks.
 std::vector<MetricKey> keys_of(const Pair& pair) {
   std::vector<MetricKey> keys;
   const auto add = [&](const MetricKey& key) {
@@ -93,7 +93,9 @@ std::vector<MetricKey> keys_of(const Pair& pair) {
     if (is_metric && rule.is_required) add(rule.key);
   }
   std::ranges::stable_sort(keys, {}, [](const MetricKey& key) {
-    return std::tuple(key.phase, key.metric != metric::kPeakFootprint,
+    const auto* const of_loop =
+        std::ranges::find(kLoopFigures, key.metric, [](const auto& one) { return one.first; });
+    return std::tuple(key.phase, of_loop, key.metric != metric::kPeakFootprint,
                       !key.metric.starts_with("peak_"));
   });
   return keys;
@@ -154,11 +156,38 @@ std::string doubt_from_idling(const Pair& pair, const MetricComparison& metric, 
   return is_lower ? "the lower side may have idled" : "";
 }
 
+/// The floors that a timed loop calls for, before the user's tolerances.
+Floor floor_for(const Pair& pair, const MetricKey& key) {
+  const Metric& metric = metric_named(key.metric);
+  Floor floor = metric.floor;
+  const std::optional<Loop>& loop = pair.candidate.profile.loop;
+  if (!loop) return floor;
+  if (metric.scope != Metric::loop) {
+    // The process's peaks have the threads' own only as far as those happened to coincide.
+    if (loop->threads > 1 && key.metric.starts_with("peak_")) {
+      floor.absolute += median(values_of(pair.base, metric::kLoopHeap)).value_or(0);
+    }
+    return floor;
+  }
+  if (key.metric != metric::kLoopHeap) {
+    floor.absolute /= static_cast<double>(loop->batch);
+  } else if (loop->threads > 1) {
+    floor = floors::kSharedLoopHeap;
+  }
+  for (const CaseResult* side : {&pair.base, &pair.candidate}) {
+    const std::vector<double> values = values_of(*side, key);
+    if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) {
+      floor.relative = std::max(floor.relative, floors::kCount.relative);
+    }
+  }
+  return floor;
+}
+
 MetricComparison compare_metric(const Pair& pair, const MetricKey& key) {
   const std::vector<double> base = values_of(pair.base, key);
   const std::vector<double> candidate = values_of(pair.candidate, key);
   MetricComparison metric{key, median(base), median(candidate),
-                          thresholds_for(key, pair.tolerances)};
+                          thresholds_for(key, pair.tolerances, floor_for(pair, key))};
   const Thresholds& thresholds = metric.thresholds;
   if (is_unused_device_memory(metric) && !thresholds.is_required)
     metric.thresholds.is_gated = false;
@@ -294,7 +323,9 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
     warnings.push_back(
         fmt::format("{} is not judged: {}.", text_of(metric.key), metric.why_not_judged));
   }
-  if (result.verdict == Verdict::regressed && result.base_repeats + result.candidate_repeats == 2) {
+  const bool shows_noise = result.base_repeats + result.candidate_repeats > 2 ||
+                           (pair.candidate.profile.loop && pair.candidate.profile.loop->is_even);
+  if (result.verdict == Verdict::regressed && !shows_noise) {
     warnings.emplace_back(
         "One run on each side shows no noise. If the program's memory varies, use repeats.");
   }
@@ -312,14 +343,22 @@ void compare_pair(const Pair& pair, CaseComparison& result) {
   result.has_stacks = pair.base.profile.has_stacks && pair.candidate.profile.has_stacks;
   const double floor = thresholds_for({metric::kPeakHeap}, pair.tolerances).absolute_floor;
   if (!has_widened(pair, metric::kPeakHeap)) {
-    result.site_changes = site_changes(pair.base.profile, pair.candidate.profile,
-                                       static_cast<std::int64_t>(floor * kSiteShareOfFloor));
+    std::vector<std::string> changed;
+    for (const Verdict verdict : {Verdict::regressed, Verdict::inconclusive, Verdict::improved}) {
+      // A leak or a count says more of a loop's change than the peak that follows from it.
+      for (const MetricComparison& metric :
+           std::vector(result.metrics.rbegin(), result.metrics.rend())) {
+        if (metric.verdict == verdict && !metric.key.phase) changed.push_back(metric.key.metric);
+      }
+    }
+    result.site_changes =
+        site_changes(pair.base.profile, pair.candidate.profile, floor * kSiteShareOfFloor, changed);
   }
   // Holders are sampled, so a small change among them is noise.
   const double footprint_floor =
       thresholds_for({metric::kPeakFootprint}, pair.tolerances).absolute_floor;
-  result.holder_changes = holder_changes(pair.base.profile, pair.candidate.profile,
-                                         static_cast<std::int64_t>(footprint_floor / 4));
+  result.holder_changes =
+      holder_changes(pair.base.profile, pair.candidate.profile, footprint_floor / 4);
   add_warnings(pair, result);
 }
 

@@ -1,7 +1,7 @@
 #include "analysis/site_changes.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 #include <map>
 #include <set>
 #include <string>
@@ -13,7 +13,7 @@ namespace {
 
 struct Line {
   const Frame* frame = nullptr;
-  std::int64_t bytes = 0;
+  double bytes = 0;
 };
 
 /// In the order of the source.
@@ -22,7 +22,7 @@ using Lines = std::map<FrameIdentity, Line>;
 struct Function {
   Lines base;
   Lines candidate;
-  std::map<std::vector<std::string>, std::int64_t> change_by_callers;
+  std::map<std::vector<std::string>, double> change_by_callers;
   std::array<FootprintHolder, 2> largest_holder;  ///< Of the base, and of the candidate.
 };
 
@@ -59,7 +59,7 @@ class Identities {
   std::set<std::string> common_;
 };
 
-void add_bytes(const std::vector<const Frame*>& frames, std::int64_t bytes, Lines Function::*side,
+void add_bytes(const std::vector<const Frame*>& frames, double bytes, Lines Function::*side,
                Function& function) {
   const Frame* const blame = frames.empty() ? nullptr : frames[0];
   Line& line = (function.*side)[blame != nullptr ? line_identity(*blame) : FrameIdentity()];
@@ -72,17 +72,38 @@ void add_bytes(const std::vector<const Frame*>& frames, std::int64_t bytes, Line
   function.change_by_callers[callers] += side == &Function::base ? -bytes : bytes;
 }
 
-void add_sites(const Profile& profile, const Identities& identities, Lines Function::*side,
-               Functions& functions) {
-  std::map<std::pair<Memory, std::vector<const Frame*>>, std::int64_t> totals;
+/// One stack's part in a metric.
+struct Part {
+  Memory memory;
+  StackId stack;
+  double amount;
+};
+
+std::vector<Part> parts_of(const Profile& profile, std::int64_t Site::*figure) {
+  std::vector<Part> parts;
   for (const auto& [process, site] : peak_sites(profile, 0)) {
-    if (site->bytes_at_peak <= 0) continue;
-    totals[{site->memory, profile.stacks.blame_and_callers(site->stack, kMostFrames)}] +=
-        site->bytes_at_peak;
+    parts.push_back({site->memory, site->stack, static_cast<double>(site->*figure)});
   }
-  for (const auto& [holder, bytes] : totals) {
+  return parts;
+}
+
+std::vector<Part> parts_of(const Profile& profile, double LoopFigures::*figure) {
+  std::vector<Part> parts;
+  for (const LoopSite& site : profile.loop.value().sites) {
+    parts.push_back({Memory::heap, site.stack, site.figures.*figure});
+  }
+  return parts;
+}
+
+void add_parts(const StackTable& stacks, const std::vector<Part>& parts,
+               const Identities& identities, Lines Function::*side, Functions& functions) {
+  std::map<std::pair<Memory, std::vector<const Frame*>>, double> totals;
+  for (const auto& [memory, stack, amount] : parts) {
+    if (amount != 0) totals[{memory, stacks.blame_and_callers(stack, kMostFrames)}] += amount;
+  }
+  for (const auto& [holder, amount] : totals) {
     const auto& [memory, frames] = holder;
-    add_bytes(frames, bytes, side, functions[{memory, identities.of(frames)}]);
+    add_bytes(frames, amount, side, functions[{memory, identities.of(frames)}]);
   }
 }
 
@@ -96,7 +117,7 @@ void add_holders(const Profile& profile, const Identities& identities, Lines Fun
     const std::string identity =
         frames.empty() ? " " + std::string(name_of(kind)) : identities.of(frames);
     Function& function = functions[{Memory::heap, identity}];
-    add_bytes(frames, holder.bytes, side, function);
+    add_bytes(frames, static_cast<double>(holder.bytes), side, function);
     FootprintHolder& largest = function.largest_holder[side == &Function::base ? 0 : 1];
     if (holder.bytes > largest.bytes) largest = holder;
   }
@@ -107,8 +128,8 @@ std::vector<std::string> callers_that_differ(const Function& function, bool has_
   return std::ranges::max_element(function.change_by_callers, {}, lead)->first;
 }
 
-std::int64_t total_of(const Lines& lines) {
-  std::int64_t total = 0;
+double total_of(const Lines& lines) {
+  double total = 0;
   for (const auto& [place, line] : lines) total += line.bytes;
   return total;
 }
@@ -116,13 +137,13 @@ std::int64_t total_of(const Lines& lines) {
 /// The line of `more` that explains most of its lead. Line numbers shift, so lines are paired by
 /// what they hold, and the rest by their order, or else by the nearest size.
 const Frame* line_that_differs(const Lines& more, const Lines& less) {
-  std::multiset<std::int64_t> unpaired;
+  std::multiset<double> unpaired;
   for (const auto& [place, line] : less) unpaired.insert(line.bytes);
   std::vector<Line> changed;
   for (const auto& [place, line] : more) {
     if (unpaired.extract(line.bytes).empty()) changed.push_back(line);
   }
-  std::vector<std::int64_t> before;
+  std::vector<double> before;
   for (const auto& [place, line] : less) {
     if (!unpaired.extract(line.bytes).empty()) before.push_back(line.bytes);
   }
@@ -131,13 +152,13 @@ const Frame* line_that_differs(const Lines& more, const Lines& less) {
     for (std::size_t i = 0; i < changed.size(); ++i) changed[i].bytes -= before[i];
     return std::ranges::max(changed, {}, &Line::bytes).frame;
   }
-  std::vector<std::int64_t> leads;
+  std::vector<double> leads;
   leads.reserve(changed.size());
   for (const Line& line : changed) leads.push_back(line.bytes);
   std::vector<bool> is_paired(changed.size());
   std::ranges::sort(before, std::greater());
   before.resize(std::min<std::size_t>(before.size(), 100));  // The smaller ones decide nothing.
-  for (const std::int64_t bytes : before) {
+  for (const double bytes : before) {
     std::size_t nearest = changed.size();
     for (std::size_t i = 0; i < changed.size(); ++i) {
       if (is_paired[i]) continue;
@@ -151,15 +172,18 @@ const Frame* line_that_differs(const Lines& more, const Lines& less) {
   return changed[static_cast<std::size_t>(std::ranges::max_element(leads) - leads.begin())].frame;
 }
 
-std::vector<SiteChange> changes_in(const Functions& functions, std::int64_t least_bytes) {
+/// With no metric, each is in the peak of its memory.
+std::vector<SiteChange> changes_in(const Functions& functions, double least_bytes,
+                                   const char* metric_name = nullptr) {
   std::vector<SiteChange> changes;
   for (const auto& [key, function] : functions) {
-    const std::int64_t before = total_of(function.base);
-    const std::int64_t bytes = total_of(function.candidate) - before;
+    const double before = total_of(function.base);
+    const double bytes = total_of(function.candidate) - before;
     if (bytes == 0 || std::abs(bytes) < least_bytes) continue;
     const Frame* const blame = bytes > 0 ? line_that_differs(function.candidate, function.base)
                                          : line_that_differs(function.base, function.candidate);
     changes.push_back({key.first,
+                       metric_name != nullptr ? metric_name : peak_metric(key.first),
                        bytes,
                        before,
                        {},
@@ -168,7 +192,7 @@ std::vector<SiteChange> changes_in(const Functions& functions, std::int64_t leas
     if (blame != nullptr) changes.back().blame = *blame;
   }
   std::ranges::stable_sort(changes, std::greater(), [](const SiteChange& change) {
-    return std::pair(std::abs(change.bytes), change.bytes);
+    return std::pair(std::abs(change.amount), change.amount);
   });
   return changes;
 }
@@ -176,29 +200,64 @@ std::vector<SiteChange> changes_in(const Functions& functions, std::int64_t leas
 }  // namespace
 
 std::vector<SiteChange> site_changes(const Profile& base, const Profile& candidate,
-                                     std::int64_t least_bytes) {
+                                     double least_bytes,
+                                     const std::vector<std::string>& changed_metrics) {
   if (!base.has_stacks || !candidate.has_stacks) return {};
-  Functions functions;
   const Identities identities(base, candidate);
-  add_sites(base, identities, &Function::base, functions);
-  add_sites(candidate, identities, &Function::candidate, functions);
-  // Memory that one side did not measure has not changed from or to nothing.
-  for (const MemoryKind& kind : kMemoryKinds) {
-    if (base.largest_process(kind.peak_metric) && candidate.largest_process(kind.peak_metric))
-      continue;
-    std::erase_if(functions, [&](const auto& one) { return one.first.first == kind.memory; });
+  const auto functions_by = [&](auto figure) {
+    Functions functions;
+    add_parts(base.stacks, parts_of(base, figure), identities, &Function::base, functions);
+    add_parts(candidate.stacks, parts_of(candidate, figure), identities, &Function::candidate,
+              functions);
+    // Memory that one side did not measure has not changed from or to nothing.
+    std::erase_if(functions, [&](const auto& one) {
+      const char* const peak = peak_metric(one.first.first);
+      return !base.largest_process(peak) || !candidate.largest_process(peak);
+    });
+    return functions;
+  };
+  std::vector<SiteChange> changes;
+  std::set<std::pair<Memory, std::string>> named;
+  const auto add = [&](const std::vector<SiteChange>& more) {
+    const auto name_of = [](const SiteChange& change) {
+      return std::pair(change.memory, lasting_identity(change.blame ? &*change.blame : nullptr));
+    };
+    std::ranges::copy_if(more, std::back_inserter(changes), [&](const SiteChange& change) {
+      return !named.contains(name_of(change));
+    });
+    for (const SiteChange& change : more) named.insert(name_of(change));
+  };
+
+  constexpr double kLeastInLoop = 1e-6;
+  for (const std::string& changed : changed_metrics) {
+    for (const auto& [name, figure] : kLoopFigures) {
+      if (changed != name || !base.loop || !candidate.loop) continue;
+      add(changes_in(functions_by(figure), kLeastInLoop, name));
+    }
   }
-  return changes_in(functions, least_bytes);
+  // A benchmark's process has only its largest sites, which tell only of a large change.
+  const bool is_brief = base.loop || candidate.loop;
+  const auto is_peak = [](const std::string& name) { return name.starts_with("peak_"); };
+  if (is_brief && std::ranges::none_of(changed_metrics, is_peak)) return changes;
+  add(changes_in(functions_by(&Site::bytes_at_peak), least_bytes));
+  if (is_brief) return changes;
+  std::vector<SiteChange> counts =
+      changes_in(functions_by(&Site::allocations), floors::kCount.absolute, metric::kAllocations);
+  std::erase_if(counts, [](const SiteChange& change) {
+    return change.amount < change.base_amount * floors::kCount.relative;
+  });
+  add(counts);
+  return changes;
 }
 
 std::vector<SiteChange> holder_changes(const Profile& base, const Profile& candidate,
-                                       std::int64_t least_bytes) {
+                                       double least_bytes) {
   if (base.holders.empty() || candidate.holders.empty()) return {};
   Functions functions;
   const Identities identities(base, candidate);
   add_holders(base, identities, &Function::base, functions);
   add_holders(candidate, identities, &Function::candidate, functions);
-  return changes_in(functions, least_bytes);
+  return changes_in(functions, least_bytes, metric::kPeakFootprint);
 }
 
 }  // namespace peakmark

@@ -41,10 +41,11 @@ std::vector<Tolerance> tolerances_for(const CaseResult& result,
   return rules;
 }
 
-Thresholds thresholds_for(const MetricKey& key, const std::vector<Tolerance>& tolerances) {
+Thresholds thresholds_for(const MetricKey& key, const std::vector<Tolerance>& tolerances,
+                          std::optional<Floor> floor) {
   const Metric& metric = metric_named(key.metric);
-  Thresholds thresholds{.relative_floor = metric.floor.relative,
-                        .absolute_floor = metric.floor.absolute,
+  Thresholds thresholds{.relative_floor = floor.value_or(metric.floor).relative,
+                        .absolute_floor = floor.value_or(metric.floor).absolute,
                         .is_gated = metric.is_gated && !key.phase};
   for (const Tolerance& rule : tolerances) {
     const bool is_for_metric =

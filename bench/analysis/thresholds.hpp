@@ -27,8 +27,10 @@ struct Thresholds {
                                                     const std::vector<Tolerance>& overrides);
 
 /// The defaults, changed by each of a case's tolerances in turn. A phase takes the floors of the
-/// whole process unless it has its own, but is in the gate only if it is named.
+/// whole process unless it has its own, but is in the gate only if it is named. `floor`
+/// takes the place of the metric's default.
 [[nodiscard]] Thresholds thresholds_for(const MetricKey& key,
-                                        const std::vector<Tolerance>& tolerances);
+                                        const std::vector<Tolerance>& tolerances,
+                                        std::optional<Floor> floor = std::nullopt);
 
 }  // namespace peakmark

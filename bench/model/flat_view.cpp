@@ -81,6 +81,19 @@ void write_phases(JsonWriter& json, const std::vector<Phase>& phases, const Prof
   json.end();
 }
 
+void write_loop(JsonWriter& json, const Profile& profile, std::size_t top) {
+  if (!profile.loop) return;
+  write_fields(json.key("loop").begin_object(), *profile.loop, Facts());
+  const std::vector<LoopSite>& sites = profile.loop->sites;
+  json.key("sites").begin_array();
+  for (std::size_t i = 0; i < sites.size() && (top == 0 || i < top); ++i) {
+    write_fields(json.begin_object(), sites[i].figures);
+    write_stack(json, profile.stacks, sites[i].stack);
+    json.end();
+  }
+  json.end().end();
+}
+
 void write_profile(JsonWriter& json, const Profile& profile, std::size_t top) {
   FieldWriter field(json);
   json.key("processes").begin_array();
@@ -94,6 +107,7 @@ void write_profile(JsonWriter& json, const Profile& profile, std::size_t top) {
   field("devices", largest != nullptr ? largest->devices : std::vector<DeviceUse>());
   write_holders(json, profile, top);
   write_peak_sites(json, profile, top);
+  write_loop(json, profile, top);
   write_failed_allocations(json, profile);
   field("rss_breakdown", profile.rss_breakdown);
   field("timeline", profile.timeline);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <unordered_map>
 
 #include "model/json_fields.hpp"
@@ -192,6 +193,32 @@ void fields(auto& field, Is<RssBreakdown> auto& rss) {
   field.unless_empty("written_file_bytes", rss.written_file_bytes);
 }
 
+void fields(auto& field, Is<LoopFigures> auto& figures) {
+  for (const auto& [name, figure] : kLoopFigures) {
+    field(name, figures.*figure);
+    field.require(std::abs(figures.*figure) < 0x1p62, "", "has a figure that is too large");
+  }
+}
+
+void fields(auto& field, Is<LoopSite> auto& site, const StackTable& table) {
+  fields(field, site.figures);
+  field("stack", site.stack, table);
+}
+
+void fields(auto& field, Is<Loop> auto& loop, Facts) {
+  field("threads", loop.threads);
+  field("batch", loop.batch);
+  field("fewer_iterations", loop.fewer_iterations);
+  field("more_iterations", loop.more_iterations);
+  field("even", loop.is_even);
+  field.require(loop.threads > 0 && loop.batch > 0, "", "should have threads and a batch");
+}
+
+void fields(auto& field, Is<Loop> auto& loop, const StackTable& table) {
+  fields(field, loop, Facts());
+  field("sites", loop.sites, OnOneLine(), AsRow(), table);
+}
+
 void fields(auto& field, Is<Profile> auto& profile) {
   field.spread_over_lines();
   field("has_stacks", profile.has_stacks);
@@ -205,6 +232,7 @@ void fields(auto& field, Is<Profile> auto& profile) {
   field("rss_breakdown", profile.rss_breakdown);
   field.unless_empty("holders", profile.holders, OnOneLine(), AsRow(), profile.stacks);
   field.unless_empty("phase_peaks", profile.phase_peaks, profile.stacks);
+  field.unless_empty("loop", profile.loop, profile.stacks);
 }
 
 }  // namespace peakmark

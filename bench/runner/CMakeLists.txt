@@ -1,4 +1,5 @@
 add_library(peakmark_runner STATIC
+  brief_profile.cpp
   gbench_report.cpp
   more_repeats.cpp
   outside_work.cpp
@@ -6,7 +7,8 @@ add_library(peakmark_runner STATIC
   pipe_feeder.cpp
   run_case.cpp
   run_facts.cpp
-  run_pass.cpp)
+  run_pass.cpp
+  steady_loop.cpp)
 target_link_libraries(peakmark_runner PUBLIC peakmark_capture peakmark_suite)
 set_source_files_properties(run_facts.cpp PROPERTIES
   COMPILE_DEFINITIONS PEAKMARK_VERSION="${PROJECT_VERSION}")

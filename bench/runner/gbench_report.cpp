@@ -48,6 +48,7 @@ void read_row(const JsonValue& row, GbenchReport& report) {
     report.message = row["skip_message"].text();
   }
   for (const auto& [name, value] : row.members()) {
+    report.has_iterated |= name == "iterations" && value.is_number() && value.number() > 0;
     if (value.is_number() && std::ranges::count(kLibraryFields, name) == 0) {
       report.counters.try_emplace(name, value.number());
     }

@@ -13,6 +13,7 @@ struct GbenchReport {
   std::size_t runs = 0;        ///< Rows, without the means and other aggregates.
   Status status = Status::ok;  ///< Or failed, or skipped.
   std::string message;
+  bool has_iterated = false;
   Counters counters;  ///< The benchmark's own, without those that are not finite.
 };
 

@@ -11,6 +11,7 @@ namespace peakmark {
 
 void add_repeats(Case spec, int count, const RunContext& context, CaseResult& result) {
   spec.repeats = count;
+  spec.repeats_only_noise = false;
   CaseResult more = run_case(spec, context);
   // The job has run before, so a high first pass is noise.
   if (std::exchange(more.has_idle_passes, false)) std::erase(more.warnings, kIdlePassesWarning);

@@ -11,8 +11,10 @@
 #include "model/idle_passes.hpp"
 #include "model/masked_results.hpp"
 #include "model/summary.hpp"
+#include "runner/brief_profile.hpp"
 #include "runner/outside_work.hpp"
 #include "runner/run_pass.hpp"
+#include "runner/steady_loop.hpp"
 #include "suite/matrix.hpp"
 
 namespace peakmark {
@@ -100,17 +102,40 @@ void name_victim(Measurement& measurement) {
   }
 }
 
+/// A loop's own two runs are a first check for noise.
+bool is_free_of_noise(const std::vector<Repeat>& repeats) {
+  const Measurement& first = repeats[0].result.measurement;
+  const Repeat& last = repeats.back();
+  if (!first.profile.loop) return false;
+  if (repeats.size() == 1) return first.profile.loop->is_even;
+  return std::ranges::all_of(kLoopFigures, [&](const auto& one) {
+    return value_of(first.metrics, one.first) ==
+           value_of(last.result.measurement.metrics, one.first);
+  });
+}
+
 std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   const double passes = spec.repeats * (spec.has_unprobed_pass ? 2 : 1);
   int passes_done = 0;
   const auto report_progress = [&] {
     if (context.on_progress) context.on_progress(passes_done / passes);
   };
+  const RunLoop run_loop = [&](std::int64_t iterations) {
+    throw_if_interrupted();
+    Case longer = spec;
+    longer.launch.loop_iterations = iterations;
+    return run_pass(longer, Pass::probed, context.scratch, report_progress);
+  };
+  std::optional<Loop> loop;
   const auto run = [&](Pass pass) {
     throw_if_interrupted();
     report_progress();
     PassResult result = run_pass(spec, pass, context.scratch, report_progress);
     name_victim(result.measurement);
+    if (is_ok(result) && result.measurement.loop) {
+      add_steady_loop(spec.name, run_loop, loop, result.measurement);
+      loop = result.measurement.profile.loop;
+    }
     ++passes_done;
     return result;
   };
@@ -128,7 +153,8 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
       repeat.result.measurement.out_of_memory.value().peakmark_bytes = 0;
       repeat.unprobed.reset();
     }
-  } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats);
+  } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats &&
+           !(spec.repeats_only_noise && is_free_of_noise(repeats)));
   // A first pass that is only higher for compiling Python is no finding, and no fair sample either.
   if (have_idled(repeats, spec.kind, 0) &&
       !have_idled(repeats, spec.kind, compiling_bytes(repeats))) {
@@ -275,6 +301,10 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
   }
   CaseResult result = unmeasured_case(spec);
   add_measurements(repeats, has_idled, result);
+  // A sweep keeps all, for `predict`, and a fault may need it.
+  if (result.profile.loop && spec.params.empty() && !result.out_of_memory) {
+    make_brief(result.profile);
+  }
   mask_secrets(spec.secrets, spec.launch.environment, result);
   return result;
 }

@@ -10,6 +10,7 @@
 #include "model/files.hpp"
 #include "runner/gbench_report.hpp"
 #include "runner/pass_inputs.hpp"
+#include "suite/gbench.hpp"
 
 namespace peakmark {
 namespace {
@@ -66,26 +67,39 @@ std::optional<PassResult> run_setup(const Case& spec, const fs::path& scratch,
   return failure;
 }
 
-/// A benchmark that reports an error, or that never ran, still exits with 0.
-void apply_report(const fs::path& file, PassResult& result) {
-  Status& status = result.measurement.outcome.status;
-  GbenchReport report;
+/// A program may write the report in a format of its own. Then only the probe knows of an error.
+GbenchReport read_report(const fs::path& file, const LoopRun& loop) {
+  std::error_code ignored;
+  if (!fs::exists(file, ignored)) return {};
   try {
-    report = parse_gbench_report(read_file(file, kMaxReportBytes));
+    return parse_gbench_report(read_file(file, kMaxReportBytes));
   } catch (const std::runtime_error&) {
-    // Missing or cut short: the same as a report with no runs.
+    if (loop.has_failed) return {1, Status::failed, "The benchmark reported an error."};
+    if (loop.was_skipped) return {1, Status::skipped, "The benchmark skipped itself."};
+    return {.runs = 1};
   }
+}
+
+/// A benchmark that reports an error, or that never ran, still exits with 0.
+void apply_report(const fs::path& file, CaseKind kind, PassResult& result) {
+  Status& status = result.measurement.outcome.status;
+  const LoopRun loop = result.measurement.loop.value_or(LoopRun());
+  const GbenchReport report = read_report(file, loop);
   result.counters = report.counters;
   if (result.reason.empty()) result.reason = report.message;
   if (status != Status::ok) return;
   status = report.status;
+  const bool has_declined = loop.threads > 0 ? loop.was_skipped : !report.has_iterated;
+  if (kind == CaseKind::gbench && status == Status::failed && has_declined && !loop.has_failed) {
+    status = Status::skipped;
+  }
   if (report.runs == 0) {
     status = Status::failed;
     result.reason = "The program did not report that the benchmark ran.";
   } else if (report.runs > 1) {
     result.measurement.warnings.push_back(
-        fmt::format("One process ran {} benchmarks or repetitions of this name, and the figures "
-                    "cover them all.",
+        fmt::format("One process ran {} benchmarks or repetitions of this name. The loop's figures "
+                    "are those of the first, and the others cover them all.",
                     report.runs));
   }
 }
@@ -125,12 +139,16 @@ PassResult run_pass(const Case& spec, Pass pass, const fs::path& scratch,
   };
   if (spec.kind == CaseKind::command) return measure();
 
+  if (spec.kind == CaseKind::gbench) {
+    reset_gbench_variables(options.environment);
+    if (!options.loop_iterations) options.loop_iterations = 0;
+  }
   const fs::path report_file = scratch / "benchmark-report.json";
   fs::remove(report_file);
   options.command.push_back("--benchmark_out=" + report_file.string());
   options.command.emplace_back("--benchmark_out_format=json");
   PassResult result = measure();
-  apply_report(report_file, result);
+  apply_report(report_file, spec.kind, result);
   result.libraries = read_libraries(libraries_file);
   return result;
 }

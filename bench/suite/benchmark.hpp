@@ -50,8 +50,9 @@ struct Case {
   Parameters defaults;
   CaptureOptions launch;           ///< For the probed pass.
   std::vector<std::string> setup;  ///< Empty for none.
-  Settings settings;               ///< They have set `launch` and the next two.
+  Settings settings;               ///< They have set `launch` and the next three.
   int repeats = 1;
+  bool repeats_only_noise = false;  ///< A timed loop that shows none needs no more repeats.
   bool has_unprobed_pass = false;
   std::vector<std::string> unused_params;  ///< No placeholder names them.
   Expectations expectations;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,5 +16,9 @@ namespace peakmark {
 
 /// The flags that run one iteration of the benchmark with exactly this name.
 [[nodiscard]] std::vector<std::string> gbench_flags(std::string_view name);
+
+/// Gives the library's default to each variable that would act as one of its flags and change what
+/// runs. A flag cannot, since a version that lacks it would refuse it.
+void reset_gbench_variables(std::map<std::string, std::string>& environment);
 
 }  // namespace peakmark

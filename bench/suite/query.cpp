@@ -97,7 +97,8 @@ pid_t start(const Query& query, Pipe& output, Pipe& errors) {
 }
 
 /// Reads until the program ends. Gives what went wrong, or nothing.
-std::string wait_for_answer(pid_t pid, Pipe& output, Pipe& errors, double timeout_seconds) {
+std::string wait_for_answer(pid_t pid, Pipe& output, Pipe& errors, const Query& query) {
+  const double timeout_seconds = query.timeout_seconds;
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + std::chrono::duration<double>(timeout_seconds);
   int status = 0;
@@ -122,7 +123,9 @@ std::string wait_for_answer(pid_t pid, Pipe& output, Pipe& errors, double timeou
     return is_endless ? "printed without end" : fmt::format("took over {} s", timeout_seconds);
   }
   if (WIFSIGNALED(status)) return fmt::format("was killed ({})", strsignal(WTERMSIG(status)));
-  return status == 0 ? "" : fmt::format("exited with {}", WEXITSTATUS(status));
+  return status == 0 || query.takes_any_exit_code
+             ? ""
+             : fmt::format("exited with {}", WEXITSTATUS(status));
 }
 
 }  // namespace
@@ -131,7 +134,7 @@ std::string ask(const Query& query) {
   Pipe output;
   Pipe errors;
   const pid_t pid = start(query, output, errors);
-  const std::string fault = wait_for_answer(pid, output, errors, query.timeout_seconds);
+  const std::string fault = wait_for_answer(pid, output, errors, query);
   if (fault.empty()) return std::move(output.received);
 
   std::string_view said = errors.received;

@@ -15,6 +15,7 @@ struct Query {
   double timeout_seconds = 60;
   std::string hidden_prefix;  ///< Unless empty, peakmark's variables that start so are left out.
   bool ignores_terminal_signals = false;
+  bool takes_any_exit_code = false;
 };
 
 /// The program's standard output. Throws InputError, with the end of its standard error, if it

@@ -23,8 +23,12 @@ void set_limit(double value, Case& spec) {
 }
 
 constexpr auto kSettings = std::to_array<Setting>({
-    {"--repeats", "N", "Repeats of each case [3]", parse_repeat_count,
-     [](double count, Case& spec) { spec.repeats = static_cast<int>(count); }, 3},
+    {"--repeats", "N", "Repeats of each case [3; fewer for a timed loop that has no noise]",
+     parse_repeat_count,
+     [](double count, Case& spec) {
+       spec.repeats = count != 0 ? static_cast<int>(count) : 3;
+       spec.repeats_only_noise = count == 0;
+     }},
     {"--timeout", "TIME", "End a command after this long, as in 90 or 10m", parse_seconds,
      set_limit<&Limits::timeout_seconds>},
     {"--limit-footprint", "SIZE",
@@ -69,8 +73,11 @@ void apply_settings(Case& spec) {
     setting.apply(value, spec);
     if (value == setting.by_default) spec.settings.erase(setting.flag);
   }
-  // A second pass would run free of the probe's limits.
-  if (spec.launch.limits.has_memory_limit()) spec.has_unprobed_pass = false;
+  // A second pass would run free of the probe's limits. One iteration of a benchmark has no time
+  // worth taking, and may end before a sample: only the probe can tell its footprint.
+  if (spec.launch.limits.has_memory_limit() || spec.kind == CaseKind::gbench) {
+    spec.has_unprobed_pass = false;
+  }
 }
 
 }  // namespace peakmark

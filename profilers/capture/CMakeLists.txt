@@ -4,6 +4,7 @@ add_library(peakmark_capture STATIC
   assemble/holders.cpp
   assemble/kernel_metrics.cpp
   assemble/killed_children.cpp
+  assemble/loop.cpp
   assemble/oom_victim.cpp
   assemble/peak_rss.cpp
   assemble/phases.cpp

@@ -26,6 +26,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   hooks/heap_events.cpp
   hooks/jemalloc.cpp
   hooks/lifecycle.cpp
+  hooks/loops.cpp
   hooks/mappings.cpp
   hooks/mimalloc.cpp
   hooks/operator_new.cpp
@@ -37,6 +38,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   ledger/bundles.cpp
   ledger/failures.cpp
   ledger/heap_ledger.cpp
+  ledger/loop_ledger.cpp
   ledger/mapped_ledger.cpp
   ledger/phases.cpp
   ledger/sites.cpp

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ struct CaptureOptions {
   Allocator allocator;
   ProbeMode probe = ProbeMode::counts;
   Limits limits;
+  /// If it is set, a Google Benchmark's first timed loop is measured too, and runs this often on
+  /// each thread. 0 leaves that to the library.
+  std::optional<std::int64_t> loop_iterations;
   /// Patterns for the functions, source files and libraries that blame must also pass over.
   std::vector<std::string> wrappers;
   /// An attached command shares peakmark's input, output and terminal, and gets its signals.

@@ -54,6 +54,7 @@ struct Measurement {
   std::optional<OutOfMemory> out_of_memory;
   bool has_bundled_heap = false;    ///< A process's heap has the blocks of a bundled allocator.
   std::int64_t bytecode_bytes = 0;  ///< The largest .pyc file that Python wrote.
+  std::optional<LoopRun> loop;      ///< If it was asked for.
 };
 
 }  // namespace peakmark

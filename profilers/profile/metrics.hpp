@@ -102,6 +102,8 @@ inline constexpr Floor kTime{0.10, 0.05};
 inline constexpr Floor kLoopCount{0, 0.5};
 /// One more word in a block is no regression, and no block is smaller.
 inline constexpr Floor kLoopBytes{0.01, 8};
+/// It is chance which thread fills a cache that they share, and takes room to do so.
+inline constexpr Floor kSharedLoopHeap{0.10, 4 << 10};
 inline constexpr Floor kLeak{0.01, 0.5};
 }  // namespace floors
 
@@ -117,7 +119,7 @@ inline constexpr auto kMetrics = [] {
   return std::to_array<Metric>({
       {kLoopHeap, "loop heap", probe, exact, kLoopBytes, kAlways, kGated, kLoop},
       {kLoopAllocations, "allocs/iter", probe, exact, kLoopCount, kAlways, kGated, kLoop},
-      {kLoopAllocated, "bytes/iter", probe, exact, kLoopBytes, kAlways, kGated, kLoop},
+      {kLoopAllocated, "allocated/iter", probe, exact, kLoopBytes, kAlways, kGated, kLoop},
       {kLoopRetained, "retained/iter", probe, exact, kLeak, kAlways, kGated, kLoop},
       {kPeakFootprint, "peak footprint", kernel, machine, kFootprint, kAlways, kGated},
       {kPeakHeap, "peak heap", probe, exact, kCountedBytes, kAlways, kGated},

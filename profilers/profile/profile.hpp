@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/loop.hpp"
 #include "profile/memory.hpp"
 #include "profile/stacks.hpp"
 
@@ -172,6 +173,7 @@ struct Profile {
   std::optional<RssBreakdown> rss_breakdown;
   /// Largest first. They add up to this run's footprint. Empty without stacks.
   std::vector<FootprintHolder> holders;
+  std::optional<Loop> loop;
 
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;

@@ -126,4 +126,27 @@ std::vector<const Frame*> StackTable::blame_and_callers(StackId stack, std::size
   return chain;
 }
 
+std::vector<Frame> StackTable::excerpt(StackId stack, std::size_t most) const {
+  std::vector<Frame> copies;
+  for (const Frame* frame : blame_and_callers(stack, most)) {
+    if (!copies.empty() && frame->function.empty()) break;
+    Frame& copy = copies.emplace_back(*frame);
+    copy.is_inlined = false;
+    if (!copy.file.empty()) copy.offset = 0;
+  }
+  return copies;
+}
+
+StackId StackWriter::add(const std::vector<Frame>& frames) {
+  StackId stack = kNoStack;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const auto [number, is_new_frame] = frames_.try_emplace(*frame, table_.frames.size());
+    if (is_new_frame) table_.frames.push_back(*frame);
+    const auto [node, is_new] = nodes_.try_emplace({number->second, stack}, table_.nodes.size());
+    if (is_new) table_.nodes.push_back({.frame = number->second, .caller = stack});
+    stack = node->second;
+  }
+  return stack;
+}
+
 }  // namespace peakmark

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -80,6 +81,22 @@ struct StackTable {
   /// What identifies a site to people: the blamed frame, then its callers as far as `main`, without
   /// the runtime's. At most `most` frames.
   [[nodiscard]] std::vector<const Frame*> blame_and_callers(StackId stack, std::size_t most) const;
+  /// A copy of those frames up to a nameless caller, in which all calls on one line are the same.
+  [[nodiscard]] std::vector<Frame> excerpt(StackId stack, std::size_t most) const;
+};
+
+/// Adds stacks to a table, each frame and node once.
+class StackWriter {
+ public:
+  explicit StackWriter(StackTable& table) : table_(table) {}
+
+  /// Innermost first.
+  StackId add(const std::vector<Frame>& frames);
+
+ private:
+  StackTable& table_;
+  std::map<Frame, std::uint32_t> frames_;
+  std::map<std::pair<std::uint32_t, StackId>, StackId> nodes_;
 };
 
 }  // namespace peakmark

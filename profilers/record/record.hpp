@@ -32,6 +32,11 @@ enum Flag : std::uint32_t {
   kBundledHeap = 1U << 13,     ///< Its heap has the blocks of an allocator that is not malloc's.
   kUnknownPython = 1U << 14,   ///< It has an interpreter whose frames the probe cannot read.
   kRemovedPages = 1U << 15,    ///< It has given back pages of shared memory that is still mapped.
+  kHasLoops = 1U << 16,        ///< It has Google Benchmark's functions.
+  kLoopsHooked = 1U << 17,
+  kLoopSkipped = 1U << 18,  ///< The benchmark declined to run.
+  kLoopFailed = 1U << 19,   ///< It reported an error after its loop had begun.
+  kLoopLost = 1U << 20,     ///< Out of memory: some of the loop's blocks went unrecorded.
 };
 
 /// One kind of memory in the process. Invariant: held <= phase_peak <= peak.
@@ -137,6 +142,8 @@ enum class Kind : std::uint32_t {
   signal,
   bundle,
   python_function,
+  loop_thread,
+  loop_tally,
 };
 
 /// Text that follows a body runs to the end of the entry, padded with zero bytes.
@@ -248,6 +255,24 @@ struct Lifetime {
   std::int64_t fall_tick;  ///< Its first loss after that; 0 until then.
   std::int64_t last_tick;
   std::int64_t total_bytes;  ///< What all sites of its kind of memory held at `peak_tick`.
+};
+
+/// One of the threads that run a benchmark's first timed loop.
+struct LoopThread {
+  static constexpr Kind kKind = Kind::loop_thread;
+  std::int64_t asked_iterations;  ///< By the library.
+  std::int64_t iterations;        ///< 0 until it has finished. A batch may make them more.
+  std::int64_t start_ns;          ///< 0 until it has begun.
+  std::int64_t end_ns;
+  std::int64_t live_bytes;  ///< Over what was live at the start.
+  std::int64_t peak_bytes;
+};
+
+/// What one site did for one LoopThread, whose peak is the tally's epoch.
+struct LoopTally {
+  static constexpr Kind kKind = Kind::loop_tally;
+  std::uint32_t thread;
+  Tally tally;
 };
 
 /// Heap blocks of this size or more are listed, so that the reader can find their pages.

@@ -11,9 +11,11 @@ namespace peakmark::record {
 inline constexpr const char* kLoaderVariable = "LD_PRELOAD";
 /// The libraries that peakmark added to that, so that the probe can put them back.
 inline constexpr const char* kPreloadVariable = "PEAKMARK_PRELOAD";
-/// `<mode>:<heap limit>:<device limit>:<key>:<key>:<scratch folder>`. A limit is in bytes, or 0.
-/// The key's halves are hexadecimal.
+/// `<mode>:<heap limit>:<device limit>:<loop>:<key>:<key>:<scratch folder>`. A limit is in bytes,
+/// or 0. `loop` is kNoLoop, or the iterations of a benchmark's first timed loop: 0 for as many as
+/// its library asks. The key's halves are hexadecimal.
 inline constexpr const char* kSettingsVariable = "PEAKMARK_PROBE";
+inline constexpr std::int64_t kNoLoop = -1;
 inline constexpr char kCountsMode = 'c';
 inline constexpr char kStacksMode = 's';
 inline constexpr char kLifetimesMode = 'l';  ///< Stacks, and a Lifetime for each site.

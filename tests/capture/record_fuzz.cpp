@@ -45,6 +45,8 @@ std::vector<std::string> sound_parts() {
       entry(record::Site{.node = 1, .memory = Memory::device}),
       entry(tallies),
       entry(record::Lifetime{1, 40, 90, 1, 2, 3, 3, 90}),
+      entry(LoopThread{1, 1, 5, 9, 40, 90}),
+      entry(LoopTally{.thread = 1, .tally = {.live_bytes = 40, .allocations = 2, .site = 1}}),
       entry(Extents{.of = {{{4096, 40, 1}}}}),
       entry(Failure{.site = 1, .count = 1, .holders = {{{{1, 40}}}}}),
       entry(record::Phase{.open_count = 1}, "the name"),

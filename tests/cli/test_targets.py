@@ -28,9 +28,9 @@ def test_each_benchmark_gets_a_process_of_its_own(peakmark, show_cases, gbench):
     ran = peakmark("run", "--gbench", gbench, "--repeats", 1, "-o", "out.json")
     cases = {case["name"]: case for case in show_cases("out.json")}
 
-    assert ran.returncode == 1
-    failed = cases.pop("give_up")
-    assert (failed["status"], failed["reason"]) == ("failed", "the input is missing")
+    assert ran.returncode == 0
+    skipped = cases.pop("give_up")
+    assert (skipped["status"], skipped["reason"]) == ("skipped", "the input is missing")
     assert {name: case["metrics"]["peak_heap_bytes"] // MIB for name, case in cases.items()} == {
         "hold/1": 1,
         "hold/16": 16,

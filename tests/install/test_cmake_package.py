@@ -8,12 +8,10 @@ from products import MIB, SOURCE_DIR
 
 BENCHMARKS = """
 #include <benchmark/benchmark.h>
-#include <unistd.h>
 #include <vector>
 static void hold(benchmark::State& state, int mib) {
   if (mib == 0) throw "no room";
   for (auto _ : state) benchmark::DoNotOptimize(std::vector<char>(mib << 20, 1).data());
-  usleep(50'000);  // The footprint is sampled.
 }
 static void small(benchmark::State& state) { hold(state, 1); }
 static void large(benchmark::State& state) { hold(state, MIB); }

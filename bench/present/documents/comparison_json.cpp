@@ -30,9 +30,9 @@ void write_side(JsonWriter& json, const std::optional<Outcome>& outcome, std::si
 }
 
 void write_change(JsonWriter& json, const SiteChange& change) {
-  json.field("bytes", change.bytes)
-      .field("base", change.base_bytes)
-      .field("new", change.base_bytes + change.bytes);
+  json.field("metric", change.metric);
+  json.field("bytes", unit_of(change.metric) == Unit::bytes ? change.amount : 0);
+  json.field("base", change.base_amount).field("new", change.base_amount + change.amount);
   const Frame blame = change.blame.value_or(Frame{});
   json.key("blame").begin_object().field("function", blame.function).field("file", blame.file);
   json.field("line", blame.line).field("module", blame.module);

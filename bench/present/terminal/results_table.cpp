@@ -70,7 +70,9 @@ std::string add_identity(Table& table, Sweep sweep) {
 
 bool is_from_probed_pass(const CaseResult& result) {
   const std::vector<const Sample*> samples = telling_samples(result);
-  return !samples.empty() && samples[0]->rss_and_time_from == Pass::probed &&
+  // A benchmark has no other pass.
+  return result.kind != CaseKind::gbench && !samples.empty() &&
+         samples[0]->rss_and_time_from == Pass::probed &&
          value_of(samples[0]->metrics, metric::kWall);
 }
 
@@ -81,6 +83,9 @@ void add_metric(Table& table, Sweep sweep, const Metric& metric,
     if (metric.scope == Metric::loop) {
       return !phase && !c.samples.empty() && c.samples[0].metrics.contains(metric.name);
     }
+    // The time and the allocations of a benchmark's process are mostly its set-up's.
+    const bool is_peak = std::string_view(metric.name).starts_with("peak_");
+    if (c.profile.loop && !phase && !is_peak) return false;
     return !repeats_peak_heap(metric, c) && median(values(c)).value_or(0) >= metric.column_from;
   };
   if (std::ranges::none_of(sweep, is_telling)) return;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "present/terminal/comparison_table.hpp"
+#include "present/terminal/loop_summary.hpp"
 #include "present/terminal/profile_summary.hpp"
 #include "present/terminal/results_table.hpp"
 
@@ -40,6 +41,7 @@ void print_sites_of_cases(const Terminal& out, const Results& results,
       print_phase_holders(out, result, *phase, *top);
     } else {
       out.line();
+      print_loop_sites(out, result, *top);
       print_profile_summary(out, result, top);
     }
   }
@@ -55,7 +57,8 @@ void print_sites_of_cases(const Terminal& out, const Results& results,
 void print_saved_run(const Terminal& out, const Results& results,
                      const std::optional<std::string>& phase, std::optional<std::size_t> top) {
   const bool is_profile = results.cases.size() == 1 && results.cases[0].profile.has_stacks &&
-                          results.cases[0].samples.size() == 1 && !results.is_interrupted;
+                          results.cases[0].samples.size() == 1 && !results.is_interrupted &&
+                          !results.cases[0].profile.loop;
   if (is_profile && !phase) {
     print_profile_summary(out, results.cases[0], top);
     print_warnings(out, results.cases[0]);

@@ -48,15 +48,20 @@ double change_in_floors(const MetricComparison& metric) {
 }
 
 MetricComparison leading_metric(const CaseComparison& result) {
-  for (const char* name : {metric::kPeakFootprint, metric::kPeakHeap, metric::kPeakRss}) {
+  for (const char* name :
+       {metric::kLoopHeap, metric::kPeakFootprint, metric::kPeakHeap, metric::kPeakRss}) {
     const auto found = std::ranges::find(result.metrics, MetricKey{name}, &MetricComparison::key);
     if (found != result.metrics.end() && found->why_not_judged.empty()) return *found;
   }
   return {{metric::kPeakHeap}};
 }
 
-/// Largest first. The footprint's holders are among them if that changed, unless a site says the
-/// same.
+bool is_at_peak(const SiteChange& change) {
+  return std::string_view(change.metric).starts_with("peak_");
+}
+
+/// A loop's first, then the largest at the peaks. The footprint's holders are among those if it
+/// changed, unless a site says the same.
 std::vector<const SiteChange*> telling_changes(const CaseComparison& result) {
   const auto footprint =
       std::ranges::find(result.metrics, MetricKey{metric::kPeakFootprint}, &MetricComparison::key);
@@ -65,14 +70,16 @@ std::vector<const SiteChange*> telling_changes(const CaseComparison& result) {
   for (const SiteChange& holder : result.holder_changes) {
     const auto says_the_same = [&](const SiteChange& site) {
       return site.blame == holder.blame &&
-             std::abs(site.bytes - holder.bytes) < std::abs(holder.bytes) / 4;
+             std::abs(site.amount - holder.amount) < std::abs(holder.amount) / 4;
     };
     if (has_footprint_changed && std::ranges::none_of(result.site_changes, says_the_same))
       changes.push_back(&holder);
   }
   for (const SiteChange& site : result.site_changes) changes.push_back(&site);
-  std::ranges::stable_sort(changes, std::greater(),
-                           [](const SiteChange* one) { return std::abs(one->bytes); });
+  std::ranges::stable_sort(changes, std::greater(), [](const SiteChange* one) {
+    if (is_at_peak(*one)) return std::abs(one->amount);
+    return metric_named(one->metric).scope == Metric::loop ? HUGE_VAL : 0;
+  });
   return changes;
 }
 
@@ -185,8 +192,12 @@ Table site_change_table(const CaseComparison& result) {
   for (const SiteChange* one : telling_changes(result)) {
     const SiteChange& site = *one;
     // What a failed run never came to allocate is no saving.
-    if ((has_failed && site.bytes < 0) || table.rows.size() == kMostSites) continue;
-    std::string change = signed_amount(metric::kPeakHeap, static_cast<double>(site.bytes));
+    if ((has_failed && site.amount < 0) || table.rows.size() == kMostSites) continue;
+    std::string change = signed_amount(site.metric, site.amount);
+    if (!is_at_peak(site)) {
+      change.append(" ").append(metric_named(site.metric).label);
+      table.columns[0].title = "change";
+    }
     if (site.memory != Memory::heap) change.append(" ").append(name_of(site.memory));
     if (site.holder.bytes != 0) change.append(" ").append(kResidentLabel);
     std::string callers;

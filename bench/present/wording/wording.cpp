@@ -126,7 +126,8 @@ Cell metric_cell(std::string_view name, std::optional<double> value) {
 std::string words_for(const MetricKey& key) {
   std::string label = metric_named(key.metric).label;
   if (label.empty()) return text_of(key);
-  if (unit_of(key.metric) == Unit::bytes && label.find(' ') == label.npos) label += " bytes";
+  if (unit_of(key.metric) == Unit::bytes && label.find_first_of(" /") == label.npos)
+    label += " bytes";
   return "the " + label + (key.phase ? " in phase " + *key.phase : "");
 }
 

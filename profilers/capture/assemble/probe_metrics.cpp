@@ -154,6 +154,10 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
     profile.phase_peaks = phase_peaks_of(traces, measurement.phases, named.stack_of_node);
   }
 
+  if (options.loop_iterations) {
+    measurement.loop = loop_of(traces, profile.stacks, named.stack_of_node);
+  }
+
   Metrics& metrics = measurement.metrics;
   metrics[metric::kPeakRss] = peak_rss_bytes;
   metrics.merge(totals_of(traces, peak_rss_bytes));

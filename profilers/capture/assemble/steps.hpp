@@ -68,6 +68,9 @@ void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& m
                                                       const Samples& samples,
                                                       const StackTable& stacks,
                                                       const std::vector<StackId>& stack_of_node);
+/// The first timed loop that any process ran.
+[[nodiscard]] LoopRun loop_of(const std::vector<ProcessTrace>& traces, const StackTable& stacks,
+                              const std::vector<StackId>& stack_of_node);
 [[nodiscard]] std::vector<FailedAllocation> failures_of(const ProcessTrace& trace,
                                                         const std::vector<StackId>& stack_of_node);
 

@@ -143,8 +143,9 @@ std::map<std::string, std::string> command_variables(const CaptureOptions& optio
   if (!inherited_filters().empty()) variables[record::kFiltersVariable] = inherited_filters();
   variables[record::kPreloadVariable] = preload;
   variables[record::kSettingsVariable] = fmt::format(
-      "{}:{}:{}:{:016x}:{:016x}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
-      options.limits.device_bytes.value_or(0), key[0], key[1], record_folder.string());
+      "{}:{}:{}:{}:{:016x}:{:016x}:{}", mode_of(options), options.limits.heap_bytes.value_or(0),
+      options.limits.device_bytes.value_or(0), options.loop_iterations.value_or(record::kNoLoop),
+      key[0], key[1], record_folder.string());
   append_library(preload, given_preload(options));
   variables[record::kLoaderVariable] = preload;
   return variables;

@@ -70,6 +70,8 @@ class EntryReader {
       case Kind::lifetime: return read_as<record::Lifetime>(body);
       case Kind::bundle: return read_as<record::Bundle>(body);
       case Kind::signal: return read_as<record::Signal>(body);
+      case Kind::loop_thread: return read_as<record::LoopThread>(body);
+      case Kind::loop_tally: return read_as<record::LoopTally>(body);
       case Kind::python_function: return read_python_function(body);
     }
     throw DamagedRecord();
@@ -210,6 +212,21 @@ class EntryReader {
       require(tick >= 0 && tick < kMostTicks);
     }
     image_.lifetimes.push_back(lifetime);
+  }
+
+  void keep(const record::LoopThread& thread) {
+    require_amounts(thread.asked_iterations, thread.iterations, thread.start_ns, thread.end_ns,
+                    thread.peak_bytes);
+    image_.loop_threads.push_back(thread);
+  }
+
+  void keep(const record::LoopTally& entry) {
+    const record::Tally& tally = entry.tally;
+    require(entry.thread >= 1 && entry.thread <= image_.loop_threads.size());
+    require(tally.site < image_.sites.size());
+    require_amounts(tally.allocations, tally.allocated_bytes);
+    require_differences(tally.live_bytes, tally.saved_bytes);
+    image_.loop_tallies.push_back(entry);
   }
 
   void keep(const record::Failure& failure) {

@@ -53,6 +53,8 @@ struct Image {
   std::vector<WithText<record::Device>> devices;
   std::vector<WithText<record::Bundle>> bundles;
   std::vector<record::Signal> signals;
+  std::vector<record::LoopThread> loop_threads;
+  std::vector<record::LoopTally> loop_tallies;
 
   [[nodiscard]] bool runs_python() const { return python_functions.size() > 1; }
   [[nodiscard]] bool has(record::Flag flag) const { return (header.flags & flag) != 0; }

@@ -121,6 +121,11 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   // When one process peaked, each of the others is taken to have held the less of its two samples.
   std::int64_t throughout = 0;
   std::int64_t swing = swing_of_ended(running, records);
+  for (const auto& [id, live] : records.live()) {
+    // The probe's reading tells how much of such a mark was files.
+    if ((live.header->flags & record::kForked) != 0) continue;
+    highest_mark_bytes_ = std::max(highest_mark_bytes_, bytes_in(live.header->releases.rss_bytes));
+  }
   std::int64_t shared_spike = take_unmapped_shared_bytes(records);
   std::int64_t shared_huge_bytes = 0;
   Reading reading;
@@ -224,8 +229,8 @@ void FootprintMeter::look(std::span<const Running> running) {
 
 std::int64_t FootprintMeter::bytes_at_mark(std::int64_t mark_bytes) const {
   const Largest& owner = largest_.rss_bytes > largest_ended_.rss_bytes ? largest_ : largest_ended_;
-  // Then the command ended before the first sample, and held next to nothing.
-  if (owner.rss_bytes == 0) return mark_bytes;
+  // Then the command ended before the first reading, and held next to nothing.
+  if (highest_mark_bytes_ == 0) return mark_bytes;
   const std::int64_t least_rise = 4 * kCounterSlopBytes + highest_mark_bytes_ / 200;
   if (mark_bytes < highest_mark_bytes_ + least_rise || owner.gain == Gain::files) return 0;
   return owner.job_bytes + as_bytes(mark_bytes - owner.rss_bytes);

@@ -25,7 +25,7 @@ void Timeline::append(const TimelinePoint& point) {
 
 void Timeline::add(const TimelinePoint& point) {
   append(point);
-  while (points_.size() > kMaxPoints) {
+  while (points_.size() > most_points_) {
     interval_seconds_ *= 2;
     for (const TimelinePoint& earlier : std::exchange(points_, {})) append(earlier);
   }

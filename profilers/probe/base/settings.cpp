@@ -41,8 +41,10 @@ void read_settings(char* const* environment) {
   settings.preload = copy_entry(environment, record::kPreloadVariable, settings.preload_entry);
   if (text == nullptr || settings.preload == nullptr || text[0] == '\0' || text[1] != ':') return;
   const char* rest = text + 1;
-  for (const Memory memory : {Memory::heap, Memory::device}) {
-    rest = std::from_chars(rest + 1, text + std::strlen(text), settings.limit_bytes[memory]).ptr;
+  for (std::int64_t* const number :
+       {&settings.limit_bytes[Memory::heap], &settings.limit_bytes[Memory::device],
+        &settings.loop_iterations}) {
+    rest = std::from_chars(rest + 1, text + std::strlen(text), *number).ptr;
     if (*rest != ':') return;
   }
   for (std::uint64_t& half : settings.key) {
@@ -50,6 +52,7 @@ void read_settings(char* const* environment) {
     if (*rest != ':') return;
   }
   copy_entry(environment, record::kLayersVariable, settings.layers_entry);
+  settings.measures_loop = settings.loop_iterations != record::kNoLoop;
   settings.has_lifetimes = text[0] == record::kLifetimesMode;
   settings.has_stacks = text[0] == record::kStacksMode || settings.has_lifetimes;
   settings.publish_bytes = settings.has_lifetimes ? 0 : record::kPublishBytes;

@@ -5,6 +5,7 @@
 
 #include "probe/base/hash_index.hpp"
 #include "probe/hooks/heap_hooks.hpp"
+#include "probe/hooks/loops.hpp"
 #include "probe/hooks/python.hpp"
 #include "probe/linking/glibc_only.hpp"
 #include "probe/patching/detours.hpp"
@@ -232,6 +233,7 @@ bool is_behind_hooks(const LoadedModule& module) {
 void examine(const dl_find_object& found, bool has_not_run) {
   const LoadedModule module(found);
   if (has_not_run) take_up_python(module);
+  if (has_not_run) take_up_benchmark_library(module);
   if (!may_bundle_allocator(module) || linkage.is_in_allocator(found.dlfo_map_start)) return;
   const ProcessScope scope;
   const BundleId id = scope.is_recording() ? add_bundle(found, module) : 0;

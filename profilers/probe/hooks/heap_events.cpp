@@ -4,6 +4,8 @@ namespace peakmark::probe::record_event {
 namespace {
 
 [[gnu::always_inline]] inline bool put(void* address, Block block) {
+  if (block.loop_owner != 0) [[unlikely]]
+    process.loop.put_owner(address, block.loop_owner);
   return settings.has_stacks ? process.block_sizes.put<true>(address, block)
                              : process.block_sizes.put<false>(address, block);
 }
@@ -17,7 +19,12 @@ namespace {
 [[gnu::always_inline]] inline void apply(const std::optional<Block>& previous, void* address,
                                          Block block) {
   Thread& thread = Scope::thread();
+  const bool is_in_loop = process.loop.is_running();
+  if (is_in_loop) [[unlikely]]
+    block.loop_owner = process.loop.owner_for(thread);
   const bool is_gained = address != nullptr && put(address, block);
+  if (is_in_loop) [[unlikely]]
+    process.loop.change(thread, previous ? &*previous : nullptr, is_gained ? &block : nullptr);
   if (is_gained) {
     count_allocation(thread, block.bytes);
   } else if (address != nullptr) {
@@ -35,6 +42,12 @@ namespace {
 }  // namespace
 
 void gained(void* address, Block block) { apply(std::nullopt, address, block); }
+
+void answered(void* block, std::size_t bytes, const HookFrame* frame) {
+  if (block != nullptr) return replaced(std::nullopt, block, bytes, frame);
+  process.budgets.give_back(Memory::heap, bytes);
+  failed({.bytes = bytes}, frame);
+}
 
 void lost(void* address) {
   const Scope scope;

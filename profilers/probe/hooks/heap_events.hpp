@@ -27,6 +27,8 @@ namespace peakmark::probe {
 namespace record_event {
 
 void gained(void* address, Block block);
+/// `block` is the allocator's answer to a request for a new one.
+void answered(void* block, std::size_t bytes, const HookFrame* frame);
 void lost(void* address);
 /// `previous` has been taken from the block sizes, but is still in the ledger.
 void replaced(const std::optional<Block>& previous, void* block, std::size_t bytes,
@@ -36,8 +38,11 @@ void failed(FailedRequest request, const HookFrame* frame);
 
 [[gnu::always_inline]] inline std::optional<Block> take(void* block) {
   if (block == nullptr) return std::nullopt;
-  return settings.has_stacks ? process.block_sizes.take<true>(block)
-                             : process.block_sizes.take<false>(block);
+  std::optional<Block> taken = settings.has_stacks ? process.block_sizes.take<true>(block)
+                                                   : process.block_sizes.take<false>(block);
+  if (taken && process.loop.is_running()) [[unlikely]]
+    taken->loop_owner = process.loop.take_owner(block);
+  return taken;
 }
 
 }  // namespace record_event
@@ -62,11 +67,8 @@ template <class Call>
     return nullptr;
   }
   void* const block = call();
-  if (!scope.resume()) [[unlikely]]
-    return block;
-  if (block == nullptr) [[unlikely]] {
-    process.budgets.give_back(Memory::heap, bytes);
-    record_event::failed({.bytes = bytes}, hook_frame());
+  if (!scope.resume_as_usual() || block == nullptr) [[unlikely]] {
+    if (scope.resume()) record_event::answered(block, bytes, hook_frame());
   } else if (settings.has_stacks) {
     gain_with_site(block, bytes);
   } else if (!try_gain<false>(Scope::thread(), block, bytes, nullptr)) [[unlikely]] {

@@ -48,8 +48,7 @@ void note_exit() {
     raise_to(residency.program_peak_bytes,
              mark_kib.value_or(0) * 1024 - load(residency.probe_bytes));
   }
-  constexpr std::int64_t kNotableBytes = 4 << 20;
-  if (load(residency.program_peak_bytes) > kNotableBytes) record_file.note_held_memory();
+  record_file.note_held_memory();
   record_file.report_own_reads();
   record_file.set_flag(record::kExited);
 }

@@ -16,6 +16,7 @@ using SiteId = std::uint32_t;
 struct Block {
   std::uint64_t bytes = 0;
   SiteId site = 0;
+  std::uint32_t loop_owner = 0;  ///< LoopLedger keeps this one.
 };
 
 /// Holds a small block: its size plus one, below its site.

@@ -6,6 +6,7 @@
 #include "probe/ledger/failures.hpp"
 #include "probe/ledger/heap_ledger.hpp"
 #include "probe/ledger/lifetimes.hpp"
+#include "probe/ledger/loop_ledger.hpp"
 #include "probe/ledger/mapped_ledger.hpp"
 #include "probe/ledger/phases.hpp"
 #include "probe/ledger/sites.hpp"
@@ -22,8 +23,9 @@ inline constexpr std::size_t kMostPageBytes = 64 << 10;
 /// All that the probe knows of one process. It starts as zero bytes, and the kernel wipes it in a
 /// forked child, even one made without libc's fork: blocks that a child inherits stay its parent's.
 struct alignas(kMostPageBytes) ProcessState {
-  std::uint32_t key = 0;        ///< 0 until this process has its record.
-  std::uint32_t usual_key = 0;  ///< The same, but 0 under a heap limit, which spares hooks a test.
+  std::uint32_t key = 0;  ///< 0 until this process has its record.
+  /// The same, but 0 under a heap limit or once a timed loop is measured. It spares hooks a test.
+  std::uint32_t usual_key = 0;
   pid_t pid = 0;
   Lock lock;
   bool has_failed = false;
@@ -45,6 +47,7 @@ struct alignas(kMostPageBytes) ProcessState {
   ExtentList extents;
   FailureLog failures;
   PhaseLog phases;
+  LoopLedger loop;
   BlockSizes block_sizes;  ///< Last, since few of its pages are ever touched.
 };
 

@@ -25,6 +25,9 @@ struct Thread {
   Thread* next_lease_holder = nullptr;
   Thread* next = nullptr;
   PythonStack* python = nullptr;  ///< Null until it has run Python.
+  // For LoopLedger.
+  std::uint32_t loop_thread = 0;  ///< 0 unless it runs the loop.
+  bool is_timed = false;
   // For WaitingLine.
   std::uint32_t calling_node = 0;
   Thread* earlier_caller = nullptr;

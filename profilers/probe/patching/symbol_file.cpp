@@ -98,7 +98,7 @@ void SymbolFile::map_tables(long file, const ElfW(Ehdr) & header) {
   names_ = mapping_.subspan(names.sh_offset - begin, names.sh_size);
 }
 
-NamedFunction SymbolFile::function_at(std::size_t index) const {
+NamedFunction SymbolFile::function_at(std::size_t index, std::string_view prefix) const {
   constexpr std::size_t kMostNameBytes = 96;
   // The tables may be tens of MiB, which must not become the program's peak RSS.
   constexpr std::size_t kSymbolsBetweenDrops = 4096;
@@ -111,7 +111,9 @@ NamedFunction SymbolFile::function_at(std::size_t index) const {
     return {};
   }
   const char* const name = &names_[symbol.st_name];
-  const std::size_t room = std::min(kMostNameBytes, names_.size() - symbol.st_name);
+  const std::string_view rest(name, names_.size() - symbol.st_name);
+  if (!rest.starts_with(prefix)) return {};
+  const std::size_t room = prefix.empty() ? std::min(kMostNameBytes, rest.size()) : rest.size();
   const std::size_t length = strnlen(name, room);
   const std::span code(static_cast<std::uint8_t*>(module_.at(symbol.st_value)), symbol.st_size);
   if (length == room || module_.code_segment_of(code) == nullptr) return {};

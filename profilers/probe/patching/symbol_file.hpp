@@ -23,11 +23,12 @@ class SymbolFile {
   SymbolFile(const SymbolFile&) = delete;
   SymbolFile& operator=(const SymbolFile&) = delete;
 
-  /// Leaves out long names, which are most of them and none of an allocator's.
+  /// Those whose names start with `prefix`. With none it leaves out long names, which are most of
+  /// them and none of an allocator's.
   template <class Visit>
-  void for_each_function(Visit visit) const {
+  void for_each_function(Visit visit, std::string_view prefix = {}) const {
     for (std::size_t index = 0; index < symbols_.size(); ++index) {
-      if (const NamedFunction function = function_at(index); !function.name.empty()) {
+      if (const NamedFunction function = function_at(index, prefix); !function.name.empty()) {
         visit(function);
       }
     }
@@ -36,7 +37,7 @@ class SymbolFile {
  private:
   bool open(const char* path);
   void map_tables(long file, const ElfW(Ehdr) & header);
-  [[nodiscard]] NamedFunction function_at(std::size_t index) const;
+  [[nodiscard]] NamedFunction function_at(std::size_t index, std::string_view prefix) const;
 
   const LoadedModule& module_;
   std::span<const char> mapping_;

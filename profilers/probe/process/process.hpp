@@ -48,6 +48,12 @@ class Scope {
     return key_ == process.key;
   }
 
+  /// The same, but it returns true only if the quick functions may record the call.
+  [[nodiscard, gnu::always_inline]] bool resume_as_usual() const {
+    set_key(ThreadLocal::kInsideProbe);
+    return key_ == process.usual_key;
+  }
+
   /// If so, it is recording, and there is no limit.
   [[nodiscard]] bool is_usual() const { return is_usual_; }
   [[nodiscard]] bool is_recording() const { return is_recording_; }

@@ -13,7 +13,7 @@
 #include "predict/prediction_file.hpp"
 #include "predict/runs/prediction_runs.hpp"
 #include "present/terminal/predict_summary.hpp"
-#include "present/wording/predict_wording.hpp"
+#include "present/wording/trial_wording.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
 #include "suite/complaints.hpp"

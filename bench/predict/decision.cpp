@@ -73,7 +73,7 @@ void find_largest_fit(const Estimators& estimators, const Question& question, De
   decision.largest_fitting_size = last_size_where(size, 2 * size, fits);
 }
 
-std::string next_step(const Decision& decision, const Question& question) {
+std::string next_step(Decision& decision, const Question& question) {
   const Series& series = question.series;
   const std::string& axis = series.parameters[question.axis];
   const auto lacks_lifetimes = [](const Series::Run& run) {
@@ -99,12 +99,15 @@ std::string next_step(const Decision& decision, const Question& question) {
     size = std::max(2 * top, target / std::pow(target / top, share / 2));
   }
   if (size >= 0.9 * target) {
+    decision.next_size = target;
     return fmt::format("Only the job itself can tell: run {}={:.15g}.", axis, target);
   }
   const auto is_whole = [](double one) { return one == std::floor(one); };
   if (size >= 100 || std::ranges::all_of(sizes_of(series, question.axis), is_whole)) {
+    decision.next_size = std::round(size);
     return fmt::format("Add a run at {}={:.15g}.", axis, std::round(size));
   }
+  decision.next_size = size;
   return fmt::format("Add a run at {}={:.3g}.", axis, size);
 }
 

@@ -72,7 +72,9 @@ struct Decision {
   std::optional<Interval> needed_bytes;
   std::optional<double> largest_fitting_size;  ///< On the axis. Empty if none, or if all do.
   bool fits_at_any_size = false;
-  std::string next_step;    ///< For an unknown verdict: what would settle it.
+  std::string next_step;  ///< For an unknown verdict: what would settle it.
+  /// On the axis, if that is a run. It is the target's if only the job itself can tell.
+  std::optional<double> next_size;
   bool is_fastest = false;  ///< Among several settings, of those that fit.
 };
 

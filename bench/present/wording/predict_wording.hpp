@@ -34,13 +34,4 @@ namespace peakmark {
 /// For the setting that is the fastest to fit, which must have its time.
 [[nodiscard]] std::string describe_fastest(const Prediction& prediction);
 
-// What `predict` says while it measures.
-
-[[nodiscard]] std::string describe_allowance(std::int64_t bytes, double seconds);
-/// Its outcome, then `gap`, and then its reason or the end of its output.
-[[nodiscard]] std::string describe_failed_run(const CaseResult& result, std::string_view gap);
-[[nodiscard]] std::string explain_no_sizes(const std::optional<CaseResult>& failure);
-[[nodiscard]] std::string describe_extra_runs(std::size_t count);
-[[nodiscard]] std::string describe_left_out(const CaseResult& result);
-
 }  // namespace peakmark

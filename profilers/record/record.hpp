@@ -60,6 +60,7 @@ struct Residency {
   std::int64_t record_bytes;        ///< The part of it that is this file.
   std::int64_t inherited_mark;      ///< The kernel's mark at the start: it survives exec.
   std::int64_t last_mark;           ///< The kernel's mark when the probe last saw it rise.
+  std::int64_t children_mark;       ///< That of the children that it had waited for, at its exit.
   std::int64_t program_peak_bytes;  ///< The most of any mark, less the probe's share at that time.
   std::int64_t sampled_peak_bytes;  ///< The reader raises this; the probe resets it at phase marks.
 };

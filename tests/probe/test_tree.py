@@ -79,6 +79,24 @@ mmap.mmap(file.fileno(), 0)[::4096]
     assert case["metrics"]["peak_device_bytes"] == 0
 
 
+def test_what_a_librarys_destructor_touches_is_not_put_down_to_a_static_child(
+    program, profile, tmp_path
+):
+    (tmp_path / "late.c").write_text(
+        "char pages[64 << 20];\n"
+        "__attribute__((destructor)) void touch(void) { __builtin_memset(pages, 1, 64 << 20); }\n"
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", "late.c", "-o", "late.so"], cwd=tmp_path, check=True)
+    static = str(program("actor.c", "-static"))
+    script = f"import ctypes, subprocess; subprocess.run([{static!r}]); ctypes.CDLL('./late.so')"
+
+    case = profile([sys.executable, "-c", script])
+
+    parent, child = (process["metrics"]["peak_rss_bytes"] for process in case["processes"])
+    assert parent > 64 * MIB > (child or 0)
+    assert case["metrics"]["peak_heap_bytes"] == heaps(case)[0] > 0
+
+
 @pytest.mark.parametrize("script", ["{} hold 50; true", "exec {} hold 50"])
 def test_a_shell_does_not_pass_for_the_static_program_in_it(script, program, profile):
     case = profile(["sh", "-c", script.format(program("actor.c", "-static"))])

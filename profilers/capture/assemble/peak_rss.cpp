@@ -14,6 +14,18 @@ std::int64_t seen_bytes(const ProcessTrace& trace) {
   return trace.peak_rss_bytes.value_or(0) + last_share(trace);
 }
 
+/// Whether its parent waited for it, and saw no mark as high as this among its children.
+bool is_known_to_be_below(std::int64_t mark, const ProcessTrace& trace,
+                          const std::vector<ProcessTrace>& traces,
+                          const std::vector<spawn::Report>& ended) {
+  // The launcher hears of those that no parent waited for.
+  if (std::ranges::count(ended, trace.pid, &spawn::Report::pid) != 0) return false;
+  const auto parent = std::ranges::find(traces, trace.parent_pid, &ProcessTrace::pid);
+  if (parent == traces.end() || !parent->was_seen_to_exit()) return false;
+  const std::int64_t children_mark = parent->images.back()->header.residency.children_mark;
+  return children_mark != 0 && children_mark < mark;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> work_out_peak_rss(std::vector<ProcessTrace>& traces,
@@ -39,6 +51,9 @@ std::optional<std::int64_t> work_out_peak_rss(std::vector<ProcessTrace>& traces,
   const std::int64_t mark =
       std::ranges::max(ended, {}, &spawn::Report::peak_rss_bytes).peak_rss_bytes;
   if (mark <= seen_mark && largest) return largest;
+  std::erase_if(unseen_ends, [&](const ProcessTrace* trace) {
+    return is_known_to_be_below(mark, *trace, traces, ended);
+  });
   ProcessTrace* owner = &*std::ranges::max_element(traces, {}, seen_bytes);
   constexpr std::int64_t kLastDestructorsBytes = 1 << 20;
   const bool is_near_seen = mark - seen_bytes(*owner) < kLastDestructorsBytes;

@@ -1,5 +1,6 @@
 // Phase marks, the opening and closing of libraries, and exit.
 #include <dlfcn.h>
+#include <sys/resource.h>
 
 #include <cstring>
 
@@ -42,6 +43,9 @@ void note_exit() {
   record_file.note_rss_mark();
   process.bundles.note_exit();
   record::Residency& residency = record_file.header().residency;
+  rusage children{};
+  system_call(SYS_getrusage, RUSAGE_CHILDREN, &children);
+  store(residency.children_mark, children.ru_maxrss * 1024);
   if (load(residency.last_mark) == 0) {
     // An earlier image's mark hides this one's, which only the slower file has.
     const auto mark_kib = number_after("VmHWM:", FileStart<1024>("/proc/self/status").text);

@@ -38,7 +38,8 @@ class LoopLedger {
   void change(const Thread& thread, const Block* lost, const Block* gained);
 
  private:
-  enum class Stage { waiting, running, over };
+  /// Not scoped, since Clang's atomic builtins take only integers.
+  enum Stage : int { waiting, running, over };
   static constexpr std::uint32_t kPause = SmallCell<true>::kMaxSite;
 
   record::Tally* tally_for(std::uint32_t owner, SiteId site);

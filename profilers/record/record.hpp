@@ -216,8 +216,8 @@ struct Site {
   }
 };
 
-/// A thread tells a site its live bytes when they have moved this far. With threads, a site's
-/// highest bytes may be off by twice this for each.
+/// A thread tells a site its live bytes when they have moved this far at most. With threads, a
+/// site's highest bytes may be off by twice this for each.
 inline constexpr std::int64_t kPublishBytes = 8 << 10;
 
 /// What one thread added to one site; negative if it frees what others allocate.
@@ -232,6 +232,9 @@ struct alignas(64) Tally {
   std::int64_t published_bytes;
   std::int64_t highest_bytes;  ///< Of live_bytes, since the last publication.
   std::uint32_t site;          ///< Lets the probe get from a tally to its site.
+  /// How far live_bytes may move from published_bytes before it is published.
+  std::uint16_t most_rise_bytes;
+  std::uint16_t most_fall_bytes;
 
   [[nodiscard]] constexpr std::int64_t bytes_at_peak(std::int64_t epoch) const {
     return saved_epoch == epoch ? saved_bytes : live_bytes;
@@ -245,7 +248,7 @@ struct Tallies {
   std::array<Tally, kCount> of;
 };
 
-/// When one site held memory. A tick is one gain or loss in the image, counted from 1.
+/// When one site held memory. A tick is one published change in the image, counted from 1.
 struct Lifetime {
   static constexpr Kind kKind = Kind::lifetime;
   std::uint64_t site;

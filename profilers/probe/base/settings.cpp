@@ -55,7 +55,6 @@ void read_settings(char* const* environment) {
   settings.measures_loop = settings.loop_iterations != record::kNoLoop;
   settings.has_lifetimes = text[0] == record::kLifetimesMode;
   settings.has_stacks = text[0] == record::kStacksMode || settings.has_lifetimes;
-  settings.publish_bytes = settings.has_lifetimes ? 0 : record::kPublishBytes;
   settings.folder = rest + 1;
 }
 

@@ -14,8 +14,6 @@ namespace peakmark::probe {
 struct Settings {
   bool has_stacks = false;
   bool has_lifetimes = false;
-  /// How far a tally may move before it is published. Lifetimes need every change.
-  std::int64_t publish_bytes = 0;
   PerMemory<std::int64_t> limit_bytes{};  ///< 0 for none.
   bool measures_loop = false;
   std::int64_t loop_iterations = 0;  ///< 0 for as many as the benchmark's library asks.

@@ -7,8 +7,7 @@
 
 namespace peakmark::probe {
 
-/// When each site held memory. It puts every change in one order, under one lock, so it is only
-/// on when peakmark asks for it.
+/// When each site held memory. It puts the published changes in one order, under one lock.
 class LifetimeLedger {
  public:
   void change(std::uint32_t site, Memory memory, std::int64_t bytes) {

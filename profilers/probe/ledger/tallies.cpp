@@ -5,6 +5,8 @@
 namespace peakmark::probe {
 namespace {
 
+constexpr std::int64_t kSlackStepBytes = 8;
+
 /// Threads may do this at once: one that finds the old epoch read the bytes before any changed.
 void start_phase_epoch(record::Site& site) {
   const record::Level& level = record_file.header().levels[site.memory];
@@ -15,6 +17,17 @@ void start_phase_epoch(record::Site& site) {
   if (load(site.saved_epoch) >= epoch) return;
   store(site.saved_bytes, bytes);
   store(site.saved_epoch, epoch);
+}
+
+/// Lifetimes need a rare site's every change, and cannot afford a busy one's. So a tally starts
+/// with no slack, and each publication earns it a little.
+void set_slack(record::Tally& tally, std::int64_t earned_bytes) {
+  const std::int64_t bytes = settings.has_lifetimes ? std::min(earned_bytes, record::kPublishBytes)
+                                                    : record::kPublishBytes;
+  tally.most_rise_bytes = static_cast<std::uint16_t>(bytes);
+  // Letting go of the last byte ends a lifetime, so that is always published.
+  tally.most_fall_bytes = static_cast<std::uint16_t>(
+      tally.published_bytes > 0 ? std::min(bytes, tally.published_bytes - 1) : bytes);
 }
 
 }  // namespace
@@ -31,7 +44,10 @@ record::Tally& add_tally(Thread& thread, SiteId site) {
     if (tallies == nullptr) return unread;
   }
   tallies->first_site = site - site % record::Tallies::kCount;
-  for (SiteId next = tallies->first_site; record::Tally & tally : tallies->of) tally.site = next++;
+  for (SiteId next = tallies->first_site; record::Tally & tally : tallies->of) {
+    tally.site = next++;
+    set_slack(tally, 0);
+  }
   thread.tallies.set(index, tallies);
   return *find_tally(thread, site);
 }
@@ -47,6 +63,7 @@ void publish_tally(record::Tally& tally, SiteId site) {
   }
   tally.published_bytes = tally.live_bytes;
   tally.highest_bytes = tally.live_bytes;
+  set_slack(tally, tally.most_rise_bytes + kSlackStepBytes);
 }
 
 void change_under_lock(Thread& thread, Memory memory, SiteId site, std::int64_t bytes) {

@@ -21,10 +21,10 @@ void publish_tally(record::Tally& tally, SiteId site);
 
 /// Whether the tally must be published after that change.
 inline bool is_due_after_gain(const record::Tally& tally, std::int64_t bytes) {
-  return tally.live_bytes + bytes - tally.published_bytes > settings.publish_bytes;
+  return tally.live_bytes + bytes - tally.published_bytes > tally.most_rise_bytes;
 }
 inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
-  return tally.published_bytes - (tally.live_bytes - bytes) > settings.publish_bytes;
+  return tally.published_bytes - (tally.live_bytes - bytes) > tally.most_fall_bytes;
 }
 
 [[gnu::always_inline]] inline void start_epoch(record::Tally& tally, std::int64_t epoch) {

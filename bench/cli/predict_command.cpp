@@ -11,8 +11,10 @@
 #include "model/results_file.hpp"
 #include "predict/predict.hpp"
 #include "predict/prediction_file.hpp"
+#include "predict/runs/bounded_runs.hpp"
 #include "predict/runs/prediction_runs.hpp"
 #include "present/terminal/predict_summary.hpp"
+#include "present/terminal/progress.hpp"
 #include "present/wording/trial_wording.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
@@ -28,10 +30,11 @@ namespace {
 struct PredictOptions {
   Request request;  ///< Its target may also be a results file.
   std::vector<std::string> at;
+  std::optional<std::string> rows_of;
   std::optional<std::string> budget;
   std::string budget_for = "host";
   std::string time_allowance = "2m";
-  std::string memory_allowance = "1GiB";
+  std::optional<std::string> memory_allowance;
   bool skips_extra_runs = false;
   bool as_json = false;
   std::string output;
@@ -69,7 +72,25 @@ Allowance parse_allowance(const PredictOptions& options) {
   const char* const flag = "--time-allowance";
   const double seconds = at_place(flag, [&] { return parse_seconds(options.time_allowance); });
   if (seconds == 0) reject(flag, "Give a time above 0, as in 90 or 10m.");
-  return {seconds, parse_amount("--memory-allowance", options.memory_allowance)};
+  if (!options.memory_allowance) return {seconds};
+  return {seconds, parse_amount("--memory-allowance", *options.memory_allowance)};
+}
+
+/// The target of `rows` is the whole input, unless --at has another.
+Targets targets_of(const PredictOptions& options, const std::optional<InputRows>& input) {
+  Words at = options.at;
+  const std::string rows = fmt::format("{}=", kRows);
+  const auto is_rows = [&](const std::string& text) { return text.starts_with(rows); };
+  if (input && std::ranges::none_of(at, is_rows)) {
+    at.push_back(fmt::format("{}{}", rows, input->count()));
+    Terminal(stderr).line(describe_rows(*input));
+  }
+  if (at.empty()) {
+    throw InputError(
+        "--at is required: give the size to predict, as in --at n=1e6, or the job's input file "
+        "with --rows-of.");
+  }
+  return parse_targets(at);
 }
 
 /// No suite or program starts with a brace. A pipe is not looked into, since that would eat it.
@@ -102,63 +123,121 @@ Results read_runs(const Request& request) {
   return results;
 }
 
-/// Saves the runs as soon as they are made, so that nothing after can lose them.
-Results measure(const PredictOptions& options, const Targets& targets,
-                std::optional<ResultsOutput>& output) {
+/// The runs as they are saved, and what they predict.
+struct Forecast {
+  Results runs;
+  std::vector<Prediction> predictions;
+};
+
+Forecast forecast_from(const Results& results, const Targets& targets,
+                       const std::optional<Budget>& budget) {
+  for (const CaseResult& result : results.cases) {
+    if (has_bad_parameters(result)) throw InputError(describe_failed_run(result, " "));
+  }
+  Forecast made{bounded_runs(results, targets)};
+  made.predictions = predict(made.runs.cases, targets, budget);
+  return made;
+}
+
+/// Puts each run on disk as soon as it is made, so that nothing after can lose it. Returns the last
+/// that was left out.
+std::optional<CaseResult> run_cases(const std::vector<Case>& cases, Purpose purpose,
+                                    PredictionRuns& runs, Results& results, ResultsOutput& output) {
+  Progress progress(Terminal(stderr), cases.size());
+  std::optional<CaseResult> left_out;
+  for (const Case& spec : cases) {
+    const std::string label = spec.label();
+    CaseResult result = runs.run(spec, purpose, [&](double done) { progress.update(label, done); });
+    if (!result.samples.empty()) progress.finish_case(result);
+    if (runs.is_left_out(result, purpose)) {
+      progress.tell(describe_left_out(result));
+      left_out = std::move(result);
+    } else {
+      results.cases.push_back(std::move(result));
+      output.keep(results, results.cases.back());
+    }
+  }
+  return left_out;
+}
+
+/// Goes on to the runs that would settle unknown verdicts, until each has met an obstacle.
+Forecast settle(const Targets& targets, const std::optional<Budget>& budget, PredictionRuns& runs,
+                Results& results, ResultsOutput& output) {
+  Forecast made = forecast_from(results, targets, budget);
+  for (std::size_t i = 0; i < made.predictions.size(); ++i) {
+    while (const auto next = runs.settling_run(made.runs, made.predictions[i])) {
+      Terminal(stderr).line(describe_settling(*next));
+      if (next->obstacle != SettlingRun::Obstacle::none) break;
+      if (run_cases({next->spec}, Purpose::settling, runs, results, output)) break;
+      made = forecast_from(results, targets, budget);
+    }
+  }
+  return made;
+}
+
+Forecast measure(const PredictOptions& options, const std::optional<InputRows>& input,
+                 const Targets& targets, const std::optional<Budget>& budget,
+                 std::optional<ResultsOutput>& output) {
   const Request& request = options.request;
   if (request.target.empty() && !request.names_program()) {
     throw InputError(
         "Name what to predict: a scenario, a suite, a results file, or a command after --.");
   }
   const Allowance allowance = parse_allowance(options);
-  PredictionRuns runs(request, targets, allowance);
-  output.emplace(options.output, default_output(runs.plan().name + "-prediction"),
-                 inputs_of(runs.plan()));
+  // First, so that an interrupt leaves no scratch files.
+  const InterruptWatch watch;
+  PredictionRuns runs(request, targets, allowance, input);
+  InputFiles inputs = inputs_of(runs.plan());
+  if (input) inputs.insert(input->file());
+  output.emplace(options.output, default_output(runs.plan().name + "-prediction"), inputs);
   Results results = start_results();
   survive_closed_pipes();
-  const InterruptWatch watch;
   const Terminal log(stderr);
   if (runs.picks_sizes()) {
-    log.line(describe_allowance(allowance.bytes, allowance.seconds));
+    log.line(describe_allowance(runs.allowed_bytes(Purpose::ladder), allowance.seconds));
     if (std::optional<CaseResult> failure; !runs.pick_sizes(failure)) {
       throw InputError(explain_no_sizes(failure));
     }
   }
+  Forecast made;
   try {
-    run_plan(runs.plan(), {}, {}, results,
-             [&](const CaseResult& finished) { output->keep(results, finished); });
-    if (!options.skips_extra_runs) {
+    const auto left_out = run_cases(runs.plan().cases, Purpose::ladder, runs, results, *output);
+    if (!runs.has_enough_sizes(results)) throw InputError(explain_no_sizes(left_out));
+    if (options.skips_extra_runs) {
+      made = forecast_from(results, targets, budget);
+    } else {
       const std::vector<Case> extra = runs.cases_between(results);
       if (!extra.empty()) log.line(describe_extra_runs(extra.size()));
-      runs.run_extra(extra, results, [&](const CaseResult& left) {
-        log.line(describe_left_out(left), Style::warning);
-      });
+      run_cases(extra, Purpose::between, runs, results, *output);
+      made = settle(targets, budget, runs, results, *output);
     }
   } catch (const std::exception&) {
     results.is_interrupted = true;
     if (!results.cases.empty()) output->save(results);
     throw;
   }
-  output->save(results);
-  return results;
+  output->save(made.runs);
+  return made;
 }
 
 int predict_peaks(const PredictOptions& options) {
-  const Targets targets = parse_targets(options.at);
+  std::optional<InputRows> input;
+  if (options.rows_of) input.emplace(*options.rows_of);
+  const Targets targets = targets_of(options, input);
   const std::optional<Budget> budget = parse_budget(options);
   std::optional<ResultsOutput> output;
   const bool has_runs = is_results_file(options.request.target);
   if (has_runs && !options.output.empty()) {
     output.emplace(options.output, "", InputFiles{options.request.target});
   }
-  const Results runs = has_runs ? read_runs(options.request) : measure(options, targets, output);
+  const Forecast made = has_runs ? forecast_from(read_runs(options.request), targets, budget)
+                                 : measure(options, input, targets, budget, output);
+  const Results& runs = made.runs;
+  const std::vector<Prediction>& predictions = made.predictions;
   for (const CaseResult& result : runs.cases) {
-    if (has_bad_parameters(result)) throw InputError(describe_failed_run(result, " "));
     if (result.outcome.status == Status::ok) continue;
     Terminal(stderr).lines("", describe_failed_run(result, "\n  "), Style::fault);
   }
-
-  const std::vector<Prediction> predictions = predict(runs.cases, targets, budget);
 
   std::error_code ignored;
   // A pipe has had the runs already.
@@ -186,31 +265,37 @@ Command predict_command() {
   Flag budget_for = choice_flag("--budget-for MEMORY", &options.budget_for, budget_memories());
   budget_for.rules.needs = "--budget";
   const Flags flags = {
-      {"--at NAME=V",
-       &options.at,
-       "The size to predict; give it for each parameter",
-       {.is_required = true}},
+      {"--at NAME=V", &options.at, "The size to predict; give it for each parameter"},
+      {"--rows-of FILE", &options.rows_of,
+       "Run the command on this file's first rows, and predict for all of them"},
       {"--budget SIZE", &options.budget, "Decide whether the job fits in this"},
       budget_for,
       {"--time-allowance TIME", &options.time_allowance, "For sizes that it picks [2m]"},
-      {"--memory-allowance SIZE", &options.memory_allowance, "For sizes that it picks [1GiB]"},
+      {"--memory-allowance SIZE", &options.memory_allowance,
+       "For sizes that it picks [1GiB, and more to settle a verdict]"},
       {"--no-extra-runs", &options.skips_extra_runs,
-       "Do not look for steps between the given sizes"},
+       "Do not look for steps between the sizes, or go on to larger ones"},
       json_flag(options.as_json),
       {"-o,--output FILE", &options.output,
        "Save the runs and the prediction here [peakmark-NAME-prediction.json]"},
       case_flag(options.request.case_words),
   };
+  Flags measuring = measuring_flags(options.request, {"--stacks"});
+  for (Flag& flag : measuring) {
+    if (flag.usage.starts_with("--repeats")) flag.help = "Repeats of each size [1]";
+    if (flag.usage == "--single-pass") flag.help = "Has no effect: each repeat is one pass";
+  }
   return {
       .name = "predict",
       .summary = "Predict the peak of a large job from small runs",
-      .flags = flags + measuring_flags(options.request, {"--stacks"}),
+      .flags = flags + measuring,
       .measured = &options.request.command,
       .run = [] { return predict_peaks(options); },
       .examples = R"(What to predict is a TARGET, --gbench BINARY, -- COMMAND..., or a results file.
 Without -p for a parameter of --at, peakmark picks the sizes, within the allowances.
 
 Examples:
+  peakmark predict --rows-of data.csv --budget 16GiB -- python etl.py data.csv
   peakmark predict -p n=1000,2000,4000,8000,16000 --at n=1e6 --budget 16GiB -- ./job {n}
   peakmark predict npy -p writer=stream,buffer --at size=70GB --budget 80GB
   peakmark predict peakmark-npy-prediction.json --at size=200GB

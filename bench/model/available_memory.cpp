@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <peakmark/size.hpp>
 
@@ -30,7 +31,29 @@ std::int64_t own_limit(int resource) {
   return static_cast<std::int64_t>(std::min<rlim_t>(limit.rlim_cur, kUnlimited));
 }
 
+/// What the group holds that the kernel cannot take back, unlike its page cache.
+std::int64_t held_by(const MemoryGroup& group) {
+  const std::string anonymous = group.is_version_2 ? "anon" : "total_rss";
+  const std::string shared = group.is_version_2 ? "shmem" : "total_shmem";
+  std::ifstream lines(group.folder / "memory.stat");
+  std::int64_t held = 0;
+  std::int64_t bytes = 0;
+  for (std::string name; lines >> name >> bytes;) {
+    if (name == anonymous || name == shared) held += bytes;
+  }
+  return held;
+}
+
 }  // namespace
+
+std::int64_t available_bytes() {
+  std::int64_t left =
+      bytes_after("MemAvailable:", bytes_of_file("/proc/meminfo")).value_or(kUnlimited);
+  for (const MemoryGroup& group : memory_groups_of(getpid())) {
+    if (const auto limit = group.limit_bytes()) left = std::min(left, *limit - held_by(group));
+  }
+  return std::max<std::int64_t>(left, 0);
+}
 
 void check_fits_in_memory(std::string_view file_name, std::size_t needed_bytes) {
   constexpr std::size_t kTrivialBytes = 4 << 20;

@@ -22,5 +22,9 @@ add_library(peakmark_predict STATIC
   targets.cpp)
 target_link_libraries(peakmark_predict PUBLIC peakmark_suite)
 
-add_library(peakmark_predict_runs STATIC runs/prediction_runs.cpp)
+add_library(peakmark_predict_runs STATIC
+  runs/bounded_runs.cpp
+  runs/input_rows.cpp
+  runs/prediction_runs.cpp
+  runs/sizes.cpp)
 target_link_libraries(peakmark_predict_runs PUBLIC peakmark_predict peakmark_runner)

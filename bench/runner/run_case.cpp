@@ -130,9 +130,10 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   const auto run = [&](Pass pass) {
     throw_if_interrupted();
     report_progress();
-    PassResult result = run_pass(spec, pass, context.scratch, report_progress);
+    if (context.prepare) context.prepare();
+    PassResult result = run_pass(spec, pass, context.scratch, report_progress, context.deadline_ns);
     name_victim(result.measurement);
-    if (is_ok(result) && result.measurement.loop) {
+    if (is_ok(result) && result.measurement.loop && !context.is_for_prediction) {
       add_steady_loop(spec.name, run_loop, loop, result.measurement);
       loop = result.measurement.profile.loop;
     }
@@ -156,8 +157,10 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats &&
            !(spec.repeats_only_noise && is_free_of_noise(repeats)));
   // A first pass that is only higher for compiling Python is no finding, and no fair sample either.
-  if (have_idled(repeats, spec.kind, 0) &&
-      !have_idled(repeats, spec.kind, compiling_bytes(repeats))) {
+  const bool may_stand_out = context.is_for_prediction && repeats.size() == 1
+                                 ? is_ok(repeats[0]) && compiling_bytes(repeats) > 0
+                                 : have_idled(repeats, spec.kind, 0);
+  if (may_stand_out && !have_idled(repeats, spec.kind, compiling_bytes(repeats))) {
     --passes_done;
     repeats[0].result = run(Pass::probed);
     if (!is_ok(repeats[0].result)) {

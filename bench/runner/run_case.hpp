@@ -13,6 +13,13 @@ struct RunContext {
   std::filesystem::path scratch;
   /// Called about ten times a second, with the part of the case that is done, from 0 to 1.
   std::function<void(double)> on_progress;
+  /// Called before each pass and its set-up.
+  std::function<void()> prepare;
+  /// By now_ns(). A set-up or a pass that is still running then has timed out.
+  std::optional<std::int64_t> deadline_ns;
+  /// A prediction has no use for a timed loop's further passes. It must not take the compiling of
+  /// Python's modules for the job's work, though it has no second pass to tell them apart by.
+  bool is_for_prediction = false;
 };
 
 /// Runs every repeat in fresh processes, up to the first that is not ok. A fault of the command is

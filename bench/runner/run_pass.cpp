@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <fstream>
 
+#include "base/clock.hpp"
 #include "base/errors.hpp"
 #include "capture/capture.hpp"
 #include "model/files.hpp"
@@ -44,15 +45,23 @@ PassResult launch(CaptureOptions options, CaseKind kind, const fs::path& scratch
   return result;
 }
 
+std::optional<double> timeout_of(const Case& spec, std::optional<std::int64_t> deadline_ns) {
+  const std::optional<double> own = spec.launch.limits.timeout_seconds;
+  if (!deadline_ns) return own;
+  const double left = std::max(to_seconds(*deadline_ns - now_ns()), 0.001);
+  return std::min(own.value_or(left), left);
+}
+
 /// Empty when the set-up went well.
 std::optional<PassResult> run_setup(const Case& spec, const fs::path& scratch,
-                                    const std::function<void()>& on_progress) {
+                                    const std::function<void()>& on_progress,
+                                    std::optional<double> timeout_seconds) {
   if (spec.setup.empty()) return std::nullopt;
   PassResult setup = launch({.command = spec.setup,
                              .directory = spec.launch.directory,
                              .environment = spec.launch.environment,
                              .probe = ProbeMode::off,
-                             .limits = {.timeout_seconds = spec.launch.limits.timeout_seconds},
+                             .limits = {.timeout_seconds = timeout_seconds},
                              .on_progress = on_progress},
                             spec.kind, scratch);
   const Measurement& measured = setup.measurement;
@@ -120,14 +129,17 @@ Libraries read_libraries(const fs::path& file) {
 int launch_exit_code(const LaunchError& error) { return error.error_number == ENOENT ? 127 : 126; }
 
 PassResult run_pass(const Case& spec, Pass pass, const fs::path& scratch,
-                    const std::function<void()>& on_progress) {
+                    const std::function<void()>& on_progress,
+                    std::optional<std::int64_t> deadline_ns) {
   const fs::path libraries_file = scratch / "peakmark-libraries";
   fs::remove(libraries_file);
-  if (std::optional<PassResult> failure = run_setup(spec, scratch, on_progress)) {
+  if (std::optional<PassResult> failure =
+          run_setup(spec, scratch, on_progress, timeout_of(spec, deadline_ns))) {
     return std::move(*failure);
   }
   CaptureOptions options = spec.launch;
   options.on_progress = on_progress;
+  options.limits.timeout_seconds = timeout_of(spec, deadline_ns);
   if (pass == Pass::unprobed) options.probe = ProbeMode::off;
   options.ends_daemons = !options.is_attached;
   const auto measure = [&] {

@@ -16,9 +16,10 @@ struct PassResult {
   Libraries libraries;
 };
 
-/// Runs a case's set-up, and then its command once.
+/// Runs a case's set-up, and then its command once. Both time out at the deadline.
 [[nodiscard]] PassResult run_pass(const Case& spec, Pass pass, const std::filesystem::path& scratch,
-                                  const std::function<void()>& on_progress);
+                                  const std::function<void()>& on_progress,
+                                  std::optional<std::int64_t> deadline_ns = {});
 
 /// What a shell would exit with.
 [[nodiscard]] int launch_exit_code(const LaunchError& error);

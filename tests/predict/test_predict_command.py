@@ -179,27 +179,6 @@ def test_it_names_the_fastest_setting_that_fits(peakmark, predict, scripted, tmp
     assert peakmark("predict", *flags, "512MiB").returncode == 1
 
 
-def test_given_only_a_target_it_picks_sizes_within_the_allowance(peakmark, shapes, show_cases):
-    flags = ("--at", "n=1e6", "--memory-allowance=64MiB", "--time-allowance=1h", "-o", "r.json")
-
-    done = peakmark("predict", *flags, "--json", "--", shapes, "hidden_quadratic", "{n}")
-
-    assert "64.0 MiB and 1 h" in done.stderr
-    heap = heap_of(json.loads(done.stdout)["predictions"][0])
-    assert 0.98 * 4e12 < heap["low"] < 4e12 < heap["high"] < 1.02 * 4e12
-    peaks = [case["metrics"]["peak_heap_bytes"] for case in show_cases("r.json")]
-    assert MIB < max(peaks) <= 64 * MIB
-
-
-def test_no_size_within_the_allowance_is_an_error(peakmark, shapes):
-    done = peakmark(
-        "predict", "--at", "n=1e6", "--memory-allowance=8MiB", "--", shapes, "linear", "{n}"
-    )
-
-    assert done.returncode == 2
-    assert "--memory-allowance" in done.stderr
-
-
 def test_a_flat_peak_fits_at_any_size(predict, shapes):
     flags = (*LADDER, "--at", "n=1e6", "--budget=64MiB", *ONCE)
     command = ("--", shapes, "streaming", "{n}")

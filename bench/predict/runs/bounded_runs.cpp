@@ -1,0 +1,221 @@
+#include "predict/runs/bounded_runs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "capture/watch/timeline.hpp"
+#include "model/results_file.hpp"
+#include "predict/series.hpp"
+
+namespace peakmark::forecast {
+namespace {
+
+constexpr std::size_t kMostRunsBytes = 9 << 20;
+constexpr std::size_t kMostStacks = 16384;
+/// Of processes, phases, failed requests and points in time, for each stack that is kept.
+constexpr std::size_t kRowsPerStack = 8;
+
+/// For each of a run's stacks, its place among those of its series: 0 matters most.
+using Ranks = std::vector<std::size_t>;
+
+/// Its bytes, if it went on to grow twice more as it did across the runs.
+double later_bytes(const std::vector<double>& by_run) {
+  std::set<double> levels(by_run.begin(), by_run.end());
+  levels.erase(0);
+  if (levels.empty()) return 0;
+  const double most = *levels.rbegin();
+  const bool grows = levels.size() >= 3 && by_run.back() == most;
+  const double growth = grows ? most / *levels.begin() : 1;
+  return most * growth * growth;
+}
+
+/// A stack is kept in all the runs of a series or in none, or it would seem to come and go.
+void rank_stacks(const Series& series, std::map<const CaseResult*, Ranks>& ranks) {
+  std::vector<const StackTable*> tables;
+  for (const Series::Run& run : series.runs) tables.push_back(&run.result->profile.stacks);
+  const SiteNames names(tables);
+  std::map<SiteKey, std::vector<double>> bytes;
+  for (std::size_t run = 0; run < tables.size(); ++run) {
+    const auto add = [&](StackId stack, std::int64_t held) {
+      bytes.try_emplace(names.key_of(run, stack), tables.size()).first->second[run] +=
+          static_cast<double>(held);
+    };
+    const Profile& profile = series.runs[run].result->profile;
+    for (const Process& process : profile.processes) {
+      for (const Site& site : process.sites) add(site.stack, site.highest_bytes);
+    }
+    // Pages vary by chance, which would hide a site's growth. But a mapped file has no site.
+    for (const FootprintHolder& holder : profile.holders) {
+      if (holder.kind != Holding::line) add(holder.stack, holder.bytes);
+    }
+  }
+  std::vector<std::pair<double, SiteKey>> order;
+  order.reserve(bytes.size());
+  for (const auto& [key, by_run] : bytes) order.emplace_back(-later_bytes(by_run), key);
+  std::ranges::sort(order);
+  std::map<SiteKey, std::size_t> places;
+  for (const auto& [weight, key] : order) places.emplace(key, places.size());
+  for (std::size_t run = 0; run < tables.size(); ++run) {
+    Ranks& own = ranks[series.runs[run].result];
+    for (StackId stack = 0; stack < tables[run]->nodes.size(); ++stack) {
+      const auto place = places.find(names.key_of(run, stack));
+      own.push_back(place == places.end() ? kMostStacks : place->second);
+    }
+  }
+}
+
+/// Its peak is where most of the members' bytes were at their highest together.
+Site joined_site(const std::vector<Site>& members) {
+  Site sum{members[0].memory};
+  std::map<std::int64_t, std::int64_t> changes;
+  std::map<std::int64_t, std::int64_t> totals;
+  Lifetime joint{.first_tick = std::numeric_limits<std::int64_t>::max()};
+  for (const Site& site : members) {
+    sum.bytes_at_peak += site.bytes_at_peak;
+    sum.highest_bytes = std::max({sum.highest_bytes, site.highest_bytes, sum.bytes_at_peak});
+    sum.allocations += site.allocations;
+    sum.allocated_bytes += site.allocated_bytes;
+    sum.leaked_bytes += site.leaked_bytes;
+    if (site.resident_bytes)
+      sum.resident_bytes = sum.resident_bytes.value_or(0) + *site.resident_bytes;
+    if (!site.lifetime) continue;
+    changes[site.lifetime->peak_tick] += site.highest_bytes;
+    changes[site.lifetime->fall_tick] -= site.highest_bytes;
+    totals[site.lifetime->peak_tick] = site.lifetime->total_bytes;
+    joint.first_tick = std::min(joint.first_tick, site.lifetime->first_tick);
+    joint.end_tick = std::max(joint.end_tick, site.lifetime->end_tick);
+  }
+  std::int64_t held = 0;
+  std::int64_t most = 0;
+  for (auto change = changes.begin(); change != changes.end(); ++change) {
+    held += change->second;
+    if (held <= most) continue;
+    most = held;
+    joint.peak_tick = change->first;
+    joint.fall_tick = std::next(change)->first;
+    joint.total_bytes = totals[change->first];
+    sum.lifetime = joint;
+  }
+  sum.highest_bytes = std::max(sum.highest_bytes, most);
+  return sum;
+}
+
+void fold_stacks(Profile& profile, const Ranks& ranks, std::size_t kept) {
+  const auto is_folded = [&](StackId stack) {
+    return stack >= ranks.size() || ranks[stack] >= kept;
+  };
+  for (Process& process : profile.processes) {
+    std::map<Memory, std::vector<Site>> folded;
+    std::erase_if(process.sites, [&](const Site& site) {
+      if (is_folded(site.stack)) folded[site.memory].push_back(site);
+      return is_folded(site.stack);
+    });
+    for (const auto& [memory, members] : folded) process.sites.push_back(joined_site(members));
+  }
+  FootprintHolder rest{Holding::smaller};
+  std::erase_if(profile.holders, [&](const FootprintHolder& holder) {
+    const bool is_gone =
+        holder.kind == Holding::smaller || (holder.stack != kNoStack && is_folded(holder.stack));
+    if (is_gone) rest.bytes += holder.bytes;
+    return is_gone;
+  });
+  if (rest.bytes > 0) profile.holders.push_back(rest);
+  for (PhasePeak& peak : profile.phase_peaks) {
+    std::erase_if(peak.holders, [&](const Holder& holder) { return is_folded(holder.stack); });
+  }
+}
+
+/// Keeps the command and the largest of the others, in their order.
+void keep_largest_processes(std::vector<Process>& processes, std::size_t most) {
+  std::vector<std::size_t> places(processes.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::stable_sort(places.begin() + 1, places.end(), [&](std::size_t a, std::size_t b) {
+    const auto bytes = [&](std::size_t place) {
+      const Metrics& metrics = processes[place].metrics;
+      return std::max(value_of(metrics, metric::kPeakRss), value_of(metrics, metric::kPeakHeap));
+    };
+    return bytes(a) > bytes(b);
+  });
+  places.resize(most);
+  std::ranges::sort(places);
+  std::vector<Process> kept;
+  kept.reserve(most);
+  for (const std::size_t place : places) kept.push_back(std::move(processes[place]));
+  processes = std::move(kept);
+}
+
+void shorten_lists(CaseResult& result, std::size_t most) {
+  const auto keep_last = [&](auto& rows) {
+    if (rows.size() > most)
+      rows.erase(rows.begin(), rows.end() - static_cast<std::ptrdiff_t>(most));
+  };
+  Profile& profile = result.profile;
+  if (profile.processes.size() > most) {
+    result.warn(fmt::format("Only the largest {} of its {} processes are saved.", most,
+                            profile.processes.size()));
+    keep_largest_processes(profile.processes, most);
+  }
+  for (Process& process : profile.processes) keep_last(process.failed_allocations);
+  keep_last(profile.phase_spans);
+  keep_last(profile.phase_peaks);
+  if (profile.timeline.size() <= most) return;
+  Timeline outline(most);
+  for (const TimelinePoint& point : profile.timeline) outline.add(point);
+  profile.timeline = outline.points();
+}
+
+void drop_unused_stacks(Profile& profile) {
+  const StackTable whole = std::exchange(profile.stacks, {});
+  StackWriter writer(profile.stacks);
+  std::map<StackId, StackId> moved;
+  const auto keep = [&](StackId& stack) {
+    const auto [known, is_new] = moved.try_emplace(stack);
+    if (is_new) {
+      std::vector<Frame> frames;
+      for (const Frame* frame : whole.frames_of(stack)) frames.push_back(*frame);
+      known->second = writer.add(frames);
+    }
+    stack = known->second;
+  };
+  const auto keep_each = [&](auto& rows) {
+    for (auto& row : rows) keep(row.stack);
+  };
+  for (Process& process : profile.processes) {
+    keep_each(process.sites);
+    keep_each(process.failed_allocations);
+    for (FailedAllocation& failure : process.failed_allocations) keep_each(failure.holders);
+  }
+  keep_each(profile.holders);
+  for (PhasePeak& peak : profile.phase_peaks) keep_each(peak.holders);
+  if (profile.loop) keep_each(profile.loop->sites);
+}
+
+std::size_t saved_bytes(const Results& runs) {
+  std::size_t bytes = 0;
+  write_results([&](std::string_view text) { bytes += text.size(); }, runs);
+  return bytes;
+}
+
+}  // namespace
+
+Results bounded_runs(const Results& runs, const Targets& targets) {
+  if (saved_bytes(runs) <= kMostRunsBytes) return runs;
+  std::map<const CaseResult*, Ranks> ranks;
+  for (const Series& series : split_into_series(runs.cases, targets)) rank_stacks(series, ranks);
+  for (std::size_t kept = kMostStacks / 2;; kept /= 2) {
+    Results bounded = runs;
+    for (std::size_t i = 0; i < runs.cases.size(); ++i) {
+      CaseResult& result = bounded.cases[i];
+      shorten_lists(result, kRowsPerStack * kept);
+      fold_stacks(result.profile, ranks[&runs.cases[i]], kept);
+      drop_unused_stacks(result.profile);
+    }
+    if (kept == 1 || saved_bytes(bounded) <= kMostRunsBytes) return bounded;
+  }
+}
+
+}  // namespace peakmark::forecast

@@ -312,7 +312,7 @@ def test_a_busy_site_takes_few_ticks_and_still_ends(peakmark, scripted, tmp_path
     sites = saved_cases(tmp_path)[0]["profile"]["processes"][0]["sites"]
     lives = {site[3]: site[8] for site in sites}
     busy, later = lives[16_000_000], lives[1_000_000]
-    assert busy[3] < later[0] < 20_000
+    assert busy[3] < later[0] < 100_000  # Of two million changes.
     assert later[4] - 1_000_000 == max(site[2] for site in sites if site[3] < 1_000_000)
 
 

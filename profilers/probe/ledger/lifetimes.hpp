@@ -12,7 +12,7 @@ class LifetimeLedger {
  public:
   void change(std::uint32_t site, Memory memory, std::int64_t bytes) {
     const Locked locked(lock_);
-    ++tick_;
+    store(tick_, tick_ + 1);
     const std::int64_t total = total_bytes_[memory] += bytes;
     record::Lifetime* entry = entries_[site];
     if (entry == nullptr && entries_.reserve(site)) {
@@ -33,6 +33,8 @@ class LifetimeLedger {
     entry->peak_tick = tick_;
     entry->fall_tick = 0;
   }
+
+  [[nodiscard]] std::int64_t ticks() const { return load(tick_); }
 
  private:
   alignas(64) Lock lock_;

@@ -5,6 +5,8 @@
 namespace peakmark::probe {
 namespace {
 
+/// So many changes cost a few milliseconds, even if each takes the lock.
+constexpr std::int64_t kExactTicks = 1 << 16;
 constexpr std::int64_t kSlackStepBytes = 8;
 
 /// Threads may do this at once: one that finds the old epoch read the bytes before any changed.
@@ -20,7 +22,7 @@ void start_phase_epoch(record::Site& site) {
 }
 
 /// Lifetimes need a rare site's every change, and cannot afford a busy one's. So a tally starts
-/// with no slack, and each publication earns it a little.
+/// with no slack, and once the process has proved busy, each publication earns it a little.
 void set_slack(record::Tally& tally, std::int64_t earned_bytes) {
   const std::int64_t bytes = settings.has_lifetimes ? std::min(earned_bytes, record::kPublishBytes)
                                                     : record::kPublishBytes;
@@ -63,7 +65,8 @@ void publish_tally(record::Tally& tally, SiteId site) {
   }
   tally.published_bytes = tally.live_bytes;
   tally.highest_bytes = tally.live_bytes;
-  set_slack(tally, tally.most_rise_bytes + kSlackStepBytes);
+  const bool is_busy = settings.has_lifetimes && process.lifetimes.ticks() > kExactTicks;
+  set_slack(tally, is_busy ? tally.most_rise_bytes + kSlackStepBytes : 0);
 }
 
 void change_under_lock(Thread& thread, Memory memory, SiteId site, std::int64_t bytes) {

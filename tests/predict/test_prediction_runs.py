@@ -317,11 +317,14 @@ def test_a_busy_site_takes_few_ticks_and_still_ends(peakmark, scripted, tmp_path
 
 
 MANY_SITES = """
-import sys
+import mmap, sys, time
 n = int(sys.argv[1])
 held = []
 exec(compile("held.append(bytes(1000))\\n" * 12_000, "constant.py", "exec"))
 held.append(bytes(600 + n * n // 1000))
+shared = mmap.mmap(-1, 128 << 20)
+shared[::4096] = bytes(32768)
+time.sleep(0.3)
 """
 
 
@@ -342,6 +345,8 @@ def test_many_sites_are_folded_and_a_tiny_one_that_grows_is_kept(predict, tmp_pa
         assert sum(site[4] for site in sites if site[1] is None) > 1000
         assert sum(site[2] for site in sites) == metrics["peak_heap_bytes"]
         assert sum(holder[1] for holder in profile["holders"]) == metrics["peak_footprint_bytes"]
+        assert profile["holders"][0][0] != "smaller"
+        assert profile["holders"][0][1] > 100 * MIB
 
 
 def test_many_processes_are_bounded_too(predict, tmp_path):

@@ -38,24 +38,33 @@ void rank_stacks(const Series& series, std::map<const CaseResult*, Ranks>& ranks
   std::vector<const StackTable*> tables;
   for (const Series::Run& run : series.runs) tables.push_back(&run.result->profile.stacks);
   const SiteNames names(tables);
-  std::map<SiteKey, std::vector<double>> bytes;
+  // A shared mapping has a holder and no site. Pages vary by chance, which a sum would let hide a
+  // site's growth.
+  struct ByRun {
+    std::vector<double> requested;
+    std::vector<double> resident;
+  };
+  const ByRun blank{std::vector<double>(tables.size()), std::vector<double>(tables.size())};
+  std::map<SiteKey, ByRun> bytes;
   for (std::size_t run = 0; run < tables.size(); ++run) {
-    const auto add = [&](StackId stack, std::int64_t held) {
-      bytes.try_emplace(names.key_of(run, stack), tables.size()).first->second[run] +=
-          static_cast<double>(held);
+    const auto of = [&](StackId stack) -> ByRun& {
+      return bytes.try_emplace(names.key_of(run, stack), blank).first->second;
     };
     const Profile& profile = series.runs[run].result->profile;
     for (const Process& process : profile.processes) {
-      for (const Site& site : process.sites) add(site.stack, site.highest_bytes);
+      for (const Site& site : process.sites) {
+        of(site.stack).requested[run] += static_cast<double>(site.highest_bytes);
+      }
     }
-    // Pages vary by chance, which would hide a site's growth. But a mapped file has no site.
     for (const FootprintHolder& holder : profile.holders) {
-      if (holder.kind != Holding::line) add(holder.stack, holder.bytes);
+      of(holder.stack).resident[run] += static_cast<double>(holder.bytes);
     }
   }
   std::vector<std::pair<double, SiteKey>> order;
   order.reserve(bytes.size());
-  for (const auto& [key, by_run] : bytes) order.emplace_back(-later_bytes(by_run), key);
+  for (const auto& [key, by_run] : bytes) {
+    order.emplace_back(-std::max(later_bytes(by_run.requested), later_bytes(by_run.resident)), key);
+  }
   std::ranges::sort(order);
   std::map<SiteKey, std::size_t> places;
   for (const auto& [weight, key] : order) places.emplace(key, places.size());

@@ -77,7 +77,8 @@ void warn_of_missing_names(const Profile& profile, std::vector<std::string>& war
       const auto bytes = static_cast<double>(site.bytes_at_peak);
       total_bytes += bytes;
       const Frame& blame = *table.blame(site.stack);
-      if (!blame.is_runtime && (blame.function.empty() || blame.function == kGeneratedCode)) {
+      const bool is_nameless = blame.function.empty() && blame.file.empty();
+      if (!blame.is_runtime && (is_nameless || blame.function == kGeneratedCode)) {
         nameless_bytes[blame.module] += bytes;
       }
       if (!has_cuts) continue;

@@ -130,8 +130,10 @@ std::vector<BlamedLine> blame_lines(const StackTable& stacks, const std::vector<
     const auto function = [](const Frame* frame) {
       return frame->is_python ? line_identity(*frame) : function_identity(*frame);
     };
-    line.frames.erase(std::ranges::mismatch(line.frames, frames, {}, function, function).in1,
-                      line.frames.end());
+    const auto common_end = std::ranges::mismatch(line.frames, frames, {}, function, function).in1;
+    // Nameless calls on one line are one line, though they may not be one function.
+    if (!frames.empty())
+      line.frames.erase(std::max(common_end, line.frames.begin() + 1), line.frames.end());
   }
   for (std::size_t i = 0; i < lines.size(); ++i) {
     lines[i].note = describe_origin(stacks, largest[i].stack);

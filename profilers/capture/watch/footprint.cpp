@@ -120,7 +120,8 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   const bool has_forks = std::ranges::any_of(running, &Running::is_fork);
   // When one process peaked, each of the others is taken to have held the less of its two samples.
   std::int64_t throughout = 0;
-  std::int64_t swing = swing_of_ended(running, records);
+  std::int64_t ended_swing = swing_of_ended(running, records);
+  std::int64_t swing = 0;
   for (const auto& [id, live] : records.live()) {
     // The probe's reading tells how much of such a mark was files.
     if ((live.header->flags & record::kForked) != 0) continue;
@@ -140,6 +141,8 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
     swing = std::max(
         swing, shares.least_of(highest_held(before, process, own.gain == Gain::anonymous)) - floor);
     throughout += floor + process.kernel_bytes();
+    // A new fork has no earlier sample, and may have started only when another had ended.
+    if (!tracked_.contains(process.pid)) ended_swing -= floor;
     const std::int64_t mark = process.memory.mark_bytes;
     if (own.gain == Gain::shared_memory &&
         mark > std::max(before.memory.mark_bytes, process.memory.rss_bytes())) {
@@ -159,6 +162,7 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
     if (own.rss_bytes() > largest_.rss_bytes) largest_ = {own.rss_bytes(), 0, own.gain};
     next.emplace(process.pid, own);
   }
+  swing = std::max(swing, ended_swing);
   note_ended(next);
   const bool has_tree_changed = next.size() != tracked_.size();
   has_just_looked_ = false;

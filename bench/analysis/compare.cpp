@@ -156,6 +156,16 @@ std::string doubt_from_idling(const Pair& pair, const MetricComparison& metric, 
   return is_lower ? "the lower side may have idled" : "";
 }
 
+constexpr const char* kOtherIterations = "one side was too slow for as many iterations";
+
+/// Whether a loop's change may only be what the further iterations of one side did.
+bool has_other_iterations(const Pair& pair) {
+  const std::optional<Loop>& base = pair.base.profile.loop;
+  const std::optional<Loop>& candidate = pair.candidate.profile.loop;
+  return base && candidate && base->is_cut_short != candidate->is_cut_short &&
+         !(base->is_cut_short ? candidate : base)->is_even;
+}
+
 /// The floors that a timed loop calls for, before the user's tolerances.
 Floor floor_for(const Pair& pair, const MetricKey& key) {
   const Metric& metric = metric_named(key.metric);
@@ -174,10 +184,12 @@ Floor floor_for(const Pair& pair, const MetricKey& key) {
   } else if (loop->threads > 1) {
     floor = floors::kSharedLoopHeap;
   }
-  for (const CaseResult* side : {&pair.base, &pair.candidate}) {
-    const std::vector<double> values = values_of(*side, key);
-    if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) {
-      floor.relative = std::max(floor.relative, floors::kCount.relative);
+  if (loop->is_noisy || (pair.base.profile.loop && pair.base.profile.loop->is_noisy)) {
+    floor.relative = std::max(floor.relative, floors::kNoisyLoopShare);
+    // What is kept may be next to nothing, but varies with all that is allocated.
+    if (key.metric == metric::kLoopRetained) {
+      floor.absolute += floors::kNoisyLoopShare *
+                        median(values_of(pair.base, metric::kLoopAllocated)).value_or(0);
     }
   }
   return floor;
@@ -200,6 +212,10 @@ MetricComparison compare_metric(const Pair& pair, const MetricKey& key) {
   }
   const Judgement judgement = judge(key.metric, base, candidate, thresholds);
   metric.why_not_judged = doubt_from_idling(pair, metric, judgement.verdict);
+  if (metric_named(key.metric).scope == Metric::loop && judgement.verdict != Verdict::unchanged &&
+      has_other_iterations(pair)) {
+    metric.why_not_judged = kOtherIterations;
+  }
   if (!metric.why_not_judged.empty()) {
     if (thresholds.is_gated) metric.gate = Gate::undecided;
     return metric;
@@ -235,6 +251,9 @@ std::string why_not_to_pass(const Pair& pair, const CaseComparison& result) {
   for (const MetricComparison& metric : result.metrics) {
     has_gate |= metric.thresholds.is_gated;
     if (metric.gate != Gate::undecided || metric.why_not_judged.empty()) continue;
+    if (metric.why_not_judged == kOtherIterations) {
+      return "Its iterations differ, and its speed changed how many ran. Set its Iterations.";
+    }
     if (metric.candidate) return "The job did less after its first pass. See --setup.";
     return "A metric that the baseline has is no longer measured. `peakmark show` says why.";
   }
@@ -324,7 +343,7 @@ void add_warnings(const Pair& pair, CaseComparison& result) {
         fmt::format("{} is not judged: {}.", text_of(metric.key), metric.why_not_judged));
   }
   const bool shows_noise = result.base_repeats + result.candidate_repeats > 2 ||
-                           (pair.candidate.profile.loop && pair.candidate.profile.loop->is_even);
+                           (pair.candidate.profile.loop && !pair.candidate.profile.loop->is_noisy);
   if (result.verdict == Verdict::regressed && !shows_noise) {
     warnings.emplace_back(
         "One run on each side shows no noise. If the program's memory varies, use repeats.");

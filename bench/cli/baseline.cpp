@@ -26,10 +26,18 @@ struct Addition {
   int repeats;
 };
 
+std::set<CaseIdentity> identities_in(const Plan& plan) {
+  std::set<CaseIdentity> identities;
+  for (const Case& spec : plan.cases) identities.insert(spec.identity());
+  return identities;
+}
+
 }  // namespace
 
-Baseline::Baseline(BaselineFlags flags)
-    : flags_(std::move(flags)), base_(read_results(flags_.file)) {
+Baseline::Baseline(BaselineFlags flags, const std::vector<std::string>& tolerances)
+    : flags_(std::move(flags)), base_(read_results(flags_.file)), rules_(parse_rules(tolerances)) {
+  std::erase_if(rules_.tolerances,
+                [](const Tolerance& rule) { return rule.key.metric != kMissingCases; });
   if (!flags_.max_repeats) return;
   max_repeats_ = at_place("--max-repeats", [&] { return parse_repeats(*flags_.max_repeats); });
 }
@@ -39,12 +47,17 @@ bool Baseline::has_stacks() const {
 }
 
 void Baseline::keep_only_cases_of(const Plan& plan) {
-  std::set<CaseIdentity> planned;
-  for (const Case& spec : plan.cases) {
-    planned.insert(case_identity(spec.name, spec.params, spec.launch.allocator.name));
-  }
+  const std::set<CaseIdentity> planned = identities_in(plan);
   std::erase_if(base_.cases,
                 [&](const CaseResult& c) { return !planned.contains(case_identity(c)); });
+}
+
+void Baseline::leave_out_filtered(const Plan& plan, const Plan& whole) {
+  const std::set<CaseIdentity> planned = identities_in(plan);
+  const std::set<CaseIdentity> all = identities_in(whole);
+  std::erase_if(base_.cases, [&](const CaseResult& c) {
+    return all.contains(case_identity(c)) && !planned.contains(case_identity(c));
+  });
 }
 
 ResultsOutput Baseline::output_for(const std::string& chosen, const Plan& plan) const {
@@ -64,7 +77,7 @@ void Baseline::settle(const Plan& plan, Results& results) const {
   const ScratchDirectory scratch;
   const Terminal log(stderr);
   while (true) {
-    const Comparison comparison = compare(base_, results, {});
+    const Comparison comparison = compare(base_, results, rules_);
     std::vector<Addition> additions;
     for (std::size_t i = 0; i < results.cases.size(); ++i) {
       const int done = static_cast<int>(results.cases[i].samples.size());
@@ -88,7 +101,7 @@ void Baseline::settle(const Plan& plan, Results& results) const {
 }
 
 int Baseline::report(const Results& results, const std::filesystem::path& output) const {
-  const Comparison comparison = compare(base_, results, {});
+  const Comparison comparison = compare(base_, results, rules_);
   const Terminal out(stdout);
   out.line();
   out.line(fmt::format("Against {}:", flags_.file), Style::bold);

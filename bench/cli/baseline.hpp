@@ -21,13 +21,15 @@ struct BaselineFlags {
 class Baseline {
  public:
   /// Throws InputError.
-  explicit Baseline(BaselineFlags flags);
+  Baseline(BaselineFlags flags, const std::vector<std::string>& tolerances);
 
   /// Sites can only be compared if the new run records them too.
   [[nodiscard]] bool has_stacks() const;
 
   /// For a run that is only a part of the matrix, so that the rest is not missing.
   void keep_only_cases_of(const Plan& plan);
+  /// The same for a filter. A case that `whole` lacks too has been removed, and is missing.
+  void leave_out_filtered(const Plan& plan, const Plan& whole);
 
   /// Never the baseline itself. Throws InputError.
   [[nodiscard]] ResultsOutput output_for(const std::string& chosen, const Plan& plan) const;
@@ -42,6 +44,7 @@ class Baseline {
   BaselineFlags flags_;
   std::optional<int> max_repeats_;
   Results base_;
+  Rules rules_;  ///< The new cases have them saved, but a missing one has not.
 };
 
 }  // namespace peakmark

@@ -28,11 +28,16 @@ void save_and_print(ResultsOutput& output, const Results& results) {
 
 int run_cases(const RunOptions& options) {
   std::optional<Baseline> baseline;
-  if (!options.baseline.file.empty()) baseline.emplace(options.baseline);
+  if (!options.baseline.file.empty())
+    baseline.emplace(options.baseline, options.request.expectations.tolerances);
   Request request = options.request;
   if (baseline && baseline->has_stacks()) request.settings["--stacks"] = "on";
   const Plan plan = make_plan(request, options.placement);
   if (baseline && (plan.shard || !request.case_words.empty())) baseline->keep_only_cases_of(plan);
+  if (baseline && !request.filter.empty()) {
+    request.filter.clear();
+    baseline->leave_out_filtered(plan, make_plan(request));
+  }
   ResultsOutput output = baseline
                              ? baseline->output_for(options.output, plan)
                              : ResultsOutput(options.output, default_output(plan), inputs_of(plan));

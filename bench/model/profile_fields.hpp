@@ -211,6 +211,8 @@ void fields(auto& field, Is<Loop> auto& loop, Facts) {
   field("fewer_iterations", loop.fewer_iterations);
   field("more_iterations", loop.more_iterations);
   field("even", loop.is_even);
+  field("noisy", loop.is_noisy);
+  field("cut_short", loop.is_cut_short);
   field.require(loop.threads > 0 && loop.batch > 0, "", "should have threads and a batch");
 }
 

@@ -102,18 +102,6 @@ void name_victim(Measurement& measurement) {
   }
 }
 
-/// A loop's own two runs are a first check for noise.
-bool is_free_of_noise(const std::vector<Repeat>& repeats) {
-  const Measurement& first = repeats[0].result.measurement;
-  const Repeat& last = repeats.back();
-  if (!first.profile.loop) return false;
-  if (repeats.size() == 1) return first.profile.loop->is_even;
-  return std::ranges::all_of(kLoopFigures, [&](const auto& one) {
-    return value_of(first.metrics, one.first) ==
-           value_of(last.result.measurement.metrics, one.first);
-  });
-}
-
 std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
   const double passes = spec.repeats * (spec.has_unprobed_pass ? 2 : 1);
   int passes_done = 0;
@@ -155,7 +143,7 @@ std::vector<Repeat> run_repeats(const Case& spec, const RunContext& context) {
       repeat.unprobed.reset();
     }
   } while (is_ok(repeats.back()) && std::ssize(repeats) < spec.repeats &&
-           !(spec.repeats_only_noise && is_free_of_noise(repeats)));
+           !(spec.repeats_only_noise && loop && !loop->is_noisy));
   // A first pass that is only higher for compiling Python is no finding, and no fair sample either.
   const bool may_stand_out = context.is_for_prediction && repeats.size() == 1
                                  ? is_ok(repeats[0]) && compiling_bytes(repeats) > 0

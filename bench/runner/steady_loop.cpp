@@ -19,6 +19,9 @@ constexpr std::int64_t kSeveral = 64;
 /// For a loop that looks even, but may allocate only now and then.
 constexpr std::int64_t kMany = 1024;
 
+/// Noise has no figures to keep, so it is averaged over as many as there is time for.
+constexpr double kMostForNoise = 1 << 16;
+
 /// The library's own default, so it would run as many.
 constexpr double kMostSecondsForMany = 0.5;
 constexpr double kMostSecondsForSeveral = 10;
@@ -27,6 +30,8 @@ constexpr double kMostGrowthBytes = 1 << 30;
 struct Window {
   const LoopRun& fewer;
   const LoopRun& more;
+  bool is_cut_short = false;
+  bool has_peak_of_fewer = false;  ///< The peak must be that of a fixed count.
 
   [[nodiscard]] LoopFigures steady(const LoopFigures& before, const LoopFigures& after) const {
     LoopFigures figures;
@@ -34,7 +39,7 @@ struct Window {
     for (const auto& [name, figure] : kLoopFigures) {
       figures.*figure = (after.*figure - before.*figure) / iterations;
     }
-    figures.heap_bytes = after.heap_bytes;
+    figures.heap_bytes = has_peak_of_fewer ? before.heap_bytes : after.heap_bytes;
     return figures;
   }
 
@@ -64,6 +69,13 @@ class LoopRuns {
     if (found.more.iterations > found.fewer.iterations) return found;
     fault = "the benchmark ran no more iterations when it was asked to";
     return std::nullopt;
+  }
+
+  /// Whether another run of that length gives other figures.
+  bool varies(const LoopRun& made) {
+    const PassResult pass = run_(made.iterations / made.threads);
+    const std::optional<LoopRun>& again = pass.measurement.loop;
+    return again && again->unmeasured_reason.empty() && again->total != made.total;
   }
 
   /// For one iteration. A run's time has delays in it, so the best one tells.
@@ -128,14 +140,25 @@ std::optional<Window> choose_window(LoopRuns& runs, std::int64_t batch) {
   }
   const std::optional<Window> first = window(1, kFew);
   if (!first) return std::nullopt;
+  const Window cut_short{first->fewer, first->more, true};
   if (is_settled(first)) {
-    return seconds_for(kMany) <= kMostSecondsForMany ? window(kFew, kMany).value_or(*first) : first;
+    if (seconds_for(kMany) > kMostSecondsForMany) return cut_short;
+    return window(kFew, kMany).value_or(cut_short);
   }
   const double growth_bytes =
       (runs.peak_heap_bytes(kFew * batch) - runs.peak_heap_bytes(batch)) / (kFew - 1) * kSeveral;
-  if (seconds_for(kSeveral) > kMostSecondsForSeveral || growth_bytes > kMostGrowthBytes)
-    return first;
-  return window(kSeveral / 2, kSeveral).value_or(*first);
+  if (seconds_for(kSeveral) > kMostSecondsForSeveral || growth_bytes > kMostGrowthBytes) {
+    return cut_short;
+  }
+  return window(kSeveral / 2, kSeveral).value_or(cut_short);
+}
+
+/// From the longer of two runs to one that is at least twice as long again.
+std::optional<Window> window_for_noise(LoopRuns& runs, const Window& found, std::int64_t batch) {
+  const std::int64_t from = found.more.iterations / found.more.threads;
+  const double batch_seconds = runs.least_seconds() * static_cast<double>(batch);
+  const double count = std::min(kMostForNoise, kMostSecondsForMany / 2 / batch_seconds);
+  return runs.window(from, std::max(2 * from, static_cast<std::int64_t>(count) * batch));
 }
 
 /// A benchmark that sets its own iterations may have input for no more, so it only gets fewer.
@@ -177,22 +200,29 @@ void add_steady_loop(std::string_view name, const RunLoop& run, const std::optio
   const bool is_fixed = whole.asked_iterations > 1 || name.find("/iterations:") != name.npos;
   const std::int64_t batch = is_fixed ? 1 : whole.iterations / whole.threads;
   LoopRuns runs(run, first);
-  const std::optional<Window> window = is_fixed ? window_within(runs, whole)
-                                       : earlier
-                                           ? runs.window(earlier->fewer_iterations / whole.threads,
-                                                         earlier->more_iterations / whole.threads)
-                                           : choose_window(runs, batch);
-  if (!window) return give_up(runs.fault);
+  const std::optional<Window> found = is_fixed ? window_within(runs, whole)
+                                      : earlier
+                                          ? runs.window(earlier->fewer_iterations / whole.threads,
+                                                        earlier->more_iterations / whole.threads)
+                                          : choose_window(runs, batch);
+  if (!found) return give_up(runs.fault);
+  const bool starts_noise = !earlier && !found->is_even(batch) && runs.varies(found->more);
+  Window window =
+      starts_noise && !is_fixed ? window_for_noise(runs, *found, batch).value_or(*found) : *found;
+  Loop& loop = first.profile.loop.emplace(earlier.value_or(
+      Loop{whole.threads, batch, window.fewer.iterations, window.more.iterations,
+           window.is_even(batch) && !starts_noise, starts_noise, found->is_cut_short}));
+  loop.sites.clear();
+  window.has_peak_of_fewer = loop.is_noisy && !is_fixed;
 
-  const LoopFigures steady = window->steady(window->fewer.total, window->more.total);
+  const LoopFigures steady = window.steady(window.fewer.total, window.more.total);
   for (const auto& [metric_name, figure] : kLoopFigures) {
-    first.metrics[metric_name] = std::max(steady.*figure, 0.0);
+    const bool may_fall = figure == &LoopFigures::retained_bytes;
+    first.metrics[metric_name] = may_fall ? steady.*figure : std::max(steady.*figure, 0.0);
   }
   // With no further iteration, a cache cannot be told from a leak.
-  if (window->fewer.iterations == 0) first.metrics.erase(metric::kLoopRetained);
-  first.profile.loop = {whole.threads, batch, window->fewer.iterations, window->more.iterations,
-                        window->is_even(batch)};
-  if (first.profile.has_stacks) add_sites(*window, first.profile);
+  if (window.fewer.iterations == 0) first.metrics.erase(metric::kLoopRetained);
+  if (first.profile.has_stacks) add_sites(window, first.profile);
 }
 
 }  // namespace peakmark

@@ -1,6 +1,6 @@
 #include "suite/gbench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -27,11 +27,11 @@ std::string escaped(std::string_view text) {
 
 std::string exact_filter(std::string_view name) { return "^" + escaped(name) + "$"; }
 
-/// A program's own main may print anything around the names, and something else each time. So only
-/// the number of its lines is relied on: it is the same when no name matches.
+/// A program's own main may print anything around the names, and something else each time. The
+/// names are one block, so the lines at its ends are put to the test.
 class Lister {
  public:
-  explicit Lister(Query binary) : binary_(std::move(binary)), own_lines_(lines_for("^$")) {}
+  explicit Lister(Query binary) : binary_(std::move(binary)) {}
 
   /// The whole lines that the program prints.
   [[nodiscard]] Lines lines_for(const std::string& filter, bool takes_any_exit_code = true) const {
@@ -48,55 +48,78 @@ class Lister {
   }
 
   [[nodiscard]] Lines names_for(const std::string& filter) const {
-    const Lines lines = lines_for(filter);
-    if (lines.size() <= own_lines_.size()) return {};
-    // A name with a line break is listed in pieces, which are joined until they match.
-    const Lines pieces = lines_for("\n");
-    const auto is_piece = [&](const std::string& line) {
-      return pieces.size() > own_lines_.size() && std::ranges::count(pieces, line) != 0;
-    };
-    Lines names;
-    std::string name;
-    std::size_t left = lines.size() - own_lines_.size();
-    for (std::size_t i = 0; i < lines.size() && left > 0; ++i) {
-      const bool is_first = names.empty() && name.empty();
-      if (is_first && i < own_lines_.size() && lines[i] == own_lines_[i]) continue;
-      name += lines[i];
-      if (is_piece(lines[i]) && !has_match(exact_filter(name))) {
-        name += '\n';
-      } else {
-        if (is_first) name = name_at_end_of(name);
-        if (is_first && name.empty()) continue;
-        names.push_back(std::exchange(name, {}));
-      }
-      --left;
+    Lines names = lines_for(filter);
+    const Lines own = lines_for(kNoName);
+    const auto is_own = [&](const std::string& line) { return std::ranges::count(own, line) != 0; };
+    join_broken_names(names);
+    auto first = names.begin();
+    bool starts_line = true;
+    for (; first != names.end(); ++first) {
+      if (is_own(*first)) continue;
+      starts_line = is_name(*first, true);
+      if (!starts_line) *first = name_at_end_of(*first, own.size());
+      if (!first->empty()) break;
     }
+    names.erase(names.begin(), first);
+    while (names.size() > 1 && (is_own(names.back()) || !is_name(names.back(), starts_line)))
+      names.pop_back();
     return names;
   }
 
  private:
-  [[nodiscard]] bool has_match(const std::string& filter) const {
-    return lines_for(filter).size() > own_lines_.size();
+  static constexpr const char* kNoName = "^$";
+
+  /// It is printed when it is asked for, and not when nothing is. The second question comes last,
+  /// in case the line has the time in it.
+  [[nodiscard]] bool is_name(const std::string& text, bool starts_line) const {
+    const auto prints_it = [&](const std::string& filter) {
+      return fmt::format("\n{}\n", fmt::join(lines_for(filter), "\n"))
+                 .find((starts_line ? "\n" : "") + text + "\n") != std::string::npos;
+    };
+    return prints_it(exact_filter(text)) && !prints_it(kNoName);
+  }
+
+  /// A name with a line break is listed in pieces, which are joined until they are one.
+  void join_broken_names(Lines& lines) const {
+    const Lines pieces = lines_for("\n");
+    const auto is_piece = [&](const std::string& line) {
+      return std::ranges::count(pieces, line) != 0;
+    };
+    for (auto line = lines.begin(); line != lines.end(); ++line) {
+      std::string joined = *line;
+      for (auto next = line + 1; is_piece(*line) && next != lines.end() && is_piece(*next);
+           ++next) {
+        if (!is_name(joined += "\n" + *next, true)) continue;
+        *line = joined;
+        lines.erase(line + 1, next + 1);
+        break;
+      }
+    }
   }
 
   /// What the program prints first may lack a line break. Empty if the line has no name.
-  [[nodiscard]] std::string name_at_end_of(const std::string& line) const {
-    if (has_match(exact_filter(line))) return line;
+  [[nodiscard]] std::string name_at_end_of(const std::string& line, std::size_t own_lines) const {
+    const auto adds_line_with = [&](const std::string& ending, const std::string& filter) {
+      const Lines lines = lines_for(filter);
+      return lines.size() > own_lines && std::ranges::any_of(lines, [&](const std::string& one) {
+               return one.ends_with(ending);
+             });
+    };
     // Bisects for the longest ending of the line that also ends a name.
-    std::size_t low = 0;
+    std::size_t low = 1;
     for (std::size_t high = line.size(); low < high;) {
       const std::size_t middle = (low + high) / 2;
-      if (has_match(escaped(line.substr(middle)) + "$")) {
+      if (const std::string end = line.substr(middle); adds_line_with(end, escaped(end) + "$")) {
         high = middle;
       } else {
         low = middle + 1;
       }
     }
-    return has_match(exact_filter(line.substr(low))) ? line.substr(low) : "";
+    const std::string name = line.substr(std::min(low, line.size()));
+    return !name.empty() && adds_line_with(name, exact_filter(name)) ? name : "";
   }
 
   Query binary_;
-  Lines own_lines_;
 };
 
 }  // namespace

@@ -55,7 +55,9 @@ struct Loop {
   // Of all threads together.
   std::int64_t fewer_iterations = 0;
   std::int64_t more_iterations = 0;
-  bool is_even = false;  ///< The two runs fit iterations that are all alike.
+  bool is_even = false;       ///< The two runs fit iterations that are all alike.
+  bool is_noisy = false;      ///< Two runs of the same length differed.
+  bool is_cut_short = false;  ///< It was too slow for the iterations that it would otherwise get.
   std::vector<LoopSite> sites;
 };
 

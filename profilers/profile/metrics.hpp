@@ -105,6 +105,7 @@ inline constexpr Floor kLoopBytes{0.01, 8};
 /// It is chance which thread fills a cache that they share, and takes room to do so.
 inline constexpr Floor kSharedLoopHeap{0.10, 4 << 10};
 inline constexpr Floor kLeak{0.01, 0.5};
+inline constexpr double kNoisyLoopShare = 0.05;
 }  // namespace floors
 
 /// In the order in which people are shown them.

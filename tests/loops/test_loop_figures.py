@@ -29,6 +29,8 @@ KNOWN = {
     "local_cache": (MIB, 0, 0, 0),
     "ring": (8 * KIB, 0, 0, 0),
     "evicts": (100, 1, 100, 0),
+    "drains": (0, 1, 30, -100),
+    "prepared/threads:2": (2 * MIB, 2, MIB + 500, 0),
     "batch": (2000, 0.001, 2, 0),
     "threads/threads:4": (4 * MIB, 2, MIB + 500, 0),
     "counted/10/iterations:10": (KIB + 50, 1, 50, 0),
@@ -90,11 +92,11 @@ def test_a_brief_benchmarks_footprint_lacks_its_files(measure, program):
 
 
 def test_repeats_go_where_there_is_noise(measure, program):
-    cases = measure(program("loops"), "--filter", "^leak|random_sizes")
+    cases = measure(program("loops"), "--filter", "^leak|slow_leak|random_sizes")
     asked = measure(program("loops"), "--filter", "^leak", "--repeats", 3)
 
     assert (cases["leak"]["repeats"], asked["leak"]["repeats"]) == (1, 3)
-    assert cases["random_sizes"]["repeats"] > 1
+    assert (cases["slow_leak"]["repeats"], cases["random_sizes"]["repeats"]) == (1, 3)
 
 
 def test_the_librarys_variables_change_nothing(measure, program, tmp_path):
@@ -139,7 +141,7 @@ def test_the_librarys_memory_manager_agrees(measure, program):
 HABITS = "prints-a-seed prints-no-newline signs-off fails-if-none-ran own-file-reporter"
 
 
-@pytest.mark.parametrize("habit", [*HABITS.split(), "needs-its-variable"])
+@pytest.mark.parametrize("habit", [*HABITS.split(), "needs-its-variable", "varies-its-lines"])
 def test_a_program_with_its_own_main(measure, program, habit):
     cases = measure(program("own_main"), env=os.environ | {"HABIT": habit, "BENCHMARK_DATA": "d"})
 

@@ -267,12 +267,15 @@ std::vector<std::string> advice(const Comparison& comparison) {
   int repeats = 0;
   bool lacks_stacks = false;
   bool has_missing = false;
+  bool is_outdated = false;
   for (const CaseComparison& result : comparison.cases) {
     has_missing |= result.verdict == Verdict::missing && result.gate == Gate::failed;
     for (const MetricComparison& metric : result.metrics) {
       if (result.gate == Gate::undecided && metric.gate == Gate::undecided) {
         repeats = std::max(repeats, metric.repeats_needed.value_or(0));
       }
+      is_outdated |= metric.thresholds.is_gated && metric.candidate && !metric.base &&
+                     result.base_outcome && result.base_outcome->status == Status::ok;
       lacks_stacks |=
           metric.gate == Gate::failed && metric.verdict == Verdict::regressed &&
           (is_counted_exactly(metric.key.metric) || metric.key.metric == metric::kPeakFootprint) &&
@@ -286,6 +289,7 @@ std::vector<std::string> advice(const Comparison& comparison) {
     lines.push_back(fmt::format(
         "The noise hides the answer. Measure both sides with --repeats {} to settle it.", repeats));
   }
+  if (is_outdated) lines.emplace_back("The baseline lacks metrics of the gate. Take a new one.");
   if (has_missing)
     lines.emplace_back("If a case was removed on purpose, add --tolerance missing=off.");
   return lines;

@@ -35,6 +35,9 @@ void note_in_loop(Note note) {
 template <class... Rest>
 void construct_state(Word state, Word first, Word second, Rest... rest) {
   note_in_loop([&](Thread& thread) {
+    // The state that a benchmark's Setup and Teardown get has no timer, and runs no loop.
+    const std::array after_second{rest...};
+    if (after_second[takes_name ? 3 : 2] == 0) return;
     Word& iterations = takes_name ? second : first;
     const auto asked = static_cast<std::int64_t>(iterations);
     process.loop.add_thread(thread, asked);

@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <deque>
 #include <random>
@@ -135,8 +136,29 @@ void counted(State& state) {
 
 void random_sizes(State& state) {
   std::random_device source;
-  for ([[maybe_unused]] auto _ : state) encode(100'000 + source() % 1000);
+  for ([[maybe_unused]] auto _ : state) encode(1 + source() % 4096);
 }
+
+/// It frees more of its set-up than it may leak.
+void drains(State& state) {
+  std::vector<Bytes> entries(2000, Bytes(100));
+  std::size_t next = 0;
+  for ([[maybe_unused]] auto _ : state) {
+    entries.at(next++) = Bytes();
+    remember(30, is_worse());
+  }
+}
+
+/// Only its speed changes.
+void periodic(State& state) {
+  int count = 0;
+  for ([[maybe_unused]] auto _ : state) {
+    if (!is_worse()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (++count % 8 == 0) encode(kKib);
+  }
+}
+
+void prepare(const State& /*state*/) { encode(kMib); }
 
 void runs_once(State& state) {
   for ([[maybe_unused]] auto _ : state) {
@@ -188,6 +210,9 @@ BENCHMARK(counted)->Arg(1)->Iterations(1);
 BENCHMARK(after_set_up)->Repetitions(2);
 BENCHMARK(after_set_up)->MinTime(0.01);
 BENCHMARK(random_sizes);
+BENCHMARK(drains);
+BENCHMARK(periodic);
+BENCHMARK(threads)->Name("prepared")->Setup(prepare)->Teardown(prepare)->Threads(2);
 BENCHMARK(runs_once);
 BENCHMARK(declines);
 BENCHMARK(finds_a_fault);

@@ -30,7 +30,14 @@ int main(int argc, char** argv) {
   if (habit == "prints-no-newline") std::cout << "loading as " << getpid() << "... ";
   if (habit == "needs-its-variable" && std::getenv("BENCHMARK_DATA") == nullptr) return 1;
   benchmark::Initialize(&argc, argv);
-  if (habit == "fails-if-none-ran") return benchmark::RunSpecifiedBenchmarks() == 0 ? 1 : 0;
+  for (int line = getpid() % 3; habit == "varies-its-lines" && line > 0; --line) {
+    std::cout << "tried port " << getpid() + line << "\n";
+  }
+  if (habit == "fails-if-none-ran") {
+    const std::size_t count = benchmark::RunSpecifiedBenchmarks();
+    std::cout << (count == 0 ? "nothing ran\nat all" : "ran " + std::to_string(count)) << "\n";
+    return count == 0 ? 1 : 0;
+  }
   benchmark::ConsoleReporter display;
   benchmark::ConsoleReporter file;
   benchmark::RunSpecifiedBenchmarks(&display, habit == "own-file-reporter" ? &file : nullptr);

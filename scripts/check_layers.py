@@ -21,7 +21,7 @@ OUTSIDE = """
     profilers/capture/records profilers/capture/watch profilers/capture/launch
     profilers/capture/assemble profilers/capture
     bench/sdk/include/peakmark bench/python bench/model bench/formats bench/suite bench/analysis
-    bench/predict/laws bench/predict/sites bench/predict
+    bench/predict/laws bench/predict/sites bench/predict/resident bench/predict
     bench/runner bench/predict/runs bench/cluster bench/history bench/doctor
     bench/present/wording bench/present/documents bench/present/terminal bench/present/page
     bench/cli

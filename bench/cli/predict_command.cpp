@@ -51,7 +51,7 @@ std::int64_t parse_amount(const char* flag, const std::string& text) {
 }
 
 Words budget_memories() {
-  Words memories = {"host"};
+  Words memories;
   for (const auto& [memory, metric] : kPredictedPeaks) memories.emplace_back(memory);
   return memories;
 }

@@ -10,9 +10,12 @@ add_library(peakmark_predict STATIC
   laws/law.cpp
   laws/steps.cpp
   laws/term.cpp
+  laws/trend.cpp
   predict.cpp
   prediction_file.cpp
-  process_tree.cpp
+  resident/growing_lines.cpp
+  resident/lawful_sites.cpp
+  resident/resident_model.cpp
   series.cpp
   sites/moments.cpp
   sites/peak_model.cpp

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <peakmark/size.hpp>
 
+#include "model/names.hpp"
 #include "model/summary.hpp"
 
 namespace peakmark::forecast {
@@ -29,8 +30,10 @@ std::string reach_text(const Series& series, const Target& target) {
     }
   }
   if (parts.empty()) return fmt::format("The target lies among the {} runs.", series.runs.size());
-  return fmt::format("This extrapolates from {} runs, {}.", series.runs.size(),
-                     fmt::join(parts, " and "));
+  return fmt::format(
+      "This extrapolates from {} runs, {}. No run can show a cap or a new "
+      "algorithm that starts beyond it.",
+      series.runs.size(), fmt::join(parts, " and "));
 }
 
 bool has_site(const Estimators& estimators, bool (*is_such)(const SiteLaw&)) {
@@ -51,27 +54,57 @@ bool ignores_parameters(const Series& series, const Estimators& estimators) {
     return median(values_of(*run.result, metric::kAllocations));
   };
   return is_flat(estimators.heap, 64) && is_flat(estimators.mapped, 0) &&
-         is_flat(estimators.device, 0) && is_flat(estimators.rss, 1 << 20) &&
+         is_flat(estimators.device, 0) && is_flat(estimators.footprint, 1 << 20) &&
          allocations(series.runs.front()) == allocations(series.runs.back());
 }
 
-const char* evidence_text(const Series& series, const Estimators& estimators) {
+/// What the runs lack, if anything.
+void add_missing_evidence(const Series& series, const Estimators& estimators, bool is_resident,
+                          std::vector<std::string>& said) {
+  const auto has_stacks = [](const Series::Run& run) { return run.result->profile.has_stacks; };
+  const char* const effect = is_resident
+                                 ? "A site that is tiny today and grows faster would be missed."
+                                 : "The high end allows for a quadratic site below the peak.";
   if (estimators.heap.measured.empty()) {
-    return "The heap was not measured, so only the RSS was fitted. The high end allows for a "
-           "quadratic site that is hidden below the peak.";
+    said.push_back(
+        fmt::format("The heap was not measured, so only totals were fitted. {}", effect));
+  } else if (!std::ranges::all_of(series.runs, has_stacks)) {
+    said.push_back(fmt::format("The runs have no stacks, so only totals were fitted. {}", effect));
+  } else if (!estimators.heap.peak->has_lifetimes()) {
+    said.emplace_back("The runs have no lifetimes, so the high end has all sites alive at once.");
   }
-  if (!has_site(estimators, [](const SiteLaw&) { return true; })) {
-    const auto has_stacks = [](const Series::Run& run) { return run.result->profile.has_stacks; };
-    if (std::ranges::all_of(series.runs, has_stacks)) return "The program allocated nothing.";
-    return "The runs have no stacks, so only their totals were fitted. The high end allows for a "
-           "quadratic site that is hidden below the peak.";
+}
+
+void add_findings(const Series& series, const Target& target, const Estimator& estimator,
+                  std::vector<std::string>& said) {
+  const ResidentModel& model = *estimator.resident;
+  for (const ResidentRun& odd : model.odd_runs()) {
+    said.push_back(fmt::format(
+        "{} needed {}, far more than larger runs did. Only a size that is the largest run's "
+        "doubled is taken to be free of that.",
+        case_label(*odd.result), format_size(std::llround(odd.bytes))));
   }
-  const bool has_lifetimes =
-      estimators.heap.peak != nullptr && estimators.heap.peak->has_lifetimes();
-  return has_lifetimes
-             ? "It assumes that each site keeps its law, and that sites are alive together "
-               "as in the runs."
-             : "The runs have no lifetimes, so the high end has all sites alive at once.";
+  const double reserved_bytes =
+      model.sites()[0].reserved_bytes() + model.sites()[1].reserved_bytes();
+  const double estimate = model.at(target.point).estimate;
+  if (reserved_bytes > std::max(estimate, 2 * model.runs().back().bytes) / 2) {
+    said.push_back(fmt::format(
+        "The largest run asked for {} that it barely touched. Only what it touches counts.",
+        format_size(std::llround(std::min(reserved_bytes, 0x1p62)))));
+  }
+  constexpr double kNotableScatterBytes = 1 << 20;
+  if (model.scatter_bytes() > kNotableScatterBytes &&
+      model.other_growth().at(target.point) > estimate / 2) {
+    said.emplace_back(
+        "Most of the growth is a straight line through uneven runs, as with a garbage collector. "
+        "Such a job often ends outside its interval; larger runs help most.");
+  }
+  const double rise_bytes = model.runs().back().bytes - model.runs().front().bytes;
+  constexpr double kClearRiseBytes = 1 << 20;
+  if (rise_bytes < kClearRiseBytes && reach_beyond(series.top, target.point) > 64) {
+    said.emplace_back(
+        "The runs grew by under 1 MiB, so growth outside the heap, as of a stack, may not show.");
+  }
 }
 
 }  // namespace
@@ -90,12 +123,12 @@ bool is_in_bytes(const Series& series, const Parameter& target) {
 }
 
 std::vector<std::string> assumptions_of(const Series& series, const Target& target,
-                                        const Estimators& estimators) {
-  std::vector<std::string> said = {
-      reach_text(series, target),
-      "It assumes no cap, new site or change of algorithm beyond the runs, where none can be seen.",
-      evidence_text(series, estimators)};
-  const Observations& measured = estimators.rss.measured;
+                                        const Estimators& estimators, std::string_view memory) {
+  std::vector<std::string> said = {reach_text(series, target)};
+  const Estimator& estimator = estimators.of(memory);
+  add_missing_evidence(series, estimators, estimator.resident != nullptr, said);
+  if (estimator.resident != nullptr) add_findings(series, target, estimator, said);
+  const Observations& measured = estimator.measured;
   if (!measured.empty() && are_octaves_apart(measured)) {
     said.emplace_back(
         has_site(estimators, [](const SiteLaw& site) { return site.may_hide_steps; })
@@ -103,19 +136,14 @@ std::vector<std::string> assumptions_of(const Series& series, const Target& targ
               "allowed half to twice its law."
             : "The sizes only double, so rounding up to a power of two would not show.");
   }
-  if (estimators.heap.model && !estimators.heap.holdout_miss) {
+  if (estimator.peak != nullptr && !estimator.holdout_miss) {
     said.emplace_back("There are too few sizes to hold one out, so the interval is wider.");
   }
-  if (series.runs.back().result->samples.size() == 1) {
-    said.emplace_back("Each size ran once, so the noise between repeats is unknown.");
-  }
-  if (auto processes = estimators.tree.assumption(target.point)) said.push_back(*processes);
   if (ignores_parameters(series, estimators)) {
     said.emplace_back(
-        "Every run allocated alike. Check that the program reads the values as typed, "
-        "and that the runs are large enough for a stack or a mapped file to show in the RSS.");
+        "Every run allocated alike. Check that the program reads the values as typed.");
   }
-  if (most_bytes(estimators.device.measured) > 0) {
+  if (memory == "host" && most_bytes(estimators.device.measured) > 0) {
     said.emplace_back("Device memory is no part of host memory: see --budget-for device.");
   }
   return said;

@@ -15,6 +15,7 @@ namespace peakmark::forecast {
 
 /// How far a prediction extrapolates and what it takes for granted, as sentences.
 [[nodiscard]] std::vector<std::string> assumptions_of(const Series& series, const Target& target,
-                                                      const Estimators& estimators);
+                                                      const Estimators& estimators,
+                                                      std::string_view memory);
 
 }  // namespace peakmark::forecast

@@ -9,68 +9,86 @@
 
 #include "model/summary.hpp"
 #include "predict/explanation.hpp"
+#include "predict/resident/growing_lines.hpp"
 
 namespace peakmark::forecast {
 namespace {
 
-constexpr double kSchedulerHeadroom = 1.1;
-/// What an allocator adds to each block, which no RSS has shown: a header, and with its rounding.
-constexpr double kHeaderBytes = 8;
-constexpr double kMostOverheadBytes = 32;
+constexpr double kSchedulerHeadroom = 1.02;
+/// The footprint leaves out the program's code, which it cannot run without.
+constexpr double kCodeBytes = 16 << 20;
 /// What still fits at this multiple of the target is taken not to grow.
 constexpr double kAnySizeReach = 1 << 20;
 
 /// The most that a run no larger than the target was measured to need.
-double measured_need(const Estimators& estimators, std::string_view memory, const Point& target) {
+double measured_need(const Estimator& estimator, const Point& target) {
   double most = 0;
-  for (std::size_t i = 0; i < kPredictedPeaks.size(); ++i) {
-    const std::string_view name = kPredictedPeaks.at(i).first;
-    if (memory != name && (memory != "host" || name == "device")) continue;
-    for (const auto& [at, bytes] : estimators.all().at(i)->measured) {
-      if (reach_beyond(target, at) == 1) most = std::max(most, bytes);
-    }
+  for (const auto& [at, bytes] : estimator.measured) {
+    if (reach_beyond(target, at) == 1) most = std::max(most, bytes);
   }
   return most;
 }
 
-std::optional<Interval> host_of_one_process(const Estimators& estimators, const Point& point) {
-  const Estimator& rss = estimators.rss;
-  if (estimators.heap.measured.empty()) return rss.at(point);
-  std::optional<Interval> host = estimators.heap.at(point);
-  const std::optional<Interval> mappings = estimators.mapped.at(point);
-  if (!host || !mappings) return std::nullopt;
-  // The two need not peak together.
-  const double low = std::max(host->low, mappings->low);
-  *host += *mappings;
-  host->low = low;
-  if (const std::optional<Interval> resident = rss.at(point)) {
-    host->raise_to(*resident);
-    return host;
-  }
-  const bool is_lawless = rss.model != nullptr;
-  if (is_lawless) return std::nullopt;
-  // Code and stacks are resident too, and the smallest run shows them best.
-  if (!rss.measured.empty()) host->high += rss.measured.front().bytes;
-  const double blocks = estimators.heap.peak->blocks_at(point);
-  return *host += Interval{blocks * kHeaderBytes, 0, blocks * kMostOverheadBytes};
-}
-
-void find_largest_fit(const Estimators& estimators, const Question& question, Decision& decision) {
+/// Of one parameter, with the others at their targets. Empty if none fits; kUnbounded if all do.
+std::optional<double> largest_fit(const Estimator& estimator, const Question& question,
+                                  std::size_t dimension, double budget_bytes) {
   const auto fits = [&](double size) {
     Point point = question.target;
-    point[question.axis] = size;
-    const std::optional<Interval> needed = estimators.needed(decision.memory, point);
-    return needed && needed->high <= static_cast<double>(decision.budget_bytes);
+    point[dimension] = size;
+    const std::optional<Interval> needed = estimator.at(point);
+    return needed && needed->high <= budget_bytes;
   };
-  const double target = question.target[question.axis];
-  double size = fits(target) ? target : sizes_of(question.series, question.axis).front();
-  if (!fits(size)) return;
+  const double target = question.target[dimension];
+  double size = fits(target) ? target : sizes_of(question.series, dimension).front();
+  if (!fits(size)) return std::nullopt;
   for (; fits(2 * size); size *= 2) {
-    decision.fits_at_any_size =
-        size >= kAnySizeReach * std::max(target, question.series.top[question.axis]);
-    if (decision.fits_at_any_size) return;
+    if (size >= kAnySizeReach * std::max(target, question.series.top[dimension])) return kUnbounded;
   }
-  decision.largest_fitting_size = last_size_where(size, 2 * size, fits);
+  return last_size_where(size, 2 * size, fits);
+}
+
+/// Workers are the processes that hold the largest of the lines that several hold. A further one
+/// takes its part of each such line, and of what they all held in the largest run.
+std::optional<int> most_workers(const Estimator& footprint, const Question& question,
+                                const Interval& needed, double budget_bytes) {
+  const GrowingLines growth(footprint.resident, question.sites);
+  const std::vector<double> bytes = growth.bytes_at(question.target);
+  const std::vector<double> bytes_at_top = growth.bytes_at(question.series.top);
+  double each_bytes = 0;
+  std::pair<double, int> largest;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const GrowingLines::Line& line = growth.lines()[i];
+    if (line.processes == 1) continue;
+    each_bytes += std::max(bytes[i] - bytes_at_top[i], 0.0) / line.processes;
+    if (line.kind == Holding::line) largest = std::max(largest, {bytes[i], line.processes});
+  }
+  const auto [line_bytes, workers] = largest;
+  if (line_bytes < needed.estimate / 20 || needed.estimate <= 0) return std::nullopt;
+  for (const FootprintHolder& holder : question.series.runs.back().result->profile.holders) {
+    if (holder.processes > 1) each_bytes += static_cast<double>(holder.bytes) / holder.processes;
+  }
+  each_bytes = std::max(each_bytes, 1.0) * needed.high / needed.estimate;
+  return static_cast<int>(
+      std::clamp(workers + std::floor((budget_bytes - needed.high) / each_bytes), 0.0, 1e9));
+}
+
+void find_largest_fits(const Estimator& estimator, const Question& question, Decision& decision) {
+  const auto budget_bytes = static_cast<double>(decision.budget_bytes);
+  const ParameterNames& names = question.series.parameters;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (i != question.axis && sizes_of(question.series, i).size() == 1) continue;
+    const std::optional<double> size = largest_fit(estimator, question, i, budget_bytes);
+    if (i == question.axis) decision.fits_at_any_size = size == kUnbounded;
+    if (!size || size == kUnbounded) continue;
+    if (i == question.axis) {
+      decision.largest_fitting_size = size;
+    } else {
+      decision.largest_of_others[names[i]] = *size;
+    }
+  }
+  if (names.size() == 1 && decision.needed_bytes && estimator.name == metric::kPeakFootprint) {
+    decision.most_workers = most_workers(estimator, question, *decision.needed_bytes, budget_bytes);
+  }
 }
 
 std::string next_step(Decision& decision, const Question& question) {
@@ -114,42 +132,44 @@ std::string next_step(Decision& decision, const Question& question) {
 }  // namespace
 
 Estimators::Estimators(const Question& question)
-    : heap(estimate_peak(question, Memory::heap)),
+    : footprint(estimate_resident(question, metric::kPeakFootprint)),
+      heap(estimate_peak(question, Memory::heap)),
       mapped(estimate_peak(question, Memory::mapped)),
       device(estimate_peak(question, Memory::device)),
-      rss(estimate_rss(question, heap, mapped)),
-      tree(question.series) {}
+      rss(estimate_resident(question, metric::kPeakRss)) {}
 
-std::optional<Interval> Estimators::needed(std::string_view memory, const Point& point) const {
-  for (std::size_t i = 0; i < kPredictedPeaks.size(); ++i) {
-    if (memory == kPredictedPeaks.at(i).first) return all().at(i)->at(point);
-  }
-  const std::optional<Interval> largest = host_of_one_process(*this, point);
-  return largest ? tree.whole_job(*largest, point) : std::nullopt;
+const Estimator& Estimators::of(std::string_view memory) const {
+  const auto* const found =
+      std::ranges::find(kPredictedPeaks, memory, [](const auto& one) { return one.first; });
+  return *all().at(static_cast<std::size_t>(found - kPredictedPeaks.begin()));
 }
 
 Decision decide(const Budget& budget, const Estimators& estimators, const Question& question) {
+  const Estimator& estimator = estimators.of(budget.memory);
   Decision decision{.budget_bytes = budget.bytes,
                     .memory = budget.memory,
-                    .needed_bytes = estimators.needed(budget.memory, question.target)};
+                    .needed_bytes = estimator.at(question.target)};
   const auto limit = static_cast<double>(budget.bytes);
   const std::optional<Interval>& interval = decision.needed_bytes;
-  if (interval ? interval->low > limit
-               : measured_need(estimators, budget.memory, question.target) > limit) {
+  if (interval ? interval->low > limit : measured_need(estimator, question.target) > limit) {
     decision.verdict = Fit::exceeds;
   } else if (interval && interval->high <= limit) {
     decision.verdict = Fit::fits;
   } else {
     decision.next_step = next_step(decision, question);
   }
-  find_largest_fit(estimators, question, decision);
+  find_largest_fits(estimator, question, decision);
   return decision;
 }
 
-std::string scheduler_memory(const Interval& host) {
-  const double mebibytes = std::ceil(host.high * kSchedulerHeadroom / 0x1p20);
-  if (mebibytes < 10 * 1024) return fmt::format("{:.0f}M", mebibytes);
-  return fmt::format("{:.0f}G", std::ceil(mebibytes / 1024));
+std::string scheduler_memory(const Interval& host, const std::optional<Decision>& decision) {
+  const double mebibytes = std::ceil((host.high * kSchedulerHeadroom + kCodeBytes) / 0x1p20);
+  double asked = mebibytes < 10 * 1024 ? mebibytes : std::ceil(mebibytes / 1024) * 1024;
+  if (decision && decision->memory == "host" && decision->verdict == Fit::fits) {
+    asked = std::min(asked, std::ceil(static_cast<double>(decision->budget_bytes) / 0x1p20));
+  }
+  const bool is_in_gibibytes = asked >= 10 * 1024 && std::fmod(asked, 1024) == 0;
+  return is_in_gibibytes ? fmt::format("{:.0f}G", asked / 1024) : fmt::format("{:.0f}M", asked);
 }
 
 Fit overall_fit(const std::vector<Prediction>& predictions) {

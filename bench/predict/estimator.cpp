@@ -1,19 +1,16 @@
 #include "predict/estimator.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "model/summary.hpp"
+#include "predict/resident/growing_lines.hpp"
 
 namespace peakmark::forecast {
 namespace {
 
 /// Even an exact law leaves out such things as the length of an argument.
 constexpr double kLeastDoubt = 0.005;
-constexpr double kLeastRssDoubt = 0.03;
-constexpr double kRssJitterBytes = 1 << 20;
 /// For each octave, where there are too few runs to hold one out.
 constexpr double kUncheckedMiss = 0.05;
 
@@ -56,12 +53,11 @@ std::vector<std::size_t> runs_before_holdout(const Question& question) {
 
 /// Makes `model` the estimator's, widened by the noise, by its miss of any run near the point, and
 /// beyond the runs by the holdout's.
-void adopt(const std::function<Interval(const Point&)>& model, double least_doubt,
-           Estimator& estimator) {
+void adopt(const std::function<Interval(const Point&)>& model, Estimator& estimator) {
   Observations misses = estimator.measured;
   for (Observation& run : misses) run.bytes = std::max(0.0, miss_of(model(run.at), run.bytes));
   const Point top = largest_point(misses);
-  const double doubt = least_doubt + estimator.noise.value_or(0);
+  const double doubt = kLeastDoubt + estimator.noise.value_or(0);
   const double holdout_miss = estimator.holdout_miss.value_or(kUncheckedMiss);
   const double lasting_miss = estimator.lasting_miss.value_or(holdout_miss);
   const bool is_nothing = most_bytes(estimator.measured) == 0;
@@ -79,8 +75,7 @@ void adopt(const std::function<Interval(const Point&)>& model, double least_doub
   };
 }
 
-void fit_peak(const Question& question, const std::vector<RunSites>& all, double least_doubt,
-              Estimator& estimator) {
+void fit_peak(const Question& question, const std::vector<RunSites>& all, Estimator& estimator) {
   Runs runs;
   for (const RunSites& run : all) runs.push_back(&run);
   const auto peak = std::make_shared<const PeakModel>(runs, question.sites, question.target);
@@ -95,7 +90,7 @@ void fit_peak(const Question& question, const std::vector<RunSites>& all, double
   }
   estimator.peak = peak;
   estimator.formula = peak->formula(question.series.parameters, question.target);
-  adopt([peak](const Point& point) { return peak->at(point); }, least_doubt, estimator);
+  adopt([peak](const Point& point) { return peak->at(point); }, estimator);
 }
 
 }  // namespace
@@ -117,79 +112,40 @@ Estimator estimate_peak(const Question& question, Memory memory) {
     run.at = estimator.measured[i].at;
     run.peak_bytes = estimator.measured[i].bytes;
   }
-  fit_peak(question, runs, kLeastDoubt, estimator);
+  fit_peak(question, runs, estimator);
   return estimator;
 }
 
-Estimator estimate_rss(const Question& question, const Estimator& heap, const Estimator& mapped) {
-  Estimator rss = start(question.series, metric::kPeakRss);
-  if (rss.measured.empty()) return rss;
-  if (heap.measured.empty() || mapped.measured.empty()) {
-    // The probe cannot see into the program.
-    std::vector<RunSites> runs;
-    for (const auto& [at, bytes] : rss.measured) runs.push_back({at, bytes});
-    fit_peak(question, runs, kLeastRssDoubt, rss);
-    return rss;
+Estimator estimate_resident(const Question& question, const char* metric_name) {
+  const Series& series = question.series;
+  const bool is_whole_job = metric_name == std::string_view(metric::kPeakFootprint);
+  Estimator estimator = start(series, metric_name);
+  if (is_whole_job && estimator.measured.empty()) {
+    // Release 0.1.0 has no footprint. These are nearest, and both have the program's code too.
+    estimator = start(series, metric::kPeakRss);
+    estimator.name = metric_name;
+    for (std::size_t i = 0; i < estimator.measured.size(); ++i) {
+      const auto pss = median(values_of(*series.runs[i].result, metric::kPeakTreePss));
+      estimator.measured[i].bytes = std::max(estimator.measured[i].bytes, pss.value_or(0));
+    }
   }
+  if (estimator.measured.empty()) return estimator;
+  std::vector<ResidentRun> runs;
+  for (std::size_t i = 0; i < series.runs.size(); ++i) {
+    runs.push_back({series.runs[i].at, estimator.measured[i].bytes, series.runs[i].result, i});
+  }
+  const auto model =
+      std::make_shared<const ResidentModel>(runs, is_whole_job, question.sites, question.target);
+  estimator.resident = model;
+  estimator.model = [model](const Point& point) { return model->at(point); };
 
-  Observations excess = rss.measured;
-  std::vector<double> requested;
-  for (std::size_t i = 0; i < excess.size(); ++i) {
-    excess[i].bytes -= requested.emplace_back(heap.measured[i].bytes + mapped.measured[i].bytes);
+  Curve sum;
+  for (const Curve& law : GrowingLines(model, question.sites).laws_at(question.target)) {
+    for (const auto& [term, factor] : law.parts) sum.add(term, factor);
   }
-  const double most = most_bytes(rss.measured);
-  const double tolerance = kRssJitterBytes + (kLeastRssDoubt + rss.noise.value_or(0)) * most;
-  // It falls only if the program leaves some of its requests untouched.
-  const double fall = excess.front().bytes - excess.back().bytes;
-  if (fall > tolerance) {
-    rss.unknown_reason =
-        "The program does not touch all that it requests, so its RSS does not follow its heap.";
-    return rss;
-  }
-  const double growth = requested.back() - requested.front();
-  const bool shows_growth = growth > 2 * tolerance;
-  const double later =
-      heap.model(question.target).estimate + mapped.model(question.target).estimate;
-  if (!shows_growth && later > requested.back() + 2 * tolerance) {
-    rss.unknown_reason = "The runs are too small to show how it follows the heap.";
-    return rss;
-  }
-  // Raised, so that its errors are weighed against the whole RSS.
-  const double lift = most / 2 - std::ranges::min(excess, {}, &Observation::bytes).bytes;
-  for (Observation& run : excess) run.bytes += lift;
-
-  Observations earlier;
-  for (const std::size_t i : runs_before_holdout(question)) earlier.push_back(excess[i]);
-  if (!earlier.empty()) {
-    Interval interval = find_law(earlier).at(excess.back().at);
-    interval += Interval::exactly(requested.back() - lift);
-    rss.holdout_miss = std::max(0.0, miss_of(interval, rss.measured.back().bytes));
-  }
-
-  Law law = find_law(excess);
-  const auto [least_excess, most_excess] = std::ranges::minmax(excess, {}, &Observation::bytes);
-  // The kernel's count wavers by this much, which is no trend unless the requests have one.
-  if (!shows_growth && most_excess.bytes - least_excess.bytes <= kRssJitterBytes)
-    law.alternatives.clear();
-  const double untouched_share = shows_growth ? std::max(fall, 0.0) / growth : 0;
-  const auto model = [law, lift, untouched_share, &heap, &mapped](const Point& point) {
-    Interval interval = heap.model(point);
-    interval += mapped.model(point);
-    interval.low *= 1 - untouched_share;
-
-    interval += law.at(point);
-    interval += Interval::exactly(-lift);
-    return Interval{std::max(interval.estimate, 0.0), std::max(interval.low, 0.0),
-                    std::max(interval.high, 0.0)};
-  };
-  const double rest_bytes = law.at(question.target).estimate - lift;
-  const bool is_curve = law.shape == Law::Shape::curve && rest_bytes > 0;
-  Curve rest = is_curve ? law.curve : Curve();
-  rest.add(Term{}, is_curve ? -lift : std::abs(rest_bytes));
-  rss.formula = fmt::format("heap + mapped {} {}", rest_bytes < 0 ? '-' : '+',
-                            rest.text(question.series.parameters, question.target));
-  adopt(model, kLeastRssDoubt, rss);
-  return rss;
+  sum.add(Term{}, model->at(question.target).estimate - sum.at(question.target));
+  estimator.formula = sum.text(series.parameters, question.target);
+  return estimator;
 }
 
 }  // namespace peakmark::forecast

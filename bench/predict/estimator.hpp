@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "predict/resident/resident_model.hpp"
 #include "predict/series.hpp"
 #include "predict/sites/peak_model.hpp"
 
@@ -16,8 +17,10 @@ struct Estimator {
   Observations measured;                        ///< Empty unless every run measured it.
   std::function<Interval(const Point&)> model;  ///< Empty if there is none.
   std::string unknown_reason;                   ///< Why there is none.
-  std::shared_ptr<const PeakModel> peak;        ///< Null for RSS.
-  std::string formula;                          ///< At the target.
+  // The first is for what is requested, and the second for what is resident.
+  std::shared_ptr<const PeakModel> peak;
+  std::shared_ptr<const ResidentModel> resident;
+  std::string formula;  ///< At the target.
   std::optional<double> holdout_miss;
   /// The miss that is taken to recur in each octave. The holdout's is not, if the runs in the top
   /// octave explain it, as when they show a cap.
@@ -31,8 +34,7 @@ struct Estimator {
 /// All the runs must be ok.
 [[nodiscard]] Estimator estimate_peak(const Question& question, Memory memory);
 
-/// The heap and mappings, which must outlive it, plus a law for the rest of the RSS.
-[[nodiscard]] Estimator estimate_rss(const Question& question, const Estimator& heap,
-                                     const Estimator& mapped);
+/// The footprint or the RSS.
+[[nodiscard]] Estimator estimate_resident(const Question& question, const char* metric_name);
 
 }  // namespace peakmark::forecast

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <set>
 
+#include "predict/resident/growing_lines.hpp"
+
 namespace peakmark::forecast {
 namespace {
 
@@ -31,10 +33,46 @@ std::size_t largest_of(const std::vector<double>& shares) {
   return static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
 }
 
-std::optional<double> takeover(const PeakModel& peak, std::size_t site, const Question& question,
+/// What a peak is made of.
+struct Parts {
+  std::function<std::vector<double>(const Point&)> bytes_at;
+  std::function<SiteShare(std::size_t)> describe;
+};
+
+Parts sites_of(const PeakModel& peak, const Question& question) {
+  return {[&](const Point& point) { return peak.shares_at(point); },
+          [&](std::size_t site) {
+            const Law& law = peak.sites()[site].law;
+            auto [blame, owner] = question.sites.name_of(peak.sites()[site].key);
+            return SiteShare{.owner = std::move(owner),
+                             .blame = std::move(blame),
+                             .law = law.text(question.series.parameters, question.target),
+                             .grows = law.shape == Law::Shape::steps ||
+                                      (law.is_found() && law.curve.cost() > 0)};
+          }};
+}
+
+Parts lines_of(const GrowingLines& growth, const Question& question) {
+  return {[&](const Point& point) { return growth.bytes_at(point); },
+          [&](std::size_t place) {
+            // One that is no part of the target's peak has the law of the runs'.
+            const Point at =
+                growth.bytes_at(question.target)[place] > 0 ? question.target : question.series.top;
+            const GrowingLines::Line& line = growth.lines()[place];
+            auto [blame, owner] = question.sites.name_of(line.key);
+            return SiteShare{.owner = std::move(owner),
+                             .blame = std::move(blame),
+                             .law = growth.laws_at(at)[place].text(question.series.parameters, at),
+                             .grows = true,
+                             .kind = line.kind,
+                             .processes = line.processes};
+          }};
+}
+
+std::optional<double> takeover(const Parts& parts, std::size_t site, const Question& question,
                                const std::vector<CurvePoint>& curve) {
   const auto leads = [&](double size) {
-    return largest_of(peak.shares_at(question.at(size))) == site;
+    return largest_of(parts.bytes_at(question.at(size))) == site;
   };
   const double target = question.target[question.axis];
   for (std::size_t i = curve.size(); i-- > 0;) {
@@ -47,13 +85,13 @@ std::optional<double> takeover(const PeakModel& peak, std::size_t site, const Qu
   return std::nullopt;
 }
 
-std::vector<SiteShare> site_shares(const PeakModel& peak, const Question& question,
+std::vector<SiteShare> site_shares(const Parts& parts, const Question& question,
                                    const std::vector<CurvePoint>& curve) {
-  const std::vector<double> at_target = peak.shares_at(question.target);
+  const std::vector<double> at_target = parts.bytes_at(question.target);
   std::vector<std::vector<double>> along;
   std::vector<double> best_share(at_target.size());
   for (const CurvePoint& point : curve) {
-    const std::vector<double>& shares = along.emplace_back(peak.shares_at(question.at(point.size)));
+    const std::vector<double>& shares = along.emplace_back(parts.bytes_at(question.at(point.size)));
     for (std::size_t site = 0; site < shares.size(); ++site) {
       best_share[site] =
           std::max(best_share[site], shares[site] / std::max(point.bytes.estimate, 1.0));
@@ -72,13 +110,9 @@ std::vector<SiteShare> site_shares(const PeakModel& peak, const Question& questi
 
   std::vector<SiteShare> sites;
   for (const std::size_t site : listed) {
-    const SiteLaw& own = peak.sites()[site];
-    auto [blame, owner] = question.sites.name_of(own.key);
-    SiteShare share{std::move(owner), std::move(blame),
-                    own.law.text(question.series.parameters, question.target), at_target[site]};
-    share.grows =
-        own.law.shape == Law::Shape::steps || (own.law.is_found() && own.law.curve.cost() > 0);
-    if (sites.empty() && share.grows) share.takes_over_at = takeover(peak, site, question, curve);
+    SiteShare share = parts.describe(site);
+    share.bytes = at_target[site];
+    if (sites.empty() && share.grows) share.takes_over_at = takeover(parts, site, question, curve);
     for (const std::vector<double>& shares : along) share.curve.push_back(shares[site]);
     sites.push_back(std::move(share));
   }
@@ -86,7 +120,7 @@ std::vector<SiteShare> site_shares(const PeakModel& peak, const Question& questi
 }
 
 std::string lawless_reason(const Estimator& estimator, const Question& question) {
-  if (estimator.peak == nullptr) return "It, or the heap that it follows, fits no law.";
+  if (estimator.peak == nullptr) return "A site grows faster than any law.";
   for (const SiteLaw& site : estimator.peak->sites()) {
     if (std::isfinite(site.at(question.target).high)) continue;
     const Frame blame = question.sites.name_of(site.key).blame;
@@ -128,7 +162,10 @@ MetricPrediction explain(const Estimator& estimator, const Question& question) {
     if (const auto bytes = estimator.at(question.at(size))) metric.curve.push_back({size, *bytes});
   }
   if (estimator.peak != nullptr) {
-    metric.sites = site_shares(*estimator.peak, question, metric.curve);
+    metric.sites = site_shares(sites_of(*estimator.peak, question), question, metric.curve);
+  } else if (estimator.name == metric::kPeakFootprint) {
+    const GrowingLines growth(estimator.resident, question.sites);
+    metric.sites = site_shares(lines_of(growth, question), question, metric.curve);
   }
   return metric;
 }

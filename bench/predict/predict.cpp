@@ -68,9 +68,12 @@ Prediction predict_one(const Series& series, const SiteNames& names, const Targe
     prediction.metrics.push_back(explain(*estimator, question));
   }
   if (budget) prediction.decision = decide(*budget, estimators, question);
-  prediction.host_bytes = estimators.needed("host", target.point);
-  if (prediction.host_bytes) prediction.scheduler_memory = scheduler_memory(*prediction.host_bytes);
-  prediction.assumptions = assumptions_of(series, target, estimators);
+  prediction.host_bytes = estimators.footprint.at(target.point);
+  if (prediction.host_bytes) {
+    prediction.scheduler_memory = scheduler_memory(*prediction.host_bytes, prediction.decision);
+  }
+  prediction.assumptions =
+      assumptions_of(series, target, estimators, budget.value_or(Budget()).memory);
   return prediction;
 }
 

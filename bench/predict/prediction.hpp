@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,8 +21,9 @@ constexpr auto names_of(Fit) { return std::array{"fits", "exceeds", "unknown"}; 
 
 /// Each metric that is predicted, after what a budget calls it.
 inline constexpr std::array kPredictedPeaks = {
-    std::pair{"heap", metric::kPeakHeap}, std::pair{"mapped", metric::kPeakMapped},
-    std::pair{"device", metric::kPeakDevice}, std::pair{"rss", metric::kPeakRss}};
+    std::pair{"host", metric::kPeakFootprint}, std::pair{"heap", metric::kPeakHeap},
+    std::pair{"mapped", metric::kPeakMapped}, std::pair{"device", metric::kPeakDevice},
+    std::pair{"rss", metric::kPeakRss}};
 
 /// A run, placed on a prediction's axis.
 struct MeasuredPoint {
@@ -36,7 +38,7 @@ struct CurvePoint {
   Interval bytes;
 };
 
-/// One site's part of the peak.
+/// One site's part of the peak. In a footprint, it is what one line or other holder gains.
 struct SiteShare {
   Frame owner;  ///< The innermost function of the user's that was not inlined. May be empty.
   Frame blame;
@@ -47,6 +49,8 @@ struct SiteShare {
   /// the smallest run.
   std::optional<double> takes_over_at;
   std::vector<double> curve;  ///< Its bytes at the peak, for each point of the metric's curve.
+  Holding kind = Holding::line;
+  int processes = 1;
 };
 
 struct MetricPrediction {
@@ -67,12 +71,14 @@ struct MetricPrediction {
 struct Decision {
   Fit verdict = Fit::unknown;
   std::int64_t budget_bytes = 0;
-  /// "host" for the larger of RSS and heap plus mapped, or else "heap", "mapped", "device", "rss".
-  std::string memory;
+  std::string memory;  ///< One of kPredictedPeaks.
   std::optional<Interval> needed_bytes;
   std::optional<double> largest_fitting_size;  ///< On the axis. Empty if none, or if all do.
   bool fits_at_any_size = false;
-  std::string next_step;  ///< For an unknown verdict: what would settle it.
+  /// For each other parameter that is predicted over, its largest value with the rest as given.
+  std::map<std::string, double> largest_of_others;
+  std::optional<int> most_workers;  ///< If several processes hold a line, and each stays as large.
+  std::string next_step;            ///< For an unknown verdict: what would settle it.
   /// On the axis, if that is a run. It is the target's if only the job itself can tell.
   std::optional<double> next_size;
   bool is_fastest = false;  ///< Among several settings, of those that fit.
@@ -90,9 +96,9 @@ struct Prediction {
   double target_size = 0;
   double largest_measured_size = 0;
   std::vector<MetricPrediction> metrics;
-  std::optional<Interval> host_bytes;  ///< Of all its processes. Empty if the runs cannot tell.
-  std::optional<Decision> decision;    ///< Empty without a budget.
-  std::optional<double> wall_seconds;  ///< Of the largest run that all the settings share.
+  std::optional<Interval> host_bytes;           ///< Its footprint. Empty if the runs cannot tell.
+  std::optional<Decision> decision;             ///< Empty without a budget.
+  std::optional<double> wall_seconds;           ///< Of the largest run that all the settings share.
   std::optional<std::string> scheduler_memory;  ///< For `--mem=`, as in "143G".
   std::vector<std::string> assumptions;
 

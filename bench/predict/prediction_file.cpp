@@ -40,7 +40,9 @@ struct AsPlace {};
 
 void write_json(JsonWriter& json, const Frame& frame, const AsPlace&) {
   json.begin_object(kOneLine).field("function", frame.function).field("file", frame.file);
-  json.field("line", frame.line).field("module", frame.module).field("offset", frame.offset).end();
+  json.field("line", frame.line).field("module", frame.module).field("offset", frame.offset);
+  FieldWriter(json).unless_empty("source", frame.source);
+  json.end();
 }
 
 void read_json(const JsonValue& json, Frame& frame, const AsPlace&) { read_json(json, frame); }
@@ -81,6 +83,9 @@ void fields(auto& field, Is<SiteShare> auto& site, std::size_t curve_points) {
   field.spread_over_lines();
   field("owner", site.owner, AsPlace());
   field("blame", site.blame, AsPlace());
+  field.unless_empty("kind", site.kind);
+  field.unless(site.processes == 1, "processes", site.processes);
+  field.require(site.processes > 0, "", "should have a number of processes");
   field("law", site.law);
   field("grows", site.grows);
   field("bytes", site.bytes, Rounded());
@@ -129,6 +134,8 @@ void fields(auto& field, Is<Decision> auto& decision) {
   field("needed", decision, Nested());
   field("largest_fitting_size", decision.largest_fitting_size);
   field("fits_at_any_size", decision.fits_at_any_size);
+  field.unless_empty("largest_of_others", decision.largest_of_others);
+  field.unless_empty("most_workers", decision.most_workers);
   field("next_step", decision.next_step);
   field("fastest", decision.is_fastest);
 }

@@ -9,6 +9,7 @@ import pytest
 
 LADDER = ("-p", "n=48,96,192,384,768")
 ONCE = ("--repeats=1", "--single-pass")
+FOR_HEAP = ("--budget-for", "heap")  # These programs touch nothing.
 MIB = 1 << 20
 
 
@@ -25,16 +26,15 @@ def hidden(peakmark, shapes):
     return "runs.json"
 
 
-def test_it_names_the_site_that_takes_over_and_what_it_assumes(peakmark, hidden):
-    text = peakmark("predict", hidden, "--at", "n=12288").stdout
+def test_a_budget_for_the_heap_names_its_site_that_takes_over(peakmark, hidden):
+    text = peakmark("predict", hidden, "--at", "n=12288", *FOR_HEAP, "--budget=1GiB").stdout
 
+    assert "fits in 1.0 GiB of heap memory: it needs about 576 MiB (" in text
     assert re.search(
-        r"`\S*distances` \(shapes.cpp:\d+\).* grows as 4 n\^2 and takes over at n = 2,048", text
+        r"distances \(shapes.cpp:\d+\).* grows as 4 n\^2 and takes over at n = 2,048", text
     )
-    assert re.search(r"heap +576\.\d MiB .* 4 n\^2 \+ ", text)
     assert "16 times beyond n = 768" in text
-    assert "assumes no cap, new site or change of algorithm" in text
-    assert 634 <= int(re.search(r"--mem=(\d+)M", text)[1]) <= 700
+    assert "a cap or a new algorithm" in text
 
 
 @pytest.mark.parametrize(
@@ -78,14 +78,12 @@ def test_the_run_that_would_settle_it_has_a_whole_size(predict, scripted):
     assert re.fullmatch(r"Add a run at n=\d\d\.", answer["budget"]["next_step"])
 
 
-def test_noise_is_only_given_if_there_were_repeats(peakmark, predict, hidden, shapes):
-    assert "Repeats differ" not in peakmark("predict", hidden, "--at", "n=12288").stdout
+def test_noise_is_only_given_if_there_were_repeats(predict, hidden, shapes):
     assert heap_of(predict(hidden, "--at", "n=12288")[0])["noise"] is None
 
     flags = (*LADDER, "--at", "n=1e4", "--repeats=2", "--single-pass")
-    done = peakmark("predict", *flags, "--", shapes, "quadratic", "{n}")
 
-    assert "Repeats differ by 0.0%" in done.stdout
+    assert heap_of(predict(*flags, "--", shapes, "quadratic", "{n}")[0])["noise"] == 0
 
 
 def test_a_program_that_misreads_its_sizes_is_pointed_out(peakmark, hidden, shapes):
@@ -125,8 +123,8 @@ def test_less_evidence_gives_a_wider_interval_that_still_holds(
     heap, truth = heap_of(answer), 4 * 12288**2
     assert heap["low"] <= truth <= heap["high"]
     assert (heap["high"] < 1.01 * truth) == (evidence == "lifetimes")
-    words = {"totals": "no stacks", "stacks": "no lifetimes", "lifetimes": "alive together"}
-    assert words[evidence] in " ".join(answer["assumptions"])
+    lacks = re.findall(r"The runs have no (\w+)", " ".join(answer["assumptions"]))
+    assert lacks == {"totals": ["stacks"], "stacks": ["lifetimes"], "lifetimes": []}[evidence]
 
 
 def test_doubling_sizes_from_a_file_allow_for_steps(peakmark, predict, shapes):
@@ -169,7 +167,7 @@ def test_it_names_the_fastest_setting_that_fits(peakmark, predict, scripted, tmp
     for case in results["cases"]:  # Real times would depend on the machine's load.
         case["samples"][0]["metrics"]["wall_seconds"] = 8 / int(case["params"][1]["value"])
     (tmp_path / "r.json").write_text(json.dumps(results))
-    flags = ("r.json", "--at", "n=1048576", "--budget")
+    flags = ("r.json", "--at", "n=1048576", *FOR_HEAP, "--budget")
 
     answers = predict(*flags, "3GiB")
 
@@ -195,12 +193,12 @@ def test_a_flat_peak_fits_at_any_size(predict, shapes):
     [("64,128,256,512,1024", "block:0:64:chaos"), ("2,4,8,16,24", "block:0:1:exp")],
 )
 def test_bytes_that_follow_no_law_are_unknown(sizes, step, predict, scripted):
-    flags = ("-p", f"n={sizes}", "--at", "n=1e5", "--budget=1000TiB", *ONCE)
+    flags = ("-p", f"n={sizes}", "--at", "n=1e5", "--budget=1000TiB", *FOR_HEAP, *ONCE)
 
     [answer] = predict(*flags, "--", scripted, "{n}", 1, step, codes=(3,))
 
     assert answer["verdict"] == "unknown"
-    assert (heap_of(answer)["estimate"], answer["scheduler_mem"]) == (None, None)
+    assert heap_of(answer)["estimate"] is None
     assert "No law fits" in heap_of(answer)["unknown_reason"]
     assert "Add a run at n=" in answer["budget"]["next_step"]
 
@@ -221,18 +219,20 @@ def test_a_failed_run_is_unknown_and_the_others_are_kept(peakmark, shapes, show_
 def test_sizes_in_between_that_the_program_refuses_are_left_out(peakmark, shapes):
     line = f"[ $(( {{n}} % 48 )) = 0 ] && exec '{shapes}' linear {{n}}"
 
-    done = peakmark("predict", *LADDER, "--at", "n=76800", *ONCE, "--", "sh", "-c", line)
+    flags = (*LADDER, "--at", "n=76800", "--budget=1GiB", *FOR_HEAP, *ONCE)
+
+    done = peakmark("predict", *flags, "--", "sh", "-c", line)
 
     assert done.returncode == 0
     assert "Left out sh n=385" in done.stderr
-    assert "648.1 MiB" in done.stdout
+    assert "about 648 MiB" in done.stdout
 
 
-def test_untouched_memory_gives_no_rss(predict, hidden):
-    rss = predict(hidden, "--at", "n=12288")[0]["metrics"]["peak_rss_bytes"]
+def test_untouched_memory_is_not_resident(predict, hidden):
+    metrics = predict(hidden, "--at", "n=12288")[0]["metrics"]
 
-    assert rss["estimate"] is None
-    assert "does not touch" in rss["unknown_reason"]
+    assert metrics["peak_footprint_bytes"]["estimate"] < 32 * MIB
+    assert metrics["peak_heap_bytes"]["low"] > 512 * MIB
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,10 @@ def test_absurd_figures_in_a_file_give_an_ordered_interval_or_an_error(peakmark,
             metrics = case["samples"][0]["metrics"]
             holder, key = chance.choice(
                 [(site, 2), (site, 3), (site[8], 3), (site[8], 4)]
-                + [(metrics, f"peak_{kind}_bytes") for kind in ("heap", "mapped", "rss")]
+                + [
+                    (metrics, f"peak_{kind}_bytes")
+                    for kind in ("heap", "mapped", "rss", "footprint")
+                ]
             )
             holder[key] = chance.choice([0, 1, -(2**40), 2**62, chance.randrange(2**24)])
         (tmp_path / "odd.json").write_text(json.dumps(results))

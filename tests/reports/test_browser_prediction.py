@@ -32,10 +32,10 @@ def test_a_prediction_has_its_verdict_band_budget_and_sites(peakmark, open_repor
 
     prediction = page.locator("article.prediction")
     verdict = predicted.stdout.splitlines()[0]
-    assert verdict == "shapes at n=12288 exceeds 256.0 MiB of heap memory"
-    assert text_of(prediction.locator(".headline")).startswith(
-        f"{verdict}. It needs about 576.1 MiB ("
+    assert verdict.startswith(
+        "shapes at n=12288 exceeds 256.0 MiB of heap memory: it needs about 576 MiB ("
     )
+    assert text_of(prediction.locator(".headline")) == f"{verdict}."
     band, sites = map(chart_words, prediction.locator(".chart").first.locator("figure").all())
     assert {"measured", "low to high", "576.1 MiB", "budget, 256.0 MiB"} <= set(band)
     assert {"distances (shapes.cpp:34)", "largest run", "100%"} <= set(sites)
@@ -64,6 +64,7 @@ def test_what_is_unknown_gets_its_reason_and_no_figure(page_of_changed):
     def add_unknown(predictions):
         predictions[0] |= {"verdict": None, "budget": None}
         predictions.append(copy.deepcopy(predictions[0]) | {"name": "lawless"})
+        predictions[0]["host"] = {"estimate": 576 << 20, "low": 570 << 20, "high": 580 << 20}
         for metric in predictions[1]["metrics"].values():
             metric |= dict.fromkeys(("estimate", "low", "high"))
             metric |= {"unknown_reason": "No law fits.", "curve": [], "sites": []}
@@ -71,7 +72,9 @@ def test_what_is_unknown_gets_its_reason_and_no_figure(page_of_changed):
     page = page_of_changed(add_unknown)
 
     headline = text_of(page.locator(".headline").first)
-    assert headline.startswith("The largest of 2 predictions: shapes at n=12288 needs about 576.1")
+    assert headline.startswith(
+        "The largest of 2 predictions: shapes at n=12288 needs about 576 MiB"
+    )
     assert headline.endswith("The runs cannot tell for 1 of them.")
     unknown = page.locator(".setting").last
     assert text_of(unknown) == "The runs cannot tell what lawless at n=12288 needs."
@@ -92,5 +95,5 @@ def test_the_headline_never_gives_a_part_for_the_whole(page_of_changed):
 
     workers, lawless = page_of_changed(change).locator(".setting > summary").all()
 
-    assert text_of(workers).endswith("about 4.0 GiB (3.0 GiB to 5.0 GiB) of host memory in all.")
+    assert text_of(workers).startswith("shapes at n=12288 needs about 4.0 GiB (3.0 to 5.0);")
     assert text_of(lawless) == "The runs cannot tell what lawless at n=12288 needs."

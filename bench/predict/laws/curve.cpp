@@ -49,6 +49,26 @@ std::optional<Column> least_squares(std::vector<Column> columns, Column& target)
   return factors;
 }
 
+std::optional<Curve> fit_weighted(const Observations& observations, const std::vector<Term>& terms,
+                                  const Column& weights) {
+  if (observations.size() <= terms.size()) return std::nullopt;
+  std::vector<Column> columns(terms.size(), Column(observations.size()));
+  Column target(observations.size());
+  for (std::size_t row = 0; row < observations.size(); ++row) {
+    const auto& [at, bytes] = observations[row];
+    target[row] = weights[row] * bytes;
+    for (std::size_t j = 0; j < terms.size(); ++j) columns[j][row] = weights[row] * terms[j].at(at);
+  }
+  const std::optional<Column> factors = least_squares(std::move(columns), target);
+  if (!factors) return std::nullopt;
+
+  Curve curve;
+  for (std::size_t j = 0; j < terms.size(); ++j) curve.parts.push_back({terms[j], (*factors)[j]});
+  curve.spare_observations = static_cast<int>(observations.size() - terms.size());
+  curve.misfit = std::max(kExactMisfit, std::sqrt(dot(target, target) / curve.spare_observations));
+  return curve;
+}
+
 /// Programs do compute n (n - 1) / 2, but with noise a negative part only bends a wrong law to fit.
 bool has_plausible_signs(const Curve& curve, double most) {
   const double order = curve.order();
@@ -61,10 +81,10 @@ bool has_plausible_signs(const Curve& curve, double most) {
 
 }  // namespace
 
-double Curve::at(const Point& point) const {
+double Curve::signed_at(const Point& point) const {
   double sum = 0;
   for (const auto& [term, factor] : parts) sum += factor * term.at(point);
-  return std::max(sum, 0.0);
+  return sum;
 }
 
 double Curve::order() const {
@@ -124,33 +144,24 @@ double unit_of(const Observations& observations) {
   return static_cast<double>(unit);
 }
 
+std::optional<Curve> fit_bytes(const Observations& observations, const std::vector<Term>& terms) {
+  return fit_weighted(observations, terms, Column(observations.size(), 1));
+}
+
 std::optional<Curve> fit_curve(const Observations& observations, const std::vector<Term>& terms) {
-  if (observations.size() <= terms.size()) return std::nullopt;
   const double most = most_bytes(observations);
   const double floor = most > 0 ? kErrorFloorShare * most : 1;
-  std::vector<Column> columns(terms.size(), Column(observations.size()));
-  Column target(observations.size());
-  double mean_square_weight = 0;
-  for (std::size_t row = 0; row < observations.size(); ++row) {
-    const auto& [at, bytes] = observations[row];
-    const double weight = 1 / (std::abs(bytes) + floor);
-    target[row] = weight * bytes;
-    mean_square_weight += weight * weight / static_cast<double>(observations.size());
-    for (std::size_t j = 0; j < terms.size(); ++j) columns[j][row] = weight * terms[j].at(at);
-  }
-  const std::optional<Column> factors = least_squares(std::move(columns), target);
-  if (!factors) return std::nullopt;
-
-  Curve curve;
-  for (std::size_t j = 0; j < terms.size(); ++j) curve.parts.push_back({terms[j], (*factors)[j]});
-  curve.spare_observations = static_cast<int>(observations.size() - terms.size());
-  curve.misfit = std::max(kExactMisfit, std::sqrt(dot(target, target) / curve.spare_observations));
+  Column weights;
+  for (const Observation& one : observations) weights.push_back(1 / (std::abs(one.bytes) + floor));
+  std::optional<Curve> curve = fit_weighted(observations, terms, weights);
+  if (!curve) return std::nullopt;
   // Unless it is exact, a fit that is closer than rounding to whole units allows is only luck.
-  if (!curve.is_exact()) {
-    curve.misfit =
-        std::max(curve.misfit, unit_of(observations) * std::sqrt(mean_square_weight / 12));
+  if (!curve->is_exact()) {
+    const double mean_square_weight = dot(weights, weights) / static_cast<double>(weights.size());
+    curve->misfit =
+        std::max(curve->misfit, unit_of(observations) * std::sqrt(mean_square_weight / 12));
   }
-  return has_plausible_signs(curve, most) ? std::optional(curve) : std::nullopt;
+  return has_plausible_signs(*curve, most) ? curve : std::nullopt;
 }
 
 }  // namespace peakmark::forecast

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ struct Curve {
   int spare_observations = 0;  ///< Beyond those that the factors used up.
 
   [[nodiscard]] bool is_exact() const { return misfit <= kExactMisfit; }
-  [[nodiscard]] double at(const Point& point) const;
+  [[nodiscard]] double signed_at(const Point& point) const;
+  [[nodiscard]] double at(const Point& point) const { return std::max(signed_at(point), 0.0); }
   [[nodiscard]] double order() const;
   [[nodiscard]] double cost() const;
   [[nodiscard]] std::vector<Term> terms() const;
@@ -39,6 +41,10 @@ struct Curve {
 /// Least squares of the relative errors. Empty if the observations cannot tell the terms apart or
 /// leave none to spare, or if a factor is negative where no program would have one.
 [[nodiscard]] std::optional<Curve> fit_curve(const Observations& observations,
+                                             const std::vector<Term>& terms);
+
+/// Least squares of the errors in bytes, which its misfit is then in. Factors may have any sign.
+[[nodiscard]] std::optional<Curve> fit_bytes(const Observations& observations,
                                              const std::vector<Term>& terms);
 
 struct CurveChoice {

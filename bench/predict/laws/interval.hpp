@@ -31,6 +31,10 @@ struct Interval {
     high = std::max(high, other.high);
   }
 
+  [[nodiscard]] Interval times(double factor) const {
+    return {estimate * factor, low * factor, high * factor};
+  }
+
   [[nodiscard]] Interval widened(double factor) const {
     return {estimate, low / factor, high * factor};
   }

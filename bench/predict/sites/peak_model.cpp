@@ -64,19 +64,6 @@ std::vector<double> PeakModel::shares_at(const Point& point) const {
   return shares;
 }
 
-double PeakModel::blocks_at(const Point& point) const {
-  // With fewer, it is the blocks that grow, and not their number.
-  constexpr double kManyAllocations = 16;
-  const std::vector<double> shares = shares_at(point);
-  double blocks = 0;
-  for (std::size_t site = 0; site < shares.size(); ++site) {
-    const Usage& last = sites_[site].usages.back();
-    if (last.allocations < kManyAllocations) continue;
-    blocks += shares[site] / std::max(last.allocated_bytes / last.allocations, 1.0);
-  }
-  return blocks;
-}
-
 std::string PeakModel::formula(const ParameterNames& names, const Point& point) const {
   if (moments_.empty()) return total_.text(names, point);
   const std::vector<Interval> intervals = sites_at(point);

@@ -17,11 +17,10 @@ class PeakModel {
   [[nodiscard]] Interval at(const Point& point) const;
   /// Each site's estimated bytes at the peak.
   [[nodiscard]] std::vector<double> shares_at(const Point& point) const;
-  /// About how many blocks those bytes are in, leaving out sites that have only a few.
-  [[nodiscard]] double blocks_at(const Point& point) const;
   /// Of the moment that is the peak at `point`.
   [[nodiscard]] std::string formula(const ParameterNames& names, const Point& point) const;
   [[nodiscard]] const std::vector<SiteLaw>& sites() const { return sites_; }
+  [[nodiscard]] const std::vector<Moment>& moments() const { return moments_; }
   [[nodiscard]] bool has_lifetimes() const { return has_lifetimes_; }
 
  private:

@@ -31,13 +31,15 @@ bool never_falls(const Observations& observations) {
 
 /// Faster than cubic in every run, so that it must not be lost among larger sites.
 bool runs_away(const Observations& observations) {
-  const Observation& last = observations.back();
-  int steep_runs = 0;
-  for (const auto& [at, bytes] : observations) {
-    if (bytes == 0 || at == last.at) continue;
-    if (last.bytes > bytes * std::pow(reach_beyond(at, last.at), 3.5)) ++steep_runs;
-  }
-  return steep_runs >= 3 && never_falls(observations);
+  const auto steep_runs_before = [&](const Observation& last) {
+    return std::ranges::count_if(observations, [&](const Observation& one) {
+      return one.bytes > 0 && reach_beyond(last.at, one.at) == 1 &&
+             last.bytes > one.bytes * std::pow(reach_beyond(one.at, last.at), 3.5);
+    });
+  };
+  // One jump at the end is no trend.
+  return steep_runs_before(observations.back()) >= 3 &&
+         steep_runs_before(observations.end()[-2]) >= 2 && never_falls(observations);
 }
 
 /// The steepest power with which the bytes rose to the largest run, over an octave or more. It is
@@ -89,7 +91,7 @@ class LawFinder {
     if (!is_last_try && share < kTinyShare && !is_rising) return std::nullopt;
 
     site.law = law_of(observations);
-    const bool is_runaway = !site.law.is_found() && runs_away(observations);
+    const bool is_runaway = site.is_runaway = !site.law.is_found() && runs_away(observations);
     const bool is_clean = site.law.is_found() && site.law.curve.misfit <= kMostMisfitAlone;
     // Among others, a small site that rises would be lost.
     const double power = steady_power(observations);

@@ -20,6 +20,7 @@ struct SiteLaw {
   /// Set if it follows no law but is small: it is taken to grow at most with this power of the
   /// reach.
   std::optional<double> minor_power;
+  bool is_runaway = false;  ///< It follows no law, and grows faster than any.
 
   [[nodiscard]] Interval at(const Point& point) const;
 };

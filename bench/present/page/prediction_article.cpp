@@ -4,7 +4,6 @@
 
 #include "present/page/articles.hpp"
 #include "present/wording/predict_wording.hpp"
-#include "present/wording/site_wording.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -16,27 +15,12 @@ constexpr std::size_t kMaxDrawnPredictions = 12;
 
 /// A kind of memory that stays below this share of the largest gets no chart.
 constexpr double kDrawnShare = 0.01;
-/// A headline adds host memory if it is this many times the peaks that it names.
-constexpr double kNotableExcess = 1.1;
-
-std::string describe_band(const Interval& band) {
-  return fmt::format("about {} ({} to {})", format_bytes(band.estimate), format_bytes(band.low),
-                     format_bytes(band.high));
-}
-
-double estimate_of(const MetricPrediction& metric) {
-  return metric.bytes ? metric.bytes->estimate : 0;
-}
 
 /// The most that it needs of any memory; 0 if the runs cannot tell.
 double need_of(const Prediction& prediction) {
-  double most = prediction.host_bytes ? prediction.host_bytes->estimate : 0;
-  for (const MetricPrediction& metric : prediction.metrics) {
-    if (prediction.scheduler_memory || metric.name == metric::kPeakDevice) {
-      most = std::max(most, estimate_of(metric));
-    }
-  }
-  return most;
+  const MetricPrediction* const device = prediction.find(metric::kPeakDevice);
+  return std::max(prediction.host_bytes.value_or(Interval()).estimate,
+                  device != nullptr ? device->bytes.value_or(Interval()).estimate : 0);
 }
 
 double highest_of(const MetricPrediction& metric) {
@@ -45,37 +29,13 @@ double highest_of(const MetricPrediction& metric) {
   return highest;
 }
 
-bool is_budgeted(const Prediction& prediction, const MetricPrediction& metric) {
-  if (!prediction.decision) return false;
-  const std::string& memory = prediction.decision->memory;
-  return memory == "host" ? metric.name != metric::kPeakDevice
-                          : metric.name == "peak_" + memory + "_bytes";
-}
-
 std::string answer_of(const Prediction& prediction) {
-  if (const std::optional<Decision>& decision = prediction.decision) {
-    const std::optional<Interval>& needed = decision->needed_bytes;
-    return headline(prediction) + (needed ? ". It needs " + describe_band(*needed) + "." : ".");
+  const MetricPrediction* const device = prediction.find(metric::kPeakDevice);
+  if (prediction.decision || device == nullptr || device->bytes.value_or(Interval()).high == 0) {
+    return headline(prediction) + ".";
   }
-  std::vector<std::string> needs;
-  double named_host_bytes = 0;
-  for (const MetricPrediction& metric : prediction.metrics) {
-    const bool is_host = metric.name != metric::kPeakDevice;
-    const bool is_small = estimate_of(metric) <= kDrawnShare * need_of(prediction);
-    const bool is_said = metric.name == metric::kPeakRss && named_host_bytes > 0;
-    // The part that is known must not pass for the whole.
-    if (is_small || is_said || (is_host && !prediction.scheduler_memory)) continue;
-    needs.push_back(fmt::format("{} of {} memory", describe_band(*metric.bytes), title_of(metric)));
-    if (is_host) named_host_bytes += metric.bytes->estimate;
-  }
-  const std::optional<Interval>& host = prediction.host_bytes;
-  if (host && host->estimate >
-                  std::max(kNotableExcess * named_host_bytes, kDrawnShare * need_of(prediction))) {
-    needs.push_back(fmt::format("{} of host memory in all", describe_band(*host)));
-  }
-  if (needs.empty())
-    return fmt::format("The runs cannot tell what {} needs.", headline(prediction));
-  return fmt::format("{} needs {}.", headline(prediction), fmt::join(needs, ", and "));
+  return fmt::format("{}. On a device it needs {}.", headline(prediction),
+                     describe_band(*device->bytes));
 }
 
 std::string answer_of(const std::vector<Prediction>& predictions) {
@@ -105,8 +65,8 @@ std::string answer_of(const std::vector<Prediction>& predictions) {
 void write_drawing(PageWriter& page, const Prediction& prediction, const MetricPrediction& metric) {
   page.field("title", title_of(metric));
   page.field("estimate", metric.bytes ? std::optional(metric.bytes->estimate) : std::nullopt);
-  page.field("budget_bytes",
-             is_budgeted(prediction, metric) ? prediction.decision->budget_bytes : 0);
+  const bool is_budgeted = prediction.decision && &metric == leading_metric(prediction);
+  page.field("budget_bytes", is_budgeted ? prediction.decision->budget_bytes : 0);
   page.list_field("points", metric.points, [&](const MeasuredPoint& point) {
     page.field("size", point.size)
         .field("bytes", point.bytes)
@@ -117,8 +77,7 @@ void write_drawing(PageWriter& page, const Prediction& prediction, const MetricP
     page.field("low", point.bytes.low).field("high", point.bytes.high);
   });
   page.list_field("sites", metric.sites, [&](const SiteShare& site) {
-    const bool is_rest = site.owner.function.empty() && site.owner.module.empty();
-    page.field("name", is_rest ? "other sites" : name_and_place(site.owner));
+    page.field("name", holder_of(site));
     page.field("sentence", site_sentence(prediction, site));
     page.field("bytes", site.bytes).field("curve", site.curve);
   });
@@ -139,9 +98,11 @@ void write_prediction(PageWriter& page, const Prediction& prediction, bool has_c
   for (const MetricPrediction* metric : drawn) highest = std::max(highest, highest_of(*metric));
   std::erase_if(drawn, [&](const MetricPrediction* metric) {
     if (!has_charts || !metric->bytes) return !has_charts;
-    const bool is_named = is_budgeted(prediction, *metric) && decision->memory != "host";
+    const bool is_named = metric == leading_metric(prediction);
     return metric->bytes->high <= 0 || (!is_named && highest_of(*metric) <= kDrawnShare * highest);
   });
+  std::ranges::stable_partition(drawn,
+                                [&](const auto* one) { return one == leading_metric(prediction); });
   page.list_field("charts", drawn, [&](const auto* one) { write_drawing(page, prediction, *one); });
 }
 

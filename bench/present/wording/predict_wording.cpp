@@ -7,7 +7,9 @@
 
 #include "model/names.hpp"
 #include "predict/assumptions.hpp"
+#include "present/wording/holder_wording.hpp"
 #include "present/wording/site_wording.hpp"
+#include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -37,24 +39,53 @@ std::string further_reach(const Prediction& prediction, double size) {
 
 }  // namespace
 
+std::string describe_band(const Interval& band) {
+  constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  const int power =
+      std::clamp(static_cast<int>(std::log2(std::max(band.estimate, 1.0)) / 10), 0, 6);
+  const double unit = std::ldexp(1, 10 * power);
+  const int decimals = band.estimate < 10 * unit && power > 0 ? 1 : 0;
+  const double step = decimals == 1 ? unit / 10 : unit;
+  return fmt::format("about {1:.{0}f} {2} ({3:.{0}f} to {4:.{0}f})", decimals, band.estimate / unit,
+                     kUnits.at(power), std::floor(band.low / step) * step / unit,
+                     std::ceil(band.high / step) * step / unit);
+}
+
 std::string title_of(const MetricPrediction& metric) {
   const auto* const kind = std::ranges::find(kMemoryKinds, metric.name, &MemoryKind::peak_metric);
-  return kind == kMemoryKinds.end() ? "RSS" : kind->name;
+  if (kind != kMemoryKinds.end()) return kind->name;
+  return metric.name == metric::kPeakFootprint ? "footprint" : "RSS";
 }
 
 std::string subject_of(const Prediction& prediction) {
   return fmt::format("{} at {}", label_of(prediction), target_of(prediction));
 }
 
+const MetricPrediction* leading_metric(const Prediction& prediction) {
+  for (const auto& [memory, name] : kPredictedPeaks) {
+    const bool is_named = memory == (prediction.decision ? prediction.decision->memory : "host");
+    if (is_named && prediction.find(name) != nullptr) return prediction.find(name);
+  }
+  return prediction.find(metric::kPeakHeap);
+}
+
 std::string headline(const Prediction& prediction) {
-  std::string subject = subject_of(prediction);
-  if (!prediction.decision) return subject;
-  const Decision& decision = *prediction.decision;
+  const std::optional<Decision>& decision = prediction.decision;
+  const std::optional<Interval>& needed = decision ? decision->needed_bytes : prediction.host_bytes;
+  const bool is_host = !decision || decision->memory == "host";
+  std::string need = needed ? "needs " + describe_band(*needed) : "";
+  if (is_host && prediction.scheduler_memory)
+    need += "; ask for --mem=" + *prediction.scheduler_memory;
+  if (!decision) {
+    return needed ? subject_of(prediction) + " " + need
+                  : fmt::format("The runs cannot tell what {} needs", subject_of(prediction));
+  }
   constexpr std::array kVerbs = {"fits in", "exceeds", "may or may not fit in"};
-  return fmt::format("{} {} {} of {} memory{}", subject,
-                     kVerbs.at(static_cast<std::size_t>(decision.verdict)),
-                     format_bytes(static_cast<double>(decision.budget_bytes)), decision.memory,
-                     decision.verdict == Fit::unknown ? ": unknown" : "");
+  return fmt::format("{} {} {}{}{}", subject_of(prediction),
+                     kVerbs.at(static_cast<std::size_t>(decision->verdict)),
+                     format_bytes(static_cast<double>(decision->budget_bytes)),
+                     is_host ? "" : " of " + decision->memory + " memory",
+                     needed ? ": it " + need : "");
 }
 
 Table peak_table(const Prediction& prediction) {
@@ -77,24 +108,25 @@ Table peak_table(const Prediction& prediction) {
       add(title_of(metric), *metric.bytes, metric.formula);
     }
   }
-  if (prediction.host_bytes)
-    add("host", *prediction.host_bytes, "the whole job, requested or resident");
   return table;
 }
 
+std::string holder_of(const SiteShare& site) {
+  if (site.kind != Holding::line) return words_for(FootprintHolder{site.kind});
+  const bool has_name = !site.owner.function.empty() || !site.owner.module.empty();
+  return has_name ? name_and_place(site.owner) : "other sites";
+}
+
 std::string site_sentence(const Prediction& prediction, const SiteShare& site) {
-  const Frame& owner = site.owner;
-  std::string who = "Other sites together";
-  if (!owner.function.empty()) {
-    who = fmt::format("`{}` ({})", short_name(owner.function), place_of(owner));
-  } else if (!owner.module.empty()) {
-    who = place_of(owner);
-  }
-  if (site.blame.function != owner.function) {
+  std::string who = holder_of(site);
+  if (!site.blame.source.empty()) {
+    who = fmt::format("{}  `{}`", place_of(site.blame), cut_short(site.blame.source, 44));
+  } else if (site.blame.function != site.owner.function) {
     who += fmt::format(", through {},", place_of(site.blame));
   }
   std::string sentence = fmt::format("{} {} {}", who, site.grows ? "grows as" : "holds", site.law);
-  if (site.takes_over_at) {
+  if (site.processes > 1) sentence += fmt::format(" in {} processes together", site.processes);
+  if (site.takes_over_at > prediction.largest_measured_size * 1.5) {
     sentence += fmt::format(" and takes over at {}", axis_text(prediction, *site.takes_over_at));
   }
   return sentence;
@@ -113,24 +145,33 @@ std::vector<std::string> advice(const Prediction& prediction) {
       lines.push_back(
           fmt::format("Not even the smallest measured {} is sure to fit.", prediction.axis));
     }
+    for (const auto& [name, size] : decision->largest_of_others) {
+      lines.push_back(fmt::format("At this {}, the most that fits is {}.", prediction.axis,
+                                  forecast::size_text(name, size, false)));
+    }
+    if (decision->most_workers) {
+      lines.push_back(fmt::format(
+          "At this {}, {} fit, if each holds as much as one does now.", prediction.axis,
+          *decision->most_workers == 0 ? "no workers are sure to"
+                                       : fmt::format("up to {} workers", *decision->most_workers)));
+    }
     if (!decision->next_step.empty()) lines.push_back(decision->next_step);
-  }
-  if (prediction.scheduler_memory) {
-    lines.push_back(fmt::format("For a batch scheduler: --mem={}", *prediction.scheduler_memory));
   }
   return lines;
 }
 
 std::vector<std::string> caveats(const Prediction& prediction) {
   std::vector<std::string> lines = prediction.assumptions;
-  const MetricPrediction* const heap = prediction.find(metric::kPeakHeap);
-  if (heap == nullptr || !heap->bytes || !heap->holdout_miss) return lines;
-  const double miss_percent = 100 * *heap->holdout_miss;
-  std::string checks = fmt::format(
-      "With the largest run held out, the heap's interval {}.",
-      miss_percent < 0.05 ? "held it" : fmt::format("missed it by {:.1f}%", miss_percent));
-  if (heap->noise) checks += fmt::format(" Repeats differ by {:.1f}%.", 100 * *heap->noise);
-  lines.insert(lines.begin(), checks);
+  const MetricPrediction* const metric = leading_metric(prediction);
+  if (metric == nullptr || !metric->bytes) return lines;
+  constexpr double kNotableShare = 0.02;
+  if (metric->holdout_miss > kNotableShare) {
+    lines.push_back(fmt::format("With the largest run held out, the interval missed it by {:.0f}%.",
+                                100 * *metric->holdout_miss));
+  }
+  if (metric->noise > kNotableShare) {
+    lines.push_back(fmt::format("Repeats differ by {:.0f}%.", 100 * *metric->noise));
+  }
   return lines;
 }
 

@@ -9,8 +9,6 @@ namespace peakmark::forecast {
 namespace {
 
 constexpr double kMostLawfulMisfit = 0.03;
-/// A noisy site that is as steep as this still raises the high end.
-constexpr double kSteepOrder = 1.8;
 
 PeakModel model_of(const std::vector<ResidentRun>& runs, Memory memory, const SiteNames& names,
                    const Point& target) {

@@ -6,6 +6,9 @@
 
 namespace peakmark::forecast {
 
+/// What grows with this power soon outgrows all that the runs show.
+inline constexpr double kSteepOrder = 1.8;
+
 /// A run, with what it held resident.
 struct ResidentRun {
   Point at;

@@ -94,9 +94,10 @@ ResidentModel::ResidentModel(std::vector<ResidentRun> runs, bool is_whole_job,
       runs_(std::move(runs)),
       sites_{LawfulSites(runs_, Memory::heap, names, target),
              LawfulSites(runs_, Memory::mapped, names, target)} {
-  if (const auto growing = growing_sites_at(target); is_whole_job && !growing.empty()) {
-    const SiteKey leader = std::ranges::max(growing, {}, &LawfulSites::Share::bytes).site->key;
-    processes_ = processes_at_once(runs_, leader, names);
+  if (const auto growing = growing_sites_at(target); !growing.empty()) {
+    const SiteLaw& leader = *std::ranges::max(growing, {}, &LawfulSites::Share::bytes).site;
+    if (is_whole_job) processes_ = processes_at_once(runs_, leader.key, names);
+    has_steep_sites_ = leader.law.curve.order() >= kSteepOrder;
   }
   Observations rest;
   for (const ResidentRun& run : runs_)
@@ -144,9 +145,10 @@ Interval ResidentModel::regular_at(const Point& point) const {
   const Point& first = runs_.front().at;
   const double sites_rise = sites_at_top.estimate - sites_at(first).estimate;
   const double trend_rise = other_growth_.signed_at(top_) - other_growth_.signed_at(first);
-  const double if_as_steep = sites_rise >= kLeastRiseShare * trend_rise && trend_rise > 0
-                                 ? by_laws * trend_rise / sites_rise
-                                 : 0;
+  const double if_as_steep =
+      has_steep_sites_ && sites_rise >= kLeastRiseShare * trend_rise && trend_rise > 0
+          ? by_laws * trend_rise / sites_rise
+          : 0;
 
   // The doubts are independent, so they add as squares do.
   const double under =

@@ -41,6 +41,7 @@ class ResidentModel {
   std::vector<ResidentRun> runs_;
   std::array<LawfulSites, 2> sites_;  ///< The heap, and mappings.
   Curve processes_{{{Term{}, 1}}};
+  bool has_steep_sites_ = false;
   Trend rest_;
   Curve other_growth_;
   Point top_{};

@@ -15,16 +15,16 @@ constexpr auto kLeastBytes = static_cast<std::int64_t>(floors::kCountedBytes.abs
 
 template <class Keep>
 std::vector<Site> brief_sites(const std::vector<Site>& sites, const StackTable& stacks, Keep keep) {
-  std::map<FrameIdentity, std::int64_t> bytes_by_function;
-  const auto function_of = [&](const Site& site) {
+  std::map<FrameIdentity, std::int64_t> bytes_by_line;
+  const auto line_of = [&](const Site& site) {
     const Frame* const blame = stacks.blame(site.stack);
-    return blame != nullptr ? function_identity(*blame) : FrameIdentity();
+    return blame != nullptr ? line_identity(*blame) : FrameIdentity();
   };
-  for (const Site& site : sites) bytes_by_function[function_of(site)] += site.highest_bytes;
+  for (const Site& site : sites) bytes_by_line[line_of(site)] += site.highest_bytes;
 
   std::map<std::pair<StackId, Memory>, Site> joined;
   for (const Site& site : sites) {
-    const bool is_large = bytes_by_function[function_of(site)] >= kLeastBytes;
+    const bool is_large = bytes_by_line[line_of(site)] >= kLeastBytes;
     const StackId stack = is_large ? keep(site.stack) : kNoStack;
     Site& sum = joined.try_emplace({stack, site.memory}, site.memory, stack).first->second;
     sum.bytes_at_peak += site.bytes_at_peak;

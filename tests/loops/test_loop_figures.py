@@ -85,10 +85,11 @@ def test_a_loops_sites_add_up_to_its_figures(measure, program, peakmark):
     assert "encode" in shown.partition("threads/threads:4 in its timed loop")[2].splitlines()[2]
 
 
-def test_a_brief_benchmarks_footprint_lacks_its_files(measure, program):
-    values = measure(program("loops"), "--filter", "quiet", "--repeats", 30)["quiet"]["values"]
+@pytest.mark.parametrize(("name", "most_bytes"), [("quiet", MIB), ("brief_spike", 3.5 * MIB)])
+def test_a_brief_benchmarks_footprint_lacks_its_files(measure, program, name, most_bytes):
+    values = measure(program("loops"), "--filter", name, "--repeats", 30)[name]["values"]
 
-    assert max(values["peak_footprint_bytes"]) < MIB < min(values["peak_rss_bytes"])
+    assert max(values["peak_footprint_bytes"]) < most_bytes < min(values["peak_rss_bytes"])
 
 
 def test_repeats_go_where_there_is_noise(measure, program):

@@ -104,13 +104,24 @@ std::int64_t FootprintMeter::swing_of_ended(std::span<const Running> running,
   return swing;
 }
 
+void FootprintMeter::note_probe_readings(const RecordFolder& records) {
+  for (const auto& [id, live] : records.live()) {
+    record::Releases& releases = live.header->releases;
+    const std::int64_t rss_bytes = bytes_in(releases.rss_bytes);
+    const std::int64_t anon_bytes = bytes_in(releases.anon_bytes);
+    if ((live.header->flags & record::kForked) != 0 || rss_bytes <= highest_mark_bytes_) continue;
+    highest_mark_bytes_ = rss_bytes;
+    if (anon_bytes > 0) read_file_bytes_ = as_bytes(rss_bytes - anon_bytes);
+  }
+}
+
 void FootprintMeter::note_ended(const std::map<int, Tracked>& next) {
   for (const auto& [pid, own] : tracked_) {
     if (next.contains(pid)) continue;
     moved_bytes_ +=
         std::min(own.shares.bytes_of(own.last), unsure_bytes_) + own.shares.away().file_bytes;
     if (own.rss_bytes() > largest_ended_.rss_bytes)
-      largest_ended_ = {own.rss_bytes(), now_bytes_, own.gain};
+      largest_ended_ = {own.rss_bytes(), now_bytes_, own.gain, own.last.file_bytes};
   }
 }
 
@@ -120,13 +131,9 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
   const bool has_forks = std::ranges::any_of(running, &Running::is_fork);
   // When one process peaked, each of the others is taken to have held the less of its two samples.
   std::int64_t throughout = 0;
+  note_probe_readings(records);
   std::int64_t ended_swing = swing_of_ended(running, records);
   std::int64_t swing = 0;
-  for (const auto& [id, live] : records.live()) {
-    // The probe's reading tells how much of such a mark was files.
-    if ((live.header->flags & record::kForked) != 0) continue;
-    highest_mark_bytes_ = std::max(highest_mark_bytes_, bytes_in(live.header->releases.rss_bytes));
-  }
   std::int64_t shared_spike = take_unmapped_shared_bytes(records);
   std::int64_t shared_huge_bytes = 0;
   Reading reading;
@@ -159,7 +166,8 @@ FootprintMeter::Reading FootprintMeter::read(std::span<const Running> running,
     own.image = process.live != nullptr ? process.live->id : ImageId();
     own.last = process;
     own.last.live = nullptr;
-    if (own.rss_bytes() > largest_.rss_bytes) largest_ = {own.rss_bytes(), 0, own.gain};
+    if (own.rss_bytes() > largest_.rss_bytes)
+      largest_ = {own.rss_bytes(), 0, own.gain, process.file_bytes};
     next.emplace(process.pid, own);
   }
   swing = std::max(swing, ended_swing);
@@ -237,7 +245,9 @@ std::int64_t FootprintMeter::bytes_at_mark(std::int64_t mark_bytes) const {
   if (highest_mark_bytes_ == 0) return mark_bytes;
   const std::int64_t least_rise = 4 * kCounterSlopBytes + highest_mark_bytes_ / 200;
   if (mark_bytes < highest_mark_bytes_ + least_rise || owner.gain == Gain::files) return 0;
-  return owner.job_bytes + as_bytes(mark_bytes - owner.rss_bytes);
+  // A brief program maps most of its libraries after its last sample.
+  const std::int64_t later_file_bytes = as_bytes(read_file_bytes_ - owner.file_bytes);
+  return owner.job_bytes + as_bytes(mark_bytes - owner.rss_bytes - later_file_bytes);
 }
 
 std::int64_t FootprintMeter::lazy_bytes_of(int pid) const {

@@ -59,11 +59,14 @@ class FootprintMeter {
     std::int64_t rss_bytes = 0;
     std::int64_t job_bytes = 0;
     Gain gain = Gain::anonymous;
+    std::int64_t file_bytes = 0;
   };
 
   void note_gain(Tracked& own, const Running& now, std::int64_t shared_bytes) const;
   Tracked tracked_until(const Running& process, std::span<const Running> running);
   std::int64_t swing_of_ended(std::span<const Running> running, const RecordFolder& records) const;
+  /// They tell how much of a mark was files. Call it before their anonymous bytes are taken.
+  void note_probe_readings(const RecordFolder& records);
   void note_ended(const std::map<int, Tracked>& next);
   void note_doubt(std::span<const Running> running, std::int64_t maybe_lazy_bytes);
   [[nodiscard]] bool is_in_doubt(const Running& process) const;
@@ -72,6 +75,7 @@ class FootprintMeter {
   Largest largest_;
   Largest largest_ended_;
   std::int64_t highest_mark_bytes_ = 0;
+  std::int64_t read_file_bytes_ = 0;  ///< At the highest reading of any probe.
   std::int64_t now_bytes_ = 0;
   std::int64_t shared_bytes_ = 0;
   Doubt doubt_;

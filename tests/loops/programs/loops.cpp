@@ -158,6 +158,14 @@ void periodic(State& state) {
   }
 }
 
+/// Its small blocks come and go between two samples, and no large release has the probe look.
+void brief_spike(State& state) {
+  for ([[maybe_unused]] auto _ : state) {
+    const std::vector<Bytes> blocks(20, Bytes(100 * kKib));
+    benchmark::DoNotOptimize(blocks.data());
+  }
+}
+
 void prepare(const State& /*state*/) { encode(kMib); }
 
 void runs_once(State& state) {
@@ -210,6 +218,7 @@ BENCHMARK(counted)->Arg(1)->Iterations(1);
 BENCHMARK(after_set_up)->Repetitions(2);
 BENCHMARK(after_set_up)->MinTime(0.01);
 BENCHMARK(random_sizes);
+BENCHMARK(brief_spike);
 BENCHMARK(drains);
 BENCHMARK(periodic);
 BENCHMARK(threads)->Name("prepared")->Setup(prepare)->Teardown(prepare)->Threads(2);

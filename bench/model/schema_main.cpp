@@ -77,11 +77,11 @@ Schema describe(StackId, const StackTable&) { return or_null(index_into("stacks"
 template <typename T>
 Schema schema_of(const T& value, const auto&... how) {
   if constexpr (std::same_as<T, Metrics>) {
-    return {{"description", "Null was not measured; a missing name does not apply."},
-            {"type", "object"},
-            {"patternProperties",
-             {{"(_seconds|_per_iteration)$", schema_of(std::optional<double>())}}},
-            {"additionalProperties", schema_of(std::optional<std::int64_t>())}};
+    return {
+        {"description", "Null was not measured; a missing name does not apply."},
+        {"type", "object"},
+        {"patternProperties", {{"(_seconds|_per_iteration)$", schema_of(std::optional<double>())}}},
+        {"additionalProperties", schema_of(std::optional<std::int64_t>())}};
   } else if constexpr (kIsA<T, std::optional>) {
     return or_null(schema_of(typename T::value_type{}, how...));
   } else if constexpr (kIsA<T, std::vector>) {

@@ -26,7 +26,7 @@ std::vector<Site> brief_sites(const std::vector<Site>& sites, const StackTable& 
   for (const Site& site : sites) {
     const bool is_large = bytes_by_line[line_of(site)] >= kLeastBytes;
     const StackId stack = is_large ? keep(site.stack) : kNoStack;
-    Site& sum = joined.try_emplace({stack, site.memory}, site.memory, stack).first->second;
+    Site& sum = joined.try_emplace({stack, site.memory}, Site{site.memory, stack}).first->second;
     sum.bytes_at_peak += site.bytes_at_peak;
     sum.highest_bytes = std::max({sum.highest_bytes, site.highest_bytes, sum.bytes_at_peak});
     sum.allocations += site.allocations;
@@ -34,6 +34,7 @@ std::vector<Site> brief_sites(const std::vector<Site>& sites, const StackTable& 
     sum.leaked_bytes += site.leaked_bytes;
   }
   std::vector<Site> brief;
+  brief.reserve(joined.size());
   for (const auto& [identity, site] : joined) brief.push_back(site);
   return brief;
 }

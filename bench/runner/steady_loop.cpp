@@ -45,7 +45,8 @@ struct Window {
 
   /// Whether each further batch can have done the same, and the peak rose only by what they kept.
   [[nodiscard]] bool is_even(std::int64_t batch) const {
-    const auto batches = static_cast<double>((more.iterations - fewer.iterations) / batch);
+    const double batches =
+        static_cast<double>(more.iterations - fewer.iterations) / static_cast<double>(batch);
     const auto rise = [&](double LoopFigures::*of) { return more.total.*of - fewer.total.*of; };
     return batches > 0 && rise(&LoopFigures::heap_bytes) == rise(&LoopFigures::retained_bytes) &&
            std::ranges::all_of(kLoopFigures, [&](const auto& one) {

@@ -139,9 +139,10 @@ std::vector<Frame> StackTable::excerpt(StackId stack, std::size_t most) const {
 
 StackId StackWriter::add(const std::vector<Frame>& frames) {
   StackId stack = kNoStack;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const auto [number, is_new_frame] = frames_.try_emplace(*frame, table_.frames.size());
-    if (is_new_frame) table_.frames.push_back(*frame);
+  for (std::size_t i = frames.size(); i-- > 0;) {
+    const Frame& frame = frames[i];
+    const auto [number, is_new_frame] = frames_.try_emplace(frame, table_.frames.size());
+    if (is_new_frame) table_.frames.push_back(frame);
     const auto [node, is_new] = nodes_.try_emplace({number->second, stack}, table_.nodes.size());
     if (is_new) table_.nodes.push_back({.frame = number->second, .caller = stack});
     stack = node->second;

@@ -36,7 +36,7 @@ def _find_folder() -> bytes | None:
     with open("/proc/self/environ", "rb") as file:
         at_start = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0"))
     settings = at_start.get(name) or os.environb.get(name)
-    return settings.split(b":", 5)[-1] if settings else None
+    return settings.split(b":", 6)[-1] if settings else None
 
 
 _FOLDER = _find_folder()

@@ -355,7 +355,7 @@ def test_predict_names_the_line_that_grows(peakmark, tmp_path):
 
     ran = peakmark("predict", *sizes, "--", sys.executable, script, "{n}")
 
-    assert "(etl.py:5) grows as" in " ".join(ran.stdout.split()), ran.stderr
+    assert """etl.py:5  `joined = b"x" * (scale << 20)` grows as""" in ran.stdout, ran.stderr
 
 
 @pytest.mark.parametrize("form", ["folded", "speedscope", "pprof", "heaptrack", "page"])

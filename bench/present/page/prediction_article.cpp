@@ -101,8 +101,8 @@ void write_prediction(PageWriter& page, const Prediction& prediction, bool has_c
     const bool is_named = metric == leading_metric(prediction);
     return metric->bytes->high <= 0 || (!is_named && highest_of(*metric) <= kDrawnShare * highest);
   });
-  std::ranges::stable_partition(drawn,
-                                [&](const auto* one) { return one == leading_metric(prediction); });
+  std::stable_partition(drawn.begin(), drawn.end(),
+                        [&](const auto* one) { return one == leading_metric(prediction); });
   page.list_field("charts", drawn, [&](const auto* one) { write_drawing(page, prediction, *one); });
 }
 

@@ -126,9 +126,10 @@ void take_up_benchmark_library(const LoadedModule& module) {
   record_file.set_flag(record::kHasLoops);
   if (detours[kConstruct].hook == nullptr || detours[kFinish].hook == nullptr) return;
   // The linker may have dropped those that the program does not call.
-  const auto absent = std::ranges::remove(detours, nullptr, &Detour::hook);
+  auto* const end = std::remove_if(detours.begin(), detours.end(),
+                                   [](const Detour& one) { return one.hook == nullptr; });
   AddressRange pages;
-  if (install_detours(module, {detours.begin(), absent.begin()}, pages)) {
+  if (install_detours(module, {detours.begin(), end}, pages)) {
     record_file.set_flag(record::kLoopsHooked);
   }
 }

@@ -108,4 +108,4 @@ def test_a_prediction_past_64_bits_is_drawn(peakmark, page_of_files, request):
     saved = request.config.rootpath / "tests/predict/prediction-v1.json"
     assert peakmark("predict", saved, "--at", "n=3e9", "-o", "p.json").returncode == 0
 
-    assert "needs about 31.2 EiB" in page_of_files("p.json").find(".//p").text
+    assert "needs about 31 EiB (26 to 33)" in page_of_files("p.json").find(".//p").text

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "capture/watch/timeline.hpp"
+#include "runner/profile_trimming.hpp"
 
 namespace peakmark {
 namespace {
@@ -27,11 +27,7 @@ std::vector<Site> brief_sites(const std::vector<Site>& sites, const StackTable& 
     const bool is_large = bytes_by_line[line_of(site)] >= kLeastBytes;
     const StackId stack = is_large ? keep(site.stack) : kNoStack;
     Site& sum = joined.try_emplace({stack, site.memory}, Site{site.memory, stack}).first->second;
-    sum.bytes_at_peak += site.bytes_at_peak;
-    sum.highest_bytes = std::max({sum.highest_bytes, site.highest_bytes, sum.bytes_at_peak});
-    sum.allocations += site.allocations;
-    sum.allocated_bytes += site.allocated_bytes;
-    sum.leaked_bytes += site.leaked_bytes;
+    add_counts(sum, site);
   }
   std::vector<Site> brief;
   brief.reserve(joined.size());
@@ -53,14 +49,9 @@ void make_brief(Profile& profile) {
       for (Holder& holder : failure.holders) holder.stack = keep(holder.stack);
     }
   }
-  FootprintHolder rest{Holding::smaller};
-  std::erase_if(profile.holders, [&](const FootprintHolder& holder) {
-    const bool is_small = holder.bytes < kLeastBytes || holder.kind == Holding::smaller;
-    if (is_small) rest.bytes += holder.bytes;
-    return is_small;
-  });
+  fold_holders(profile.holders,
+               [](const FootprintHolder& holder) { return holder.bytes < kLeastBytes; });
   for (FootprintHolder& holder : profile.holders) holder.stack = keep(holder.stack);
-  if (rest.bytes > 0) profile.holders.push_back(rest);
   for (PhasePeak& peak : profile.phase_peaks) {
     for (Holder& holder : peak.holders) holder.stack = keep(holder.stack);
   }
@@ -68,9 +59,7 @@ void make_brief(Profile& profile) {
     for (LoopSite& site : profile.loop->sites) site.stack = keep(site.stack);
   }
 
-  Timeline outline(kBriefPoints);
-  for (const TimelinePoint& point : profile.timeline) outline.add(point);
-  profile.timeline = outline.points();
+  thin_timeline(profile, kBriefPoints);
 }
 
 }  // namespace peakmark

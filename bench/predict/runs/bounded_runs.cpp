@@ -7,9 +7,9 @@
 #include <numeric>
 #include <set>
 
-#include "capture/watch/timeline.hpp"
 #include "model/results_file.hpp"
 #include "predict/series.hpp"
+#include "runner/profile_trimming.hpp"
 
 namespace peakmark::forecast {
 namespace {
@@ -84,11 +84,7 @@ Site joined_site(const std::vector<Site>& members) {
   std::map<std::int64_t, std::int64_t> totals;
   Lifetime joint{.first_tick = std::numeric_limits<std::int64_t>::max()};
   for (const Site& site : members) {
-    sum.bytes_at_peak += site.bytes_at_peak;
-    sum.highest_bytes = std::max({sum.highest_bytes, site.highest_bytes, sum.bytes_at_peak});
-    sum.allocations += site.allocations;
-    sum.allocated_bytes += site.allocated_bytes;
-    sum.leaked_bytes += site.leaked_bytes;
+    add_counts(sum, site);
     if (site.resident_bytes)
       sum.resident_bytes = sum.resident_bytes.value_or(0) + *site.resident_bytes;
     if (!site.lifetime) continue;
@@ -125,14 +121,9 @@ void fold_stacks(Profile& profile, const Ranks& ranks, std::size_t kept) {
     });
     for (const auto& [memory, members] : folded) process.sites.push_back(joined_site(members));
   }
-  FootprintHolder rest{Holding::smaller};
-  std::erase_if(profile.holders, [&](const FootprintHolder& holder) {
-    const bool is_gone =
-        holder.kind == Holding::smaller || (holder.stack != kNoStack && is_folded(holder.stack));
-    if (is_gone) rest.bytes += holder.bytes;
-    return is_gone;
+  fold_holders(profile.holders, [&](const FootprintHolder& holder) {
+    return holder.stack != kNoStack && is_folded(holder.stack);
   });
-  if (rest.bytes > 0) profile.holders.push_back(rest);
   for (PhasePeak& peak : profile.phase_peaks) {
     std::erase_if(peak.holders, [&](const Holder& holder) { return is_folded(holder.stack); });
   }
@@ -171,10 +162,7 @@ void shorten_lists(CaseResult& result, std::size_t most) {
   for (Process& process : profile.processes) keep_last(process.failed_allocations);
   keep_last(profile.phase_spans);
   keep_last(profile.phase_peaks);
-  if (profile.timeline.size() <= most) return;
-  Timeline outline(most);
-  for (const TimelinePoint& point : profile.timeline) outline.add(point);
-  profile.timeline = outline.points();
+  if (profile.timeline.size() > most) thin_timeline(profile, most);
 }
 
 void drop_unused_stacks(Profile& profile) {

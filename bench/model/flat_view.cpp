@@ -28,6 +28,9 @@ void write_peak_sites(JsonWriter& json, const Profile& profile, std::size_t top)
   for (const auto& [process, site] : peak_sites(profile, top)) {
     json.begin_object().field("memory", name_of(site->memory)).field("bytes", site->bytes_at_peak);
     write_fields(json.field("pid", process->pid), *site, Facts());
+    FieldWriter field(json);
+    field("temporary_allocations", site->temporary_allocations);
+    field("thread", site->thread);
     write_stack(json, profile.stacks, site->stack);
     json.end();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -84,6 +85,36 @@ void fields(auto& field, Is<Site> auto& site, const StackTable& table) {
   field("bytes_at_peak", site.bytes_at_peak);
   fields(field, site, Facts());
   field.added("lifetime", site.lifetime, AsRow());
+  field.added("temporary_allocations", site.temporary_allocations);
+  field.unless_empty("thread", site.thread);
+}
+
+void fields(auto& field, Is<TrackStep> auto& step) {
+  field("moment", step.moment);
+  field("bytes", step.bytes);
+  field.require(step.bytes >= 0 && step.bytes < std::int64_t{1} << 50, "", "should have a size");
+}
+
+void fields(auto& field, Is<Track> auto& track, const StackTable& table) {
+  field("memory", track.memory);
+  field("stack", track.stack, table);
+  field("pid", track.pid);
+  field("steps", track.steps, OnOneLine(), AsRow());
+  field.unless_empty("thread", track.thread);
+  field.require(std::ranges::is_sorted(track.steps, {}, &TrackStep::moment), "",
+                "should have its steps in rising order");
+}
+
+void fields(auto& field, Is<Timelapse> auto& timelapse, const StackTable& table) {
+  field.spread_over_lines();
+  field("seconds", timelapse.seconds);
+  field("tracks", timelapse.tracks, AsRow(), table);
+  field.require(std::ranges::is_sorted(timelapse.seconds), "seconds", "should be in rising order");
+  const auto is_in_time = [&](const Track& track) {
+    return track.steps.empty() || track.steps.back().moment < timelapse.seconds.size();
+  };
+  field.require(std::ranges::all_of(timelapse.tracks, is_in_time), "tracks",
+                "should have steps only at the listed moments");
 }
 
 void fields(auto& field, Is<Holder> auto& holder, const StackTable& table) {
@@ -235,6 +266,7 @@ void fields(auto& field, Is<Profile> auto& profile) {
   field.unless_empty("holders", profile.holders, OnOneLine(), AsRow(), profile.stacks);
   field.unless_empty("phase_peaks", profile.phase_peaks, profile.stacks);
   field.unless_empty("loop", profile.loop, profile.stacks);
+  field.unless_empty("timelapse", profile.timelapse, profile.stacks);
 }
 
 }  // namespace peakmark

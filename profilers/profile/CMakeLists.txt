@@ -1,2 +1,2 @@
-add_library(peakmark_profile STATIC metrics.cpp profile.cpp stacks.cpp)
+add_library(peakmark_profile STATIC metrics.cpp profile.cpp stacks.cpp timelapse.cpp)
 target_link_libraries(peakmark_profile PUBLIC peakmark_base)

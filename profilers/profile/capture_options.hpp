@@ -41,6 +41,8 @@ struct CaptureOptions {
   bool ends_daemons = false;
   /// If it is set, what `recover_capture` needs is kept in this folder while the command runs.
   std::filesystem::path recovery_folder;
+  /// Whether the sites' sizes are kept over time, if there are stacks.
+  bool has_timelapse = false;
   /// Called about ten times a second while the command runs.
   std::function<void()> on_progress;
   /// If it is set, the job can have blocks of its code measured. It gives what the job is told.

@@ -10,13 +10,13 @@
 
 namespace peakmark {
 
-enum class Status { ok, failed, killed, timeout, over_budget, skipped };
+enum class Status { ok, failed, killed, timeout, over_budget, skipped, running };
 constexpr auto names_of(Status) {
-  return std::array{"ok", "failed", "killed", "timeout", "over_budget", "skipped"};
+  return std::array{"ok", "failed", "killed", "timeout", "over_budget", "skipped", "running"};
 }
 
 /// How a command ended. Once it has run, exactly one of `exit_code` and `signal_number` is set,
-/// unless peakmark was killed first.
+/// unless peakmark was killed first or it is still running.
 struct Outcome {
   Status status = Status::ok;
   std::optional<int> exit_code;

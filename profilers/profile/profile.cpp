@@ -24,4 +24,19 @@ const Process* Profile::largest_process(std::string_view metric_name) const {
   return largest;
 }
 
+void Profile::for_each_stack(const std::function<void(StackId&)>& visit) {
+  const auto visit_all = [&](auto& items) {
+    for (auto& item : items) visit(item.stack);
+  };
+  for (Process& process : processes) {
+    visit_all(process.sites);
+    visit_all(process.failed_allocations);
+    for (FailedAllocation& failure : process.failed_allocations) visit_all(failure.holders);
+  }
+  for (PhasePeak& peak : phase_peaks) visit_all(peak.holders);
+  visit_all(holders);
+  if (loop) visit_all(loop->sites);
+  visit_all(timelapse.tracks);
+}
+
 }  // namespace peakmark

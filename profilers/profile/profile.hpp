@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "profile/loop.hpp"
 #include "profile/memory.hpp"
 #include "profile/stacks.hpp"
+#include "profile/timelapse.hpp"
 
 namespace peakmark {
 
@@ -34,6 +36,9 @@ struct Site {
   /// Of its large blocks or mappings, at the RSS breakdown's moment.
   std::optional<std::int64_t> resident_bytes;
   std::optional<Lifetime> lifetime;  ///< `profile` does not record it.
+  /// Those that were freed before their thread's next allocation. Older files lack it.
+  std::optional<std::int64_t> temporary_allocations;
+  std::string thread;  ///< The name that the program gave the threads that allocated, if any.
 };
 
 struct Holder {
@@ -174,9 +179,13 @@ struct Profile {
   /// Largest first. They add up to this run's footprint. Empty without stacks.
   std::vector<FootprintHolder> holders;
   std::optional<Loop> loop;
+  Timelapse timelapse;  ///< Only `profile` records it.
 
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;
+
+  /// Gives `visit` each StackId that it has outside its table, to read or to change.
+  void for_each_stack(const std::function<void(StackId&)>& visit);
 };
 
 }  // namespace peakmark

@@ -207,6 +207,8 @@ struct Site {
   Memory memory;
   std::int64_t published_bytes;  ///< The sum of Tally::published_bytes over the threads.
   std::int64_t highest_bytes;    ///< As of the last publication.
+  /// The same, since the reader last reset it. It shows whose a brief spike was.
+  std::int64_t interval_highest_bytes;
   /// What was published when a phase epoch began. It is saved at the next publication.
   std::int64_t saved_bytes;
   std::uint64_t saved_epoch;

@@ -144,6 +144,7 @@ std::string describe_outcome(const CaseResult& result) {
   if (result.out_of_memory) return describe_oom_kill(*result.out_of_memory, result.outcome);
   switch (result.outcome.status) {
     case Status::skipped: return "was skipped";
+    case Status::running: return "is still running";
     case Status::over_budget: return describe_overrun(result);
     case Status::timeout:
       return result.limits.timeout_seconds

@@ -61,7 +61,9 @@ void publish_tally(record::Tally& tally, SiteId site) {
     if (settings.has_lifetimes) process.lifetimes.change(site, shared->memory, change);
     start_phase_epoch(*shared);
     const std::int64_t before = add_to(shared->published_bytes, change);
-    raise_to(shared->highest_bytes, before + tally.highest_bytes - tally.published_bytes);
+    const std::int64_t highest = before + tally.highest_bytes - tally.published_bytes;
+    raise_to(shared->highest_bytes, highest);
+    raise_to(shared->interval_highest_bytes, highest);
   }
   tally.published_bytes = tally.live_bytes;
   tally.highest_bytes = tally.live_bytes;

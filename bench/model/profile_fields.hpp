@@ -267,6 +267,7 @@ void fields(auto& field, Is<Profile> auto& profile) {
   field.unless_empty("phase_peaks", profile.phase_peaks, profile.stacks);
   field.unless_empty("loop", profile.loop, profile.stacks);
   field.unless_empty("timelapse", profile.timelapse, profile.stacks);
+  field.unless_empty("container_limit_bytes", profile.container_limit_bytes);
 }
 
 }  // namespace peakmark

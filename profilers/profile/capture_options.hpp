@@ -45,6 +45,8 @@ struct CaptureOptions {
   bool has_timelapse = false;
   /// Called about ten times a second while the command runs.
   std::function<void()> on_progress;
+  /// Called at each sample, with the time since the start, the footprint and its peak so far.
+  std::function<void(double seconds, std::int64_t bytes, std::int64_t peak_bytes)> on_footprint;
   /// If it is set, the job can have blocks of its code measured. It gives what the job is told.
   std::function<std::string(std::string_view request, const MeasuredBlock&)> answer_block;
   /// Without it, a command that exits gets only its outcome, and no time goes on naming stacks.

@@ -180,6 +180,7 @@ struct Profile {
   std::vector<FootprintHolder> holders;
   std::optional<Loop> loop;
   Timelapse timelapse;  ///< Only `profile` records it.
+  std::optional<std::int64_t> container_limit_bytes;
 
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;

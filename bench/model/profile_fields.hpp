@@ -95,7 +95,7 @@ void fields(auto& field, Is<TrackStep> auto& step) {
   field.require(step.bytes >= 0 && step.bytes < std::int64_t{1} << 50, "", "should have a size");
 }
 
-void fields(auto& field, Is<Track> auto& track, const StackTable& table) {
+void fields(auto& field, Is<SiteTrack> auto& track, const StackTable& table) {
   field("memory", track.memory);
   field("stack", track.stack, table);
   field("pid", track.pid);
@@ -110,7 +110,7 @@ void fields(auto& field, Is<Timelapse> auto& timelapse, const StackTable& table)
   field("seconds", timelapse.seconds);
   field("tracks", timelapse.tracks, AsRow(), table);
   field.require(std::ranges::is_sorted(timelapse.seconds), "seconds", "should be in rising order");
-  const auto is_in_time = [&](const Track& track) {
+  const auto is_in_time = [&](const SiteTrack& track) {
     return track.steps.empty() || track.steps.back().moment < timelapse.seconds.size();
   };
   field.require(std::ranges::all_of(timelapse.tracks, is_in_time), "tracks",

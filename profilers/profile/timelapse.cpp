@@ -4,7 +4,7 @@
 
 namespace peakmark {
 
-std::int64_t Track::bytes_at(std::size_t moment) const {
+std::int64_t SiteTrack::bytes_at(std::size_t moment) const {
   const auto next = std::ranges::upper_bound(steps, moment, {}, &TrackStep::moment);
   return next == steps.begin() ? 0 : std::prev(next)->bytes;
 }

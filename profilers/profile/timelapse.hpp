@@ -17,7 +17,7 @@ struct TrackStep {
 };
 
 /// What one site of one process held over time.
-struct Track {
+struct SiteTrack {
   Memory memory = Memory::heap;
   StackId stack = kNoStack;  ///< kNoStack has whatever was too small to be listed at each moment.
   int pid = 0;               ///< 0 for such bytes of many processes.
@@ -31,7 +31,7 @@ struct Track {
 /// each stretch of it. At each, the tracks add up to what all the processes held.
 struct Timelapse {
   std::vector<double> seconds;  ///< Of each moment since the start, in order.
-  std::vector<Track> tracks;
+  std::vector<SiteTrack> tracks;
 
   [[nodiscard]] bool empty() const { return seconds.empty(); }
   /// There must be one.

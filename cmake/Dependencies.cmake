@@ -44,6 +44,14 @@ require_library(z zlib.h zlib1g-dev)
 require_library(zstd zstd.h libzstd-dev)
 require_headers(protozero protozero/pbf_writer.hpp libprotozero-dev)
 require_headers(utf8cpp utf8cpp/utf8.h libutfcpp-dev)
+# A page carries its charting library. The paths are absolute, whatever sysroot the compiler has.
+find_file(PEAKMARK_D3_SCRIPT d3.min.js PATHS /usr/share/nodejs/d3/dist
+  DOC "d3.min.js of D3 5" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+find_file(PEAKMARK_D3_LICENCE copyright PATHS /usr/share/doc/node-d3
+  DOC "D3's licence" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+if(NOT PEAKMARK_D3_SCRIPT OR NOT PEAKMARK_D3_LICENCE)
+  list(APPEND missing_packages node-d3)
+endif()
 if(PEAKMARK_BUILD_TESTS)
   require_package(GTest libgtest-dev)
 endif()

@@ -1,4 +1,4 @@
-add_library(peakmark_doctor STATIC machine.cpp program.cpp pythons.cpp)
+add_library(peakmark_doctor STATIC container.cpp machine.cpp program.cpp pythons.cpp trial.cpp)
 target_compile_definitions(peakmark_doctor PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(peakmark_doctor PUBLIC peakmark_capture peakmark_suite PRIVATE peakmark_python peakmark_symbols)
 

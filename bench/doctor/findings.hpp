@@ -36,11 +36,18 @@ struct Topic {
 
 [[nodiscard]] std::vector<Topic> examine_machine();
 
-/// What a profile of the program would have, judged from its file. Throws InputError.
+/// What a profile of the program would have. It is judged from its file, and only a Python is run.
+/// Throws InputError.
 [[nodiscard]] Topic examine_program(const std::string& program);
 
-/// Drawing and `import peakmark` go to `uses`, and the libraries that scenarios drive to
-/// `libraries`.
+/// The limit that jobs have here, and whether a kill at it can be told from any other.
+[[nodiscard]] Findings check_container();
+
+/// Profiles a one-line script with this interpreter.
+[[nodiscard]] Finding check_python_lines(const std::string& interpreter);
+
+/// Python lines, drawing and `import peakmark` go to `uses`, and the libraries that scenarios drive
+/// to `libraries`.
 void check_pythons(Findings& uses, Findings& libraries);
 
 }  // namespace peakmark::doctor

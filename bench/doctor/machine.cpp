@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "base/errors.hpp"
 #include "base/installation.hpp"
 #include "base/program_search.hpp"
-#include "capture/capture.hpp"
 #include "doctor/findings.hpp"
+#include "doctor/trial.hpp"
 #include "doctor/trial_bytes.hpp"
-#include "model/names.hpp"
 #include "profile/metrics.hpp"
 #include "record/gpu_runtimes.hpp"
 #include "suite/scenarios.hpp"
@@ -21,47 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kReinstall = "Build or install peakmark again.";
-
-struct TrialResult {
-  Measurement measurement;
-  std::vector<std::string> found;  ///< A description of each thing that it found.
-  std::string fault;               ///< Empty if it went well.
-};
-
-/// Drivers and libraries are tried in a process of their own, since a bad one may crash or hang.
-/// trial_main.cpp lists the arguments.
-TrialResult run_trial(const std::vector<std::string>& arguments, ProbeMode probe = ProbeMode::off,
-                      const Allocator& allocator = {}) {
-  TrialResult result;
-  try {
-    CaptureOptions options{.command = {installed_part("trial")},
-                           .allocator = allocator,
-                           .probe = probe,
-                           .limits = {.timeout_seconds = 120}};
-    options.command.insert(options.command.end(), arguments.begin(), arguments.end());
-    result.measurement = capture(options);
-  } catch (const InputError& error) {
-    result.fault = error.what();
-    return result;
-  }
-
-  // Drivers print lines of their own.
-  constexpr std::string_view kFound = "found: ";
-  std::string last_line = "It failed without saying why";
-  std::istringstream lines(result.measurement.output_tail);
-  for (std::string line; std::getline(lines, line); last_line = line) {
-    if (line.starts_with(kFound)) result.found.push_back(line.substr(kFound.size()));
-  }
-  const Outcome& outcome = result.measurement.outcome;
-  if (outcome.status == Status::timeout) {
-    result.fault = "It hung when it was tried";
-  } else if (outcome.signal_number) {
-    result.fault = "It crashed when it was tried (" + signal_name(*outcome.signal_number) + ")";
-  } else if (outcome.status != Status::ok) {
-    result.fault = last_line;
-  }
-  return result;
-}
 
 Finding check_probe() {
   const TrialResult trial = run_trial({"heap"}, ProbeMode::counts);
@@ -217,6 +173,7 @@ std::vector<Topic> examine_machine() {
                           check_tool("sbatch", "--slurm", "slurm-client")};
   return {
       installation,
+      {"container", "The memory limit of this container", check_container()},
       {"allocators", "Allocators", allocators},
       {"devices", "Devices", check_devices()},
       {"debug_information", "Debug information", debug},

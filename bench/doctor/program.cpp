@@ -13,10 +13,15 @@ namespace fs = std::filesystem;
 
 Finding check_heap(const ProgramTraits& traits) {
   const auto unmeasured = [](const std::string& cause, const char* remedy) {
-    return Finding{"heap", State::missing, cause + ", so only RSS and time are measured", remedy};
+    return Finding{"heap", State::missing,
+                   cause + ", so only the footprint, RSS and time are measured", remedy};
   };
   if (traits.is_foreign) {
     return unmeasured("It is for another kind of machine", "Build it for this one.");
+  }
+  if (traits.has_other_libc) {
+    return unmeasured("It is linked with musl, or with a glibc that is too old for the probe",
+                      "Build it with this machine's glibc.");
   }
   if (traits.is_go || (traits.has_own_malloc && traits.own_allocator.empty())) {
     return unmeasured(
@@ -39,10 +44,19 @@ Finding check_names(const char* name, bool has_own, const ElfFile* separate, con
   return {name, State::missing, without, remedy};
 }
 
+/// As in python, python3.13t or pypy3. A version manager's stand-in is a script of that name.
+bool is_python(const fs::path& path) {
+  const std::string name = path.filename();
+  const std::string letters = name.substr(0, name.find_first_of("0123456789"));
+  return (letters == "python" || letters == "pypy") && name.find('-') == std::string::npos &&
+         execution_error(path) == 0;
+}
+
 }  // namespace
 
 Topic examine_program(const std::string& program) {
   const fs::path path = program_file(program).value_or(program);
+  if (is_python(path)) return {"program", program, {check_python_lines(absolute(path))}};
   const std::unique_ptr<ElfFile> file = ElfFile::open(path);
   const std::optional<ProgramTraits> traits = inspect_program(path);
   if (!file || !traits) {
@@ -56,9 +70,10 @@ Topic examine_program(const std::string& program) {
   std::unique_ptr<ElfFile> separate = find_by_build_id(file->build_id());
   if (!separate) separate = find_by_debug_link(*file);
   const bool has_separate_lines = separate && separate->debug_section("info") != nullptr;
+  const bool has_symbols = file->section(".symtab") != nullptr || file->open_mini_debug_file();
   const Findings findings = {
       check_heap(*traits),
-      check_names("function names", file->section(".symtab") != nullptr, separate.get(),
+      check_names("function names", has_symbols, separate.get(),
                   "It is stripped, so only exported functions are named",
                   "Do not strip it, or install its -dbg or -dbgsym package."),
       check_names("source lines", file->debug_section("info") != nullptr,

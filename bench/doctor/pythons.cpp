@@ -5,6 +5,8 @@
 
 #include "base/installation.hpp"
 #include "doctor/findings.hpp"
+#include "doctor/trial.hpp"
+#include "doctor/trial_bytes.hpp"
 #include "model/json_fields.hpp"
 #include "python/interpreters.hpp"
 #include "suite/query.hpp"
@@ -114,8 +116,29 @@ Finding check_import(const Inventory* python) {
 
 }  // namespace
 
+Finding check_python_lines(const std::string& interpreter) {
+  constexpr const char* kName = "Python lines";
+  const std::string script = fmt::format(
+      "import sys; held = bytearray({}); "
+      "print('found: Python %s, %s' % (sys.version.split()[0], sys.executable))",
+      kTrialBytes);
+  const TrialResult trial = try_command({interpreter, "-c", script}, ProbeMode::stacks);
+  if (trial.found.empty()) {
+    return {kName, State::missing, fmt::format("{} does not run. {}", interpreter, trial.fault),
+            "To check the Python of your job, run: peakmark doctor PATH/TO/python"};
+  }
+  if (std::ranges::any_of(trial.measurement.profile.stacks.frames, [](const Frame& frame) {
+        return frame.is_python && frame.is_users() && frame.line == 1;
+      })) {
+    return {kName, State::found, "recorded in a trial script under " + trial.found[0]};
+  }
+  return {kName, State::missing, "None was recorded under " + trial.found[0],
+          "Run the job with a dynamically linked CPython of 3.10 to 3.14, on x86-64."};
+}
+
 void check_pythons(Findings& uses, Findings& libraries) {
   Pythons pythons;
+  uses.push_back(check_python_lines("python3"));
   if (const std::optional<std::string> chosen = python::chosen_interpreter()) {
     uses.push_back(check_chosen(*chosen, pythons.inventory_of(*chosen)));
   }

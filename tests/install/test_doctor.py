@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,7 @@ def test_it_finds_what_the_tests_install(doctor):
 
     names = ["probe", "scenarios", "suites", "glibc", "jemalloc", "mimalloc", "tcmalloc", "stacks"]
     names += ["OpenCL", "OpenCL layer", "reports", "hdf5", "tensor cpu", "tensor opencl", "git"]
+    names += ["Python lines"]
     assert {name: found[name]["state"] for name in names} == dict.fromkeys(names, "found")
     assert found["glibc"]["detail"] == os.confstr("CS_GNU_LIBC_VERSION").split()[1]
     assert pyopencl.get_platforms()[-1].get_devices()[-1].name in found["OpenCL"]["detail"]
@@ -140,6 +142,37 @@ def test_it_foretells_what_a_programs_profile_has(
         site = case["peak_sites"][0]
         assert (site["blame"]["function"] == "") == ("function names" in missing)
         assert (site["blame"]["line"] == 0) == ("source lines" in missing)
+
+
+def test_a_program_with_another_c_library_has_no_heap(doctor, tmp_path):
+    (tmp_path / "ld-musl-x86_64.so.1").write_text("another loader")
+    call("cc", HOLDER, f"-Wl,-I{tmp_path}/ld-musl-x86_64.so.1", "-o", "job", cwd=tmp_path)
+
+    assert "musl" in by_name(doctor("./job"))["heap"]["detail"]
+
+
+def test_a_python_is_tried_on_a_script(doctor):
+    [finding] = doctor(sys.executable)
+
+    assert (finding["name"], finding["state"]) == ("Python lines", "found")
+    assert finding["detail"].endswith(f"Python {platform.python_version()}, {sys.executable}")
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("echo 'found: Python 3.9.0, old'", "None was recorded under Python 3.9.0"),
+        ("echo 'No such version'; exit 127", "does not run. No such version"),
+    ],
+)
+def test_a_python_that_gives_no_lines_is_missing_them(doctor, tmp_path, script, words):
+    (tmp_path / "python3.9").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "python3.9").chmod(0o755)
+
+    [finding] = doctor("./python3.9")
+
+    assert finding["state"] == "missing"
+    assert words in finding["detail"]
 
 
 def test_it_finds_a_separate_debug_file(doctor, tmp_path):

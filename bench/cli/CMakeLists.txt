@@ -10,6 +10,7 @@ add_executable(peakmark
   doctor_command.cpp
   export_command.cpp
   flags.cpp
+  help.cpp
   history_command.cpp
   host_command.cpp
   import_command.cpp

@@ -57,17 +57,16 @@ Command bisect_command() {
       tolerance_flag(options.tolerances),
       json_flag(options.as_json),
   };
-  return {.name = "bisect",
-          .summary = "Find the commit at which memory grew",
-          .flags = flags + measuring_flags(options.request.target, {"--stacks"}),
-          .measured = &options.request.target.command,
-          .run = [] { return find_commit(options); },
-          .examples =
-              R"(It builds and measures in a temporary git worktree; your checkout stays as it is.
-
-Examples:
+  return {
+      .name = "bisect",
+      .summary = "Find the commit at which memory grew",
+      .flags = under("The search", flags) + measuring_flags(options.request.target, {"--stacks"}),
+      .measured = &options.request.target.command,
+      .run = [] { return find_commit(options); },
+      .examples = R"(Examples:
   peakmark bisect --good v1.4 --build make memory.toml
-  peakmark bisect --good HEAD~50 --build 'cargo build -r' -- target/release/job input.dat
+  peakmark bisect --good HEAD~50 --build 'cargo build -r' -- target/release/job input.dat)",
+      .notes = R"(It builds and measures in a temporary git worktree; your checkout stays as it is.
 
 Exit code: 0 if it found the commit, 2 for bad input, 3 if several could be the one.)"};
 }

@@ -23,14 +23,15 @@ int become_the_checks() {
 }  // namespace
 
 Command check_gpu_command() {
-  return {.name = "check-gpu",
-          .summary = "Check the recording of CUDA memory on this machine's GPU",
-          .run = become_the_checks,
-          .examples = R"(Examples:
+  return {
+      .name = "check-gpu",
+      .summary = "Check the recording of CUDA memory on this machine's GPU",
+      .run = become_the_checks,
+      .examples = R"(Examples:
   peakmark check-gpu                                    with the frameworks that python3 has
-  PEAKMARK_PYTHON=.venv/bin/python peakmark check-gpu   with those of another Python
-
-Exit code: 1 if a check fails, and 2 if there is no GPU or nothing to check it with.)"};
+  PEAKMARK_PYTHON=.venv/bin/python peakmark check-gpu   with those of another Python)",
+      .notes =
+          R"(Exit code: 1 if a check fails, and 2 if there is no GPU or nothing to check it with.)"};
 }
 
 }  // namespace peakmark

@@ -45,6 +45,7 @@ struct Flag {
   Destination destination;
   std::string help;
   Rules rules;
+  std::string heading;  ///< Its group in the help; empty for "Arguments" or "Options".
 
   [[nodiscard]] bool is_argument() const { return !usage.starts_with('-'); }
   [[nodiscard]] std::string names() const { return usage.substr(0, usage.find(' ')); }
@@ -61,8 +62,19 @@ struct Command {
   Flags flags;
   Words* measured = nullptr;  ///< Where the command after "--" goes, if it takes one.
   std::function<int()> run;   ///< Gives the exit code, or throws InputError.
-  std::string examples;
+  std::string examples;       ///< They open the help.
+  std::string notes;          ///< They end it.
+  std::string heading;        ///< Its group in the list of commands.
 };
+
+/// Groups flags or commands in the help. One that has a heading keeps it.
+template <typename Row>
+[[nodiscard]] std::vector<Row> under(const char* heading, std::vector<Row> rows) {
+  for (Row& row : rows) {
+    if (row.heading.empty()) row.heading = heading;
+  }
+  return rows;
+}
 
 Command run_command();
 Command profile_command();

@@ -9,26 +9,30 @@
 
 #include "cli/command.hpp"
 #include "cli/completion.hpp"
+#include "cli/help.hpp"
 #include "suite/complaints.hpp"
 
 namespace peakmark {
 namespace {
 
-constexpr const char* kMainExamples = R"(Examples:
-  peakmark run                                        the built-in quick suite
-  peakmark run -p level=1,9 -- xz -{level} -c data    any command, over a parameter
-  peakmark profile -- ./job input.dat                 who held the peak?
-  peakmark show peakmark-job.json --json              figures for a script
-
-Each command has a --help of its own.)";
+using Commands = std::vector<Command>;
 
 /// In the order of --help.
-std::vector<Command> all_commands() {
-  return {run_command(),       profile_command(),    recover_command(),    list_command(),
-          plan_command(),      show_command(),       compare_command(),    predict_command(),
-          report_command(),    export_command(),     import_command(),     merge_command(),
-          nightly_command(),   history_command(),    bisect_command(),     doctor_command(),
-          check_gpu_command(), completion_command(), slurm_task_command(), host_command()};
+Commands all_commands() {
+  const std::initializer_list<Commands> groups = {
+      under("Measure a job",
+            Commands{profile_command(), run_command(), predict_command(), recover_command()}),
+      under("Work with results", Commands{show_command(), report_command(), compare_command(),
+                                          export_command(), import_command(), merge_command()}),
+      under("Follow a project over time",
+            Commands{nightly_command(), history_command(), bisect_command()}),
+      under("Look at suites and scenarios without running them",
+            Commands{list_command(), plan_command()}),
+      under("Set up", Commands{doctor_command(), check_gpu_command(), completion_command()}),
+      {slurm_task_command(), host_command()}};
+  Commands all;
+  for (const Commands& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
 }
 
 CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
@@ -49,9 +53,7 @@ CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
 }
 
 void add_command(CLI::App& app, const Command& command) {
-  CLI::App& subcommand =
-      *app.add_subcommand(command.name, command.summary)->footer(command.examples);
-  if (command.summary.empty()) subcommand.group("");
+  CLI::App& subcommand = *app.add_subcommand(command.name);
   for (const Flag& flag : command.flags) {
     CLI::Option* const option = add_flag(subcommand, flag)->required(flag.rules.is_required);
     if (flag.rules.needs != nullptr) option->needs(flag.rules.needs);
@@ -88,8 +90,9 @@ int run_one(CLI::App& app, const Command& command, Words arguments) {
   std::reverse(arguments.begin(), arguments.end());
   try {
     app.parse(arguments);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
+  } catch (const CLI::CallForHelp&) {
+    std::cout << help_of(command);
+    return kExitFine;
   } catch (const CLI::ParseError& error) {
     const Words extras = app.remaining(true);
     std::string message = extras.empty() ? error.what()
@@ -104,23 +107,22 @@ int run_one(CLI::App& app, const Command& command, Words arguments) {
 }  // namespace
 
 int run_command_line(const Words& arguments) {
-  const std::vector<Command> commands = all_commands();
+  Commands commands = all_commands();
+  commands.push_back(under("Set up", Commands{help_command(commands)})[0]);
   const std::string first = arguments.empty() ? "" : arguments[0];
-  CLI::App app{"Measure, explain and compare the memory that programs use.", "peakmark"};
+  CLI::App app;
   app.set_version_flag("--version", "peakmark " PEAKMARK_VERSION);
   if (const auto command = std::ranges::find(commands, first, &Command::name);
       command != commands.end()) {
     return run_one(app, *command, arguments);
   }
 
-  for (const Command& command : commands) add_command(app, command);
-  app.require_subcommand(1)->footer(kMainExamples);
   if (arguments.empty()) {
-    std::cerr << app.help();
+    std::cerr << main_help(commands);
     return kExitBadInput;
   }
   if (first == "-h" || first == "--help") {
-    std::cout << app.help();
+    std::cout << main_help(commands);
   } else if (first == "--version") {
     std::cout << app.version() << '\n';
   } else if (first == "parse-size" && arguments.size() == 2) {  // For the Python package.

@@ -52,14 +52,13 @@ Command compare_command() {
       .summary = "Say whether memory grew, and at which line",
       .flags = flags,
       .run = [] { return compare_files(options); },
-      .examples =
-          R"(A RULE is METRIC[@PHASE]=SETTINGS, and may end in "for" and words that name cases. A change must
-pass both floors: by default 3% and 256KiB for the heap (1MiB if mapped), and 10% and 4MiB for RSS.
-
-Examples:
+      .examples = R"(Examples:
   peakmark compare main.json branch.json --markdown comment.md
   peakmark compare main.json branch.json --tolerance heap=5%,1MiB --tolerance rss=off
-  peakmark compare main.json branch.json --tolerance 'heap@write=1% for copy size=1GiB'
+  peakmark compare main.json branch.json --tolerance 'heap@write=1% for copy size=1GiB')",
+      .notes =
+          R"(A RULE is METRIC[@PHASE]=SETTINGS, and may end in "for" and words that name cases. A change must
+pass both floors: by default 3% and 256KiB for the heap (1MiB if mapped), and 10% and 4MiB for RSS.
 
 Exit code: 0 if the gate passed, 1 if it failed, 2 for bad input, 3 if the data cannot tell.)"};
 }

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/installation.hpp"
+#include "cli/help.hpp"
 #include "model/files.hpp"
 #include "suite/complaints.hpp"
 #include "suite/scenarios.hpp"
@@ -143,18 +144,10 @@ Command completion_command() {
   static std::string shell = "bash";
   return {.name = "completion",
           .summary = "Print the script that makes Tab work",
-          .flags = {{"SHELL", &shell, "bash", {.choices = {"bash"}}}},
+          .flags = {{"SHELL", &shell, "Only bash so far", {.choices = {"bash"}}}},
           .run = [] { return print_script(shell); },
-          .examples = R"(Example, for ~/.bashrc:
-  source <(peakmark completion bash))"};
-}
-
-Words shown_names(const std::vector<Command>& commands) {
-  Words names;
-  for (const Command& command : commands) {
-    if (!command.summary.empty()) names.push_back(command.name);
-  }
-  return names;
+          .examples = R"(Examples:
+  source <(peakmark completion bash)    as a line of ~/.bashrc)"};
 }
 
 void print_completions(const std::vector<Command>& commands, const std::string& line,

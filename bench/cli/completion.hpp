@@ -4,9 +4,6 @@
 
 namespace peakmark {
 
-/// Of the commands that are not hidden.
-[[nodiscard]] Words shown_names(const std::vector<Command>& commands);
-
 /// Answers the shell's script: what the shell should add of its own (`nothing`, `files` or
 /// `commands`), then a word on each line. `line` ends at the cursor; `fragment` is the end of it
 /// that the shell will replace.

@@ -41,15 +41,16 @@ Command doctor_command() {
   static DoctorOptions options;
   const Flags flags = {{"PROGRAM", &options.program, "Examine this program instead"},
                        json_flag(options.as_json)};
-  return {.name = "doctor",
-          .summary = "Say what works on this machine, and how to get the rest",
-          .flags = flags,
-          .run = [] { return examine(options); },
-          .examples = R"(Examples:
-  peakmark doctor          allocators, devices, debug information and optional libraries
-  peakmark doctor ./job    can its heap be measured, and will its stacks have names and lines?
-
-Exit code: 1 if peakmark cannot measure here. A missing optional part gives 0.)"};
+  return {
+      .name = "doctor",
+      .summary = "Say what works on this machine, and how to get the rest",
+      .flags = flags,
+      .run = [] { return examine(options); },
+      .examples = R"(Examples:
+  peakmark doctor                     the memory limit, Python, debug symbols, GPUs and more
+  peakmark doctor ./job               can its heap be measured, and will its stacks have lines?
+  peakmark doctor .venv/bin/python    will the scripts that it runs have their lines?)",
+      .notes = R"(Exit code: 1 if peakmark cannot measure here. A missing optional part gives 0.)"};
 }
 
 }  // namespace peakmark

@@ -93,13 +93,14 @@ Flags comparison_output_flags(ComparisonOutputs& outputs, const char* needs) {
 }
 
 Flags target_flags(Request& request) {
-  return {
+  const Flags flags = {
       {"TARGET", &request.target, "A scenario or a suite, by name or path"},
       {"--gbench BINARY", &request.gbench, "Measure each benchmark of a Google Benchmark program"},
       {"--filter REGEX", &request.filter, "Only the --gbench benchmarks that match"},
       {"-p,--param NAME=V1,V2", &request.params, R"(Sweep a parameter; \, is a plain comma)"},
       allocator_flag(request),
   };
+  return under(kWhatToMeasure, flags);
 }
 
 Flags setting_flags(Request& request, const Words& decided) {
@@ -113,24 +114,24 @@ Flags setting_flags(Request& request, const Words& decided) {
     flags.push_back({fmt::format("{}{}{}", setting.flag, gap, setting.value_name),
                      {take, false},
                      setting.help});
+    if (flags.back().usage.starts_with("--limit-")) flags.back().heading = "Memory limits";
   }
   flags.push_back({"--wrapper NAME", &request.wrappers,
                    "Blame the callers of this function, file or library; * is any text"});
-  return flags;
+  return under(kHowToMeasure, flags);
 }
 
 Flags measuring_flags(Request& request, const Words& decided) {
-  return target_flags(request) +
-         Flags{
-             {"--setup LINE", &request.setup, "A shell line to run, unmeasured, before each pass"},
-             name_flag(request.name)} +
-         setting_flags(request, decided);
+  const Flag setup = {"--setup LINE", &request.setup,
+                      "A shell line to run, unmeasured, before each run of the command"};
+  return target_flags(request) + under(kWhatToMeasure, Flags{name_flag(request.name)}) +
+         under(kHowToMeasure, Flags{setup}) + setting_flags(request, decided);
 }
 
 Flags placement_flags(Placement& placement) {
   SlurmOptions& slurm = placement.slurm;
   const Flag::Rules on_slurm{.needs = "--slurm"};
-  return {
+  const Flags flags = {
       // An empty one, as from an unset variable, must not run every case.
       {"--shard K/N",
        {[&](const std::string& typed) { placement.shard = typed; }, false},
@@ -146,6 +147,7 @@ Flags placement_flags(Placement& placement) {
       {"--slurm-at-once N", whole_number(&slurm.at_once, 1), "Run at most N tasks at a time",
        on_slurm},
   };
+  return under(kOnSeveralMachines, flags);
 }
 
 }  // namespace peakmark

@@ -9,6 +9,11 @@
 
 namespace peakmark {
 
+// Headings of the help that several commands have.
+inline constexpr const char* kWhatToMeasure = "What to measure";
+inline constexpr const char* kHowToMeasure = "How to measure";
+inline constexpr const char* kOnSeveralMachines = "On several machines";
+
 /// A whole number of `least` or more.
 [[nodiscard]] Destination whole_number(std::optional<int>* number, int least);
 /// Takes "A,B" as two.

@@ -48,7 +48,7 @@ Command import_command() {
           .summary = "Turn a heaptrack trace into a results file",
           .flags = flags,
           .run = [] { return import_trace(options); },
-          .examples = R"(Example:
+          .examples = R"(Examples:
   peakmark import heaptrack.job.4711.zst -o old.json)"};
 }
 

@@ -39,16 +39,17 @@ Command merge_command() {
       {"FILE", &options.files, "What each `run --shard K/N` saved", {.is_required = true}},
       {"-o,--output FILE", &options.output, "Save the results here [peakmark-merged.json]"},
   };
-  return {.name = "merge",
-          .summary = "Join the shards of a run into one results file",
-          .flags = flags,
-          .run = [] { return merge_files(options); },
-          .examples = R"(Example:
+  return {
+      .name = "merge",
+      .summary = "Join the shards of a run into one results file",
+      .flags = flags,
+      .run = [] { return merge_files(options); },
+      .examples = R"(Examples:
   peakmark run suite.toml --shard 1/2 -o part1.json      on one machine
   peakmark run suite.toml --shard 2/2 -o part2.json      on another
-  peakmark merge part1.json part2.json -o tonight.json
-
-Exit code: that of one run of all the cases, or 2 if the parts do not make a whole.)"};
+  peakmark merge part1.json part2.json -o tonight.json)",
+      .notes =
+          R"(Exit code: that of one run of all the cases, or 2 if the parts do not make a whole.)"};
 }
 
 }  // namespace peakmark

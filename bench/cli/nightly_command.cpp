@@ -143,14 +143,14 @@ Command nightly_command() {
   };
   return {.name = "nightly",
           .summary = "Measure, store, and compare with last night and a baseline",
-          .flags = flags + measuring_flags(options.request) + placement_flags(options.placement),
+          .flags = under("The history", flags) + measuring_flags(options.request) +
+                   placement_flags(options.placement),
           .measured = &options.request.command,
           .run = [] { return run_night(options); },
           .examples = R"(Examples:
   peakmark nightly memory.toml --history history
-  peakmark nightly memory.toml --history /shared/history --shard 2/4
-
-An interrupted night resumes when the same command runs again.
+  peakmark nightly memory.toml --history /shared/history --shard 2/4)",
+          .notes = R"(An interrupted night resumes when the same command runs again.
 Exit code: 0 if the gate passed, 1 if it failed, 2 for bad input, 3 if it is inconclusive.)"};
 }
 

@@ -41,10 +41,9 @@ Command plan_command() {
           .summary = "Print the memory that a scenario would need, without running it",
           .flags = flags,
           .run = [] { return plan_cases(options); },
-          .examples = R"(Example:
-  peakmark plan tensor -p op=svd,qr -p n=100000 -p dtype=complex128 -p budget=80GiB
-
-Exit code: 1 if a plan is over its budget.)"};
+          .examples = R"(Examples:
+  peakmark plan tensor -p op=svd,qr -p n=100000 -p dtype=complex128 -p budget=80GiB)",
+          .notes = R"(Exit code: 1 if a plan is over its budget.)"};
 }
 
 }  // namespace peakmark

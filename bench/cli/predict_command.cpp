@@ -270,9 +270,10 @@ Command predict_command() {
        "Run the command on this file's first rows, and predict for all of them"},
       {"--budget SIZE", &options.budget, "Decide whether the job fits in this"},
       budget_for,
-      {"--time-allowance TIME", &options.time_allowance, "For sizes that it picks [2m]"},
+      {"--time-allowance TIME", &options.time_allowance,
+       "The time to spend on sizes that peakmark picks [2m]"},
       {"--memory-allowance SIZE", &options.memory_allowance,
-       "For sizes that it picks [1GiB, and more to settle a verdict]"},
+       "The memory that those may take [1GiB, and more to settle a verdict]"},
       {"--no-extra-runs", &options.skips_extra_runs,
        "Do not look for steps between the sizes, or go on to larger ones"},
       json_flag(options.as_json),
@@ -288,17 +289,16 @@ Command predict_command() {
   return {
       .name = "predict",
       .summary = "Predict the peak of a large job from small runs",
-      .flags = flags + measuring,
+      .flags = under("The prediction", flags) + measuring,
       .measured = &options.request.command,
       .run = [] { return predict_peaks(options); },
-      .examples = R"(What to predict is a TARGET, --gbench BINARY, -- COMMAND..., or a results file.
-Without -p for a parameter of --at, peakmark picks the sizes, within the allowances.
-
-Examples:
+      .examples = R"(Examples:
   peakmark predict --rows-of data.csv --budget 16GiB -- python etl.py data.csv
   peakmark predict -p n=1000,2000,4000,8000,16000 --at n=1e6 --budget 16GiB -- ./job {n}
   peakmark predict npy -p writer=stream,buffer --at size=70GB --budget 80GB
-  peakmark predict peakmark-npy-prediction.json --at size=200GB
+  peakmark predict peakmark-npy-prediction.json --at size=200GB)",
+      .notes = R"(What to predict is a TARGET, --gbench BINARY, -- COMMAND..., or a results file.
+Without -p for a parameter of --at, peakmark picks the sizes, within the allowances.
 
 Exit code: 0 if it fits, 1 if it exceeds the budget, 2 for bad input, 3 if the runs cannot tell.)"};
 }

@@ -71,12 +71,11 @@ Command profile_command() {
       .flags = flags,
       .measured = &options.request.command,
       .run = [] { return profile_once(options); },
-      .examples =
-          R"(The command goes after --, and keeps its input and output. The summary goes to standard error.
-
-Examples:
+      .examples = R"(Examples:
   peakmark profile -- ./job input.dat
-  peakmark profile --limit-footprint 2GiB -o job.json -- ./job input.dat
+  peakmark profile --limit-footprint 2GiB -o job.json -- ./job input.dat)",
+      .notes =
+          R"(The command goes after --, and keeps its input and output. The summary goes to standard error.
 
 Exit code: the command's, or 128 + N for signal N; 125 if peakmark itself failed,
 126 if the command cannot run, 127 if it was not found.)"};

@@ -57,7 +57,7 @@ Command recover_command() {
           .summary = "Finish the results of a `profile` that was itself killed",
           .flags = {{"FILE", &file, "What `profile -o` was to save", {.is_required = true}}},
           .run = [] { return recover_file(file); },
-          .examples = R"(Example:
+          .examples = R"(Examples:
   peakmark recover job.json)"};
 }
 

@@ -77,43 +77,44 @@ Command run_command() {
     if (file.empty()) throw InputError("Name a file.");
     options.baseline.file = file;
   };
+  const Flags gate = {
+      {"--baseline FILE", {take_baseline, false}, "Compare with these results, as `compare` does"},
+      tolerance_flag(request.expectations.tolerances),
+      {"--assert RULE", &request.expectations.assertions,
+       "A rule that must hold, as in 'footprint <= 2GiB' or 'heap flat in size'"},
+      {"--max-repeats N",
+       &options.baseline.max_repeats,
+       "Repeat an inconclusive case up to this often [12, or 4 times --repeats]",
+       {.needs = "--baseline"}},
+  };
+  const Flag resume = {"--resume",
+                       &options.placement.slurm.resumes,
+                       "Run only the cases that the last --slurm run to this output left",
+                       {.needs = "--slurm"}};
+  const Flag output = {"-o,--output FILE", &options.output,
+                       "Save the results here [peakmark-NAME.json]"};
   const Flags flags =
-      measuring_flags(request) + placement_flags(options.placement) +
-      Flags{
-          {"--resume",
-           &options.placement.slurm.resumes,
-           "Run only the cases that the last --slurm run to this output left",
-           {.needs = "--slurm"}},
-          {"-o,--output FILE", &options.output, "Save the results here [peakmark-NAME.json]"},
-          case_flag(request.case_words),
-          {"--assert RULE", &request.expectations.assertions,
-           "As in 'heap <= limit + 16MiB' or 'heap flat in size'"},
-          tolerance_flag(request.expectations.tolerances),
-          {"--baseline FILE",
-           {take_baseline, false},
-           "Compare with these results, as `compare` does"},
-          {"--max-repeats N",
-           &options.baseline.max_repeats,
-           "Repeat an inconclusive case up to this often [12, or 4 times --repeats]",
-           {.needs = "--baseline"}},
-      } +
-      comparison_output_flags(options.baseline.outputs, "--baseline");
+      measuring_flags(request) + under(kWhatToMeasure, Flags{case_flag(request.case_words)}) +
+      under("Passing or failing", gate) +
+      under("Output",
+            Flags{output} + comparison_output_flags(options.baseline.outputs, "--baseline")) +
+      placement_flags(options.placement) + under(kOnSeveralMachines, Flags{resume});
   return {
       .name = "run",
       .summary = "Measure memory over parameters and allocators",
       .flags = flags,
       .measured = &options.request.command,
       .run = [] { return run_cases(options); },
-      .examples =
-          R"(What to measure is a TARGET, --gbench BINARY, or -- COMMAND...; with none, the quick suite.
-In a command, {name} is a parameter's value as typed, and {name:bytes} is its number.
-
-Examples:
-  peakmark run copy -p size=64MiB,256MiB -p limit=off,16MiB
+      .examples = R"(Examples:
+  peakmark run -o main.json -- ./job input.dat
+  peakmark run --baseline main.json --markdown comment.md -- ./job input.dat
   peakmark run -p size=8MiB,32MiB --setup 'head -c {size:bytes} /dev/urandom > in' -- sort in
   peakmark run --gbench build/benchmarks --filter Parse --allocator glibc,jemalloc
   peakmark run suite.toml --repeats 5 -o tonight.json
-  peakmark run suite.toml --baseline main.json --markdown comment.md
+  peakmark run copy -p size=64MiB,256MiB -p limit=off,16MiB)",
+      .notes =
+          R"(What to measure is a TARGET, --gbench BINARY, or -- COMMAND...; with none, the quick suite.
+In a command, {name} is a parameter's value as typed, and {name:bytes} is its number.
 
 Exit code: 0 if all went well; 1 for a failed case, a broken assertion or a regression;
 2 for bad input; 3 if the data cannot tell.)"};

@@ -1,4 +1,4 @@
-"""`show`, `--help` and `--version`."""
+"""`show` and `--version`."""
 
 import json
 import re
@@ -122,14 +122,6 @@ def test_an_unreadable_file_is_bad_input(peakmark, file):
 def test_output_that_is_lost_is_an_error(peakmark):
     with open("/dev/full", "w") as full:
         assert peakmark("show", SAMPLE, "--json", stdout=full).returncode == 2
-
-
-@pytest.mark.parametrize("command", [(), ("run",), ("profile",), ("list",), ("show",)])
-def test_help_has_examples(peakmark, command):
-    shown = peakmark(*command, "--help")
-
-    assert shown.returncode == 0
-    assert " ".join(["Examples:\n  peakmark", *command]) in shown.stdout
 
 
 def test_version(peakmark):

@@ -23,15 +23,15 @@ def offered(peakmark):
 
 
 def test_every_command_and_flag_in_the_help_is_offered(peakmark, offered):
-    listing = peakmark("--help").stdout.split("Subcommands:\n")[1].split("\n\n")[0]
+    listing = peakmark("--help").stdout.split("\nUsage: ")[1]
     commands = re.findall(r"^  (\S+)", listing, re.MULTILINE)
 
     assert {"run", "doctor"} < set(commands)
     assert offered("peakmark ") == commands
     for command in commands:
-        options = peakmark(command, "--help").stdout.split("Options:\n")[1].split("\n\n")[0]
-        flags = ",".join(re.findall(r"^  (-\S+)", options, re.MULTILINE)).split(",")
-        assert offered(f"peakmark {command} -") == flags
+        options = peakmark(command, "--help").stdout.split("\nUsage: ")[1]
+        flags = ",".join(["-h,--help", *re.findall(r"^  (-\S+)", options, re.MULTILINE)])
+        assert sorted(offered(f"peakmark {command} -")) == sorted(flags.split(","))
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,7 @@ def test_every_command_and_flag_in_the_help_is_offered(peakmark, offered):
         ("peakmark export a.json --format p", ["perfetto", "pprof"]),
         ("peakmark export a.json --measure alloc", ["allocated", "allocations"]),
         ("peakmark completion ", ["bash"]),
+        ("peakmark help pr", ["profile", "predict"]),
         ("peakmark nonsense -", []),
     ],
 )

@@ -13,6 +13,7 @@ add_inside_library(cuda
   cuda/routes.cpp
   cuda/streams.cpp
   cuda/virtual_memory.cpp)
+target_link_libraries(peakmark_cuda PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(peakmark_cuda PROPERTIES UNITY_BUILD ON)
 add_dependencies(peakmark_probe peakmark_cuda)
 

@@ -42,9 +42,11 @@ class LoaderCheck {
 
  private:
   static constexpr int kMostScripts = 4;
-  /// The newest that the probe needs. A loader lists its versions in its first pages.
+  /// A loader names its versions and functions in its first pages. One with this version suits any
+  /// build, and one with this function, from 2.27 on, suits a build for an older glibc.
   static constexpr std::string_view kVersion = "GLIBC_2.35";
-  static constexpr std::size_t kVersionsBytes = 16 << 10;
+  static constexpr std::string_view kFunction = "_dl_exception_create";
+  static constexpr std::size_t kNamesBytes = 16 << 10;
 
   std::string_view read(const char* path, std::uint64_t offset) {
     return {buffer_.data(), read_file_(path, buffer_, offset)};
@@ -74,16 +76,17 @@ class LoaderCheck {
       table.remove_prefix(sizeof segment);
       if (segment.p_type != PT_INTERP) continue;
       const char* const loader = keep_path(read(program, segment.p_offset), {"\0", 1});
-      return lacks_version(loader) ? Loader::other_libc : Loader::suitable;
+      return is_unsuitable(loader) ? Loader::other_libc : Loader::suitable;
     }
     return Loader::suitable;
   }
 
-  bool lacks_version(const char* loader) {
-    for (std::size_t at = 0; at < kVersionsBytes; at += buffer_.size() - kVersion.size()) {
+  bool is_unsuitable(const char* loader) {
+    for (std::size_t at = 0; at < kNamesBytes; at += buffer_.size() - kFunction.size()) {
       const std::string_view part = read(loader, at);
       if (part.empty()) return at != 0;
       if (part.find(kVersion) != std::string_view::npos) return false;
+      if (!__GLIBC_PREREQ(2, 35) && part.find(kFunction) != std::string_view::npos) return false;
     }
     return true;
   }

@@ -44,6 +44,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   ledger/sites.cpp
   ledger/tallies.cpp
   ledger/threads.cpp
+  linking/find_module.cpp
   linking/linking.cpp
   patching/detours.cpp
   patching/entry_points.cpp

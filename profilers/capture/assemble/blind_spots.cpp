@@ -1,5 +1,5 @@
 // What the probe could not see, in words for the user.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>
@@ -20,7 +20,7 @@ const char* why_not_loaded(const ProgramTraits& traits) {
   if (traits.is_set_id) return "it is setuid or setgid, so the loader ignores the probe";
   if (traits.is_foreign) return "it is built for another kind of machine than the probe";
   if (traits.has_other_libc) {
-    return "it is linked with musl or an old glibc, and the probe needs glibc 2.35 or later";
+    return "it is linked with musl or an older glibc than peakmark was built for";
   }
   return nullptr;
 }

@@ -55,10 +55,11 @@ bool redirect(const LoadedModule& libc, const char* name, Function* real, Functi
   // Outside the loop, which holds a lock of the loader's.
   Dlsym* const next_dlsym = real_dlsym();
   Dlopen* const next_dlopen = real_dlopen();
+  void* const in_libc = reinterpret_cast<void*>(libc_dlsym());
   probe::for_each_module([&](const LoadedModule& module) {
     static constinit bool is_redirected = false;
     ++first_unchecked;
-    if (!module.is_libc() || std::exchange(is_redirected, true)) return;
+    if (!module.range().contains(in_libc) || std::exchange(is_redirected, true)) return;
     if (!redirect(module, "dlsym", next_dlsym, hook_dlsym)) report_missed();
     redirect(module, "dlopen", next_dlopen, hook_dlopen);
   });

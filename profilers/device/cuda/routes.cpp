@@ -20,12 +20,25 @@ using probe::load;
 using probe::next_definition;
 using probe::store;
 
+/// Every later glibc for the machine has its symbols too.
+#if defined(__x86_64__)
+constexpr const char* kFirstGlibc = "GLIBC_2.2.5";
+#else
+constexpr const char* kFirstGlibc = "GLIBC_2.17";
+#endif
+
 std::span<Hook> hooks() { return {__start_peakmark_cuda_hooks, __stop_peakmark_cuda_hooks}; }
 
 /// Null if the address is in no library.
-const link_map* library_at(void* address) {
-  dl_find_object found;
-  return _dl_find_object(address, &found) == 0 ? found.dlfo_link_map : nullptr;
+const void* library_at(void* address) {
+  if (dl_find_object found; _dl_find_object != nullptr) {
+    return _dl_find_object(address, &found) == 0 ? found.dlfo_link_map : nullptr;
+  }
+  const void* library = nullptr;
+  probe::for_each_module([&](const probe::LoadedModule& module) {
+    if (module.range().contains(address)) library = module.segments().data();
+  });
+  return library;
 }
 
 void* entry_for(Hook& hook, void* real) {
@@ -92,7 +105,7 @@ bool is_own(void* address) { return library_at(address) == library_at(hooks().da
 
 Dlsym* libc_dlsym() {
   static constinit void* real = nullptr;
-  if (load(real) == nullptr) store(real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+  if (load(real) == nullptr) store(real, dlvsym(RTLD_NEXT, "dlsym", kFirstGlibc));
   return reinterpret_cast<Dlsym*>(load(real));
 }
 

@@ -4,21 +4,44 @@
 
 namespace peakmark::device::cuda {
 
-struct Turns {
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  std::int64_t since_ns = 0;  ///< 0 between turns.
-
+/// Not a pthread mutex: before glibc 2.34, waiting for one would load libpthread into the program.
+class Turns {
+ public:
   /// Returns false if the turn before has lasted too long.
-  bool wait() {
-    constexpr std::int64_t kSecondNs = 1'000'000'000;
-    while (true) {
-      const std::int64_t seen_ns = probe::load(since_ns);
-      const std::int64_t end_ns = (seen_ns != 0 ? seen_ns : probe::clock_ns()) + kSecondNs / 10;
-      const timespec end{.tv_sec = end_ns / kSecondNs, .tv_nsec = end_ns % kSecondNs};
-      if (pthread_mutex_clocklock(&mutex, CLOCK_MONOTONIC, &end) == 0) return true;
-      if (seen_ns != 0 && probe::load(since_ns) == seen_ns) return false;
+  bool take() {
+    if (!probe::replace_if(state_, kFree, kTaken) && !wait()) return false;
+    probe::store(since_ns_, probe::clock_ns());
+    return true;
+  }
+
+  void end() {
+    probe::store(since_ns_, 0);
+    if (probe::exchange(state_, kFree) == kAwaited) {
+      probe::system_call(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
     }
   }
+
+ private:
+  static constexpr int kFree = 0;
+  static constexpr int kTaken = 1;
+  static constexpr int kAwaited = 2;
+
+  bool wait() {
+    constexpr std::int64_t kLongestNs = 100'000'000;
+    while (probe::exchange(state_, kAwaited) != kFree) {
+      const std::int64_t seen_ns = probe::load(since_ns_);
+      const timespec left{.tv_nsec = kLongestNs - (seen_ns != 0 ? probe::clock_ns() - seen_ns : 0)};
+      if (left.tv_nsec > 0) {
+        probe::system_call(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kAwaited, &left);
+      } else if (probe::load(since_ns_) == seen_ns) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  int state_ = kFree;
+  std::int64_t since_ns_ = 0;  ///< 0 between turns.
 };
 
 inline constinit Turns turns;
@@ -30,14 +53,11 @@ inline constinit Turns turns;
 template <class Call, class Body>
 auto in_turn(Call call, Body body) {
   if (is_in_turn) return call();
-  const bool is_exclusive = pthread_mutex_trylock(&turns.mutex) == 0 || turns.wait();
-  if (is_exclusive) probe::store(turns.since_ns, probe::clock_ns());
+  const bool is_exclusive = turns.take();
   is_in_turn = true;
   const auto result = body();
   is_in_turn = false;
-  if (!is_exclusive) return result;
-  probe::store(turns.since_ns, 0);
-  pthread_mutex_unlock(&turns.mutex);
+  if (is_exclusive) turns.end();
   return result;
 }
 

@@ -7,7 +7,7 @@
 #include "probe/hooks/heap_hooks.hpp"
 #include "probe/hooks/loops.hpp"
 #include "probe/hooks/python.hpp"
-#include "probe/linking/glibc_only.hpp"
+#include "probe/linking/find_module.hpp"
 #include "probe/patching/detours.hpp"
 #include "probe/patching/entry_points.hpp"
 
@@ -196,7 +196,7 @@ void forget_unloaded(const dl_find_object& newest) {
     Bundle& bundle = bundles[id];
     dl_find_object found;
     if (bundle.range.end == 0 ||
-        (_dl_find_object(as_pointer(bundle.range.begin), &found) == 0 &&
+        (find_module(as_pointer(bundle.range.begin), found) &&
          found.dlfo_link_map == bundle.module && bundle.module != newest.dlfo_link_map)) {
       continue;
     }
@@ -251,10 +251,10 @@ void examine_program() {
   dl_find_object program;
   // The probe cannot read its settings before libc has the environment.
   if (environ == nullptr || std::exchange(is_done, true) ||
-      _dl_find_object(as_pointer(getauxval(AT_ENTRY)), &program) != 0) {
+      !find_module(as_pointer(getauxval(AT_ENTRY)), program)) {
     return;
   }
-  examine(program, __libc_single_threaded != 0);
+  examine(program, !has_had_threads());
 }
 
 }  // namespace
@@ -265,10 +265,10 @@ void examine_program() {
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   if (!has_glibc()) return;
   ensure_linked();
+  list_opened_modules();
   examine_program();
   dl_find_object found;
-  if (_dl_find_object(__builtin_return_address(0), &found) != 0 ||
-      found.dlfo_link_map->l_prev == nullptr) {
+  if (!find_module(__builtin_return_address(0), found) || found.dlfo_link_map->l_prev == nullptr) {
     return;
   }
   forget_unloaded(found);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "probe/linking/find_module.hpp"
 #include "probe/linking/linking.hpp"
 #include "probe/process/process.hpp"
 #include "probe/python/interpreter.hpp"
@@ -90,9 +91,13 @@ PEAKMARK_HOOK(void*, dlmopen, (long space, const char* file, int flags)) {
 }
 
 PEAKMARK_HOOK(int, dlclose, (void* library)) {
+  const auto close_and_unlist = [](void* one) {
+    const int error = next_dlclose(one);
+    unlist_closed_modules();
+    return error;
+  };
   if (const ProcessScope before; before.is_recording()) note_gpu_runtimes();
-  const int result =
-      interpreter.close_library([](void* one) { return next_dlclose(one); }, library);
+  const int result = interpreter.close_library(close_and_unlist, library);
   const Scope scope;
   if (scope.is_recording() && settings.has_stacks) process.sites.forget_unloaded_code();
   return result;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "probe/hooks/heap_events.hpp"
+#include "probe/linking/find_module.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -17,7 +18,7 @@ void (*next_restore_thread)(void*) = nullptr;
 /// The standard library lets go of the GIL to sleep or to wait for input, but for ctypes.
 bool is_in_other_library(void* caller) {
   dl_find_object found;
-  if (interpreter.range.contains(caller) || _dl_find_object(caller, &found) != 0) return false;
+  if (interpreter.range.contains(caller) || !find_module(caller, found)) return false;
   const std::string_view path = found.dlfo_link_map->l_name;
   return path.find("/lib-dynload/") == path.find("/lib-dynload/_ctypes.");
 }

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include "probe/ledger/process_state.hpp"
+#include "probe/linking/find_module.hpp"
 #include "probe/stacks/modules.hpp"
 
 namespace peakmark::probe {
@@ -50,7 +51,7 @@ record::Bundle* BundleLedger::entry(BundleId id) {
   const Locked locked(lock_);
   dl_find_object loaded;
   if (entries_[id] == nullptr &&
-      _dl_find_object(reinterpret_cast<void*>(bundles[id].range.begin), &loaded) == 0) {
+      find_module(reinterpret_cast<void*>(bundles[id].range.begin), loaded)) {
     store(entries_[id], record_file.append(record::Bundle{.is_hooked = bundles[id].is_hooked},
                                            absolute_path_of(*loaded.dlfo_link_map, path)));
   }

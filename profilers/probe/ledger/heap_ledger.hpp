@@ -1,12 +1,11 @@
 #pragma once
 
-#include <sys/single_threaded.h>
-
 #include <cstdint>
 
 #include "probe/base/lock.hpp"
 #include "probe/ledger/level.hpp"
 #include "probe/ledger/threads.hpp"
+#include "probe/linking/glibc_only.hpp"
 
 namespace peakmark::probe {
 
@@ -33,7 +32,7 @@ class HeapLedger {
   template <auto SetLevel, class UpdateSites>
   [[gnu::always_inline]] bool try_change(Thread& thread, std::int64_t bytes,
                                          UpdateSites update_sites) {
-    if (__libc_single_threaded != 0) [[likely]] {
+    if (is_single_threaded()) [[likely]] {
       record::Level& level = *level_;
       update_sites(level.peak_bytes);
       SetLevel(level, level.held_bytes + bytes);

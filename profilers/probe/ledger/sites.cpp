@@ -88,7 +88,7 @@ std::uint32_t SiteList::publish_python_stack(Thread& thread) {
 [[gnu::always_inline]] inline SiteList::PythonPart SiteList::read_python(Thread& thread) {
   std::uint32_t waiting_node = 0;
   // Starting the first other thread allocates, and so publishes the stack.
-  if (__libc_single_threaded != 0) {
+  if (is_single_threaded()) {
     read_python_stack(thread);
   } else if (publish_python_stack(thread) == 0 && pthread_self() != linkage.first_thread) {
     waiting_node = waiting_line.node();

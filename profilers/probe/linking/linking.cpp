@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "probe/linking/glibc_only.hpp"
+#include "probe/linking/find_module.hpp"
 
 namespace peakmark::probe {
 namespace {
@@ -17,16 +17,11 @@ bool is_new_or_delete(const Hook& hook) { return hook.name[0] == '_' && hook.nam
 
 /// Points the probe's own calls straight at libc. A sanitizer stands in front of `strcmp`, `memcpy`
 /// and the like: it would crash if called while it starts, and report races in the probe's tables.
-/// Unlike dl_iterate_phdr, _dl_find_object calls nothing that another library replaces.
+/// It stands in front of dl_iterate_phdr too.
 void bind_own_imports_to_libc() {
-  dl_find_object own;
-  dl_find_object other;
-  if (!has_glibc() || _dl_find_object(hooks().data(), &own) != 0 ||
-      _dl_find_object(const_cast<char*>(gnu_get_libc_version()), &other) != 0) {
-    return;
-  }
-  const LoadedModule probe(own);
-  const LoadedModule libc(other);
+  if (!has_glibc()) return;
+  const LoadedModule probe(find_library_at_start(hooks().data()));
+  const LoadedModule libc(find_library_at_start(gnu_get_libc_version()));
   for (const ElfRelocation& relocation : probe.data_relocations()) {
     const ElfSymbol& wanted = probe.symbol_of(relocation);
     if (wanted.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(wanted.st_info) != STT_FUNC) continue;
@@ -136,10 +131,12 @@ void unbind_weak_references(const LoadedModule& module) {
 /// Points libc's own symbols at the hooks. That catches a library opened with RTLD_DEEPBIND, and a
 /// dlsym on libc's handle, with no need to wrap dlopen.
 void redirect_libc(const LoadedModule& libc) {
+  // A library in between may itself look up the next definition, and must not get the hook.
+  const auto is_next = [&](const Hook& hook) { return libc.range().contains(hook.next); };
+  if (std::ranges::none_of(hooks(), is_next)) return;
   libc.with_write_access(libc.symbol_table(), [&] {
     for (const Hook& hook : hooks()) {
-      // A library in between may itself look up the next definition, and must not get the hook.
-      if (libc.range().contains(hook.next)) libc.redirect(hook.name, hook.own);
+      if (is_next(hook)) libc.redirect(hook.name, hook.own);
     }
   });
 }
@@ -160,6 +157,8 @@ void give_fallbacks() {
 
 void link_hooks() {
   bind_own_imports_to_libc();
+  if (&__libc_single_threaded != nullptr) single_threaded_flag = &__libc_single_threaded;
+  list_opened_modules();
   linkage.first_thread = pthread_self();
   Resolver resolver;
   for_each_module([&](const LoadedModule& module) { resolver.visit(module); });

@@ -64,8 +64,10 @@ void LoadedModule::read_dynamic_section(const ElfW(Dyn) * entry) {
   std::size_t call_count = 0;
   for (; entry->d_tag != DT_NULL; ++entry) {
     // The loader adds the bias in place, unless the section is read-only, as the vDSO's is.
+    // gVisor's is linked for the top of the address space, so its bias wraps around.
     const std::uintptr_t value = entry->d_un.d_ptr;
-    void* const table = reinterpret_cast<void*>(value < range_.begin ? bias_ + value : value);
+    const bool is_biased = range_.contains(reinterpret_cast<void*>(value));
+    void* const table = reinterpret_cast<void*>(is_biased ? value : bias_ + value);
     switch (entry->d_tag) {
       case DT_SYMTAB: symbols_ = static_cast<ElfSymbol*>(table); break;
       case DT_STRTAB: strings_ = static_cast<const char*>(table); break;
@@ -89,6 +91,12 @@ void LoadedModule::read_dynamic_section(const ElfW(Dyn) * entry) {
 std::string_view LoadedModule::file_name() const {
   const char* const slash = std::strrchr(path_, '/');
   return slash == nullptr ? path_ : slash + 1;
+}
+
+bool LoadedModule::is_libc() const {
+  const std::string_view name = file_name();
+  return name.starts_with("libc.so") || name.starts_with("libdl.so") ||
+         name.starts_with("libpthread.so");
 }
 
 bool LoadedModule::is_definition(std::uint32_t index, const char* name, Version version) const {

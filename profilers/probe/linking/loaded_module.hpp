@@ -1,11 +1,10 @@
 #pragma once
 
-#include <dlfcn.h>
-#include <link.h>
-
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "probe/linking/glibc_only.hpp"
 
 namespace peakmark::probe {
 
@@ -52,7 +51,8 @@ class LoadedModule {
 
   [[nodiscard]] const char* path() const { return path_; }
   [[nodiscard]] std::string_view file_name() const;
-  [[nodiscard]] bool is_libc() const { return file_name().starts_with("libc.so"); }
+  /// Or one of the parts that it had before glibc 2.34.
+  [[nodiscard]] bool is_libc() const;
   /// Whether this code is in it.
   [[nodiscard]] bool is_own() const {
     return range_.contains(reinterpret_cast<void*>(&segments_of));

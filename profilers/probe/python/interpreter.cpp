@@ -4,6 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "probe/linking/find_module.hpp"
+
 namespace peakmark::probe {
 namespace {
 
@@ -98,7 +100,7 @@ int Interpreter::close_library(int (*close)(void*), void* library) {
   const std::uintptr_t* const finalizing = exchange(finalizing_, &kNever);
   const int result = close(library);
   dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(is_initialized_), &found) == 0) {
+  if (find_module(reinterpret_cast<void*>(is_initialized_), found)) {
     store(finalizing_, finalizing);
     store(code_type_, code_type);
   }

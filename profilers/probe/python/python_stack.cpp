@@ -106,7 +106,7 @@ void PythonStack::keep(std::size_t count, PythonFunctions& functions) {
 void PythonStack::read(PythonFunctions& functions, int& readers) {
   const Word thread_state = interpreter.is_finalizing() ? 0 : interpreter.thread_state();
   if (thread_state == 0) return keep(0, functions);
-  if (__libc_single_threaded != 0) return keep(walk(thread_state), functions);
+  if (is_single_threaded()) return keep(walk(thread_state), functions);
   add_to(readers, 1);
   keep(interpreter.is_finalizing() ? 0 : walk(thread_state), functions);
   add_to(readers, -1);

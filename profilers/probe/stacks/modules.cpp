@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "probe/base/files.hpp"
+#include "probe/linking/find_module.hpp"
 #include "probe/linking/loaded_module.hpp"
 
 namespace peakmark::probe {
@@ -37,7 +38,7 @@ std::array<char, 64> link_to_file_of(const link_map& module) {
   constexpr std::string_view kFolder = "/proc/self/map_files/";
   std::array<char, 64> link{};
   dl_find_object found;
-  if (_dl_find_object(module.l_ld, &found) != 0) return link;
+  if (!find_module(module.l_ld, found)) return link;
   for (const ElfSegment& segment : segments_of(found)) {
     if (segment.p_type != PT_LOAD) continue;
     const std::uintptr_t start = module.l_addr + segment.p_vaddr;
@@ -96,7 +97,7 @@ std::uint32_t ModuleList::add_loaded(const dl_find_object& found, std::uintptr_t
 
 record::Node ModuleList::node_at(std::uintptr_t instruction) {
   dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(instruction), &found) != 0) {
+  if (!find_module(reinterpret_cast<void*>(instruction), found)) {
     return {.offset = instruction};
   }
   std::uint32_t module = by_link_map_.find(hash_of_loaded(found));
@@ -108,7 +109,7 @@ record::Node ModuleList::node_at(std::uintptr_t instruction) {
 bool ModuleList::forget_if_any_unloaded() {
   for (std::size_t i = 0; i < loaded_count_; ++i) {
     dl_find_object found;
-    if (_dl_find_object(reinterpret_cast<void*>(loaded_samples_[i]), &found) == 0) continue;
+    if (find_module(reinterpret_cast<void*>(loaded_samples_[i]), found)) continue;
     by_link_map_.clear();
     loaded_count_ = 0;
     return true;

@@ -1,5 +1,6 @@
 #include "probe/stacks/rule_cache.hpp"
 
+#include "probe/linking/find_module.hpp"
 #include "probe/linking/loaded_module.hpp"
 #include "probe/stacks/eh_frame.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 UnwindTables tables_for(std::uintptr_t instruction) {
   dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(instruction), &found) != 0) return {};
+  if (!find_module(reinterpret_cast<void*>(instruction), found)) return {};
   AddressRange range{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
                      reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)};
   // Of a program with gaps between its segments, the loader gives only the one with the code.
@@ -20,7 +21,7 @@ UnwindTables tables_for(std::uintptr_t instruction) {
 
 bool is_in_loader(std::uintptr_t address) {
   dl_find_object found;
-  return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0 &&
+  return find_module(reinterpret_cast<void*>(address), found) &&
          LoadedModule(found).file_name().starts_with("ld-linux");
 }
 

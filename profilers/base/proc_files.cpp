@@ -1,7 +1,7 @@
 #include "base/proc_files.hpp"
 
 #include <dirent.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>
@@ -95,6 +95,15 @@ std::optional<ResidentMemory> resident_memory_of(int pid) {
   }
   if (memory) memory->thread_id = thread_id;
   return memory;
+}
+
+bool kernel_splits_rss() {
+  static const bool does = parse_status(bytes_of_file("/proc/self/status")).has_value();
+  return does;
+}
+
+std::optional<std::int64_t> whole_rss_of(int pid) {
+  return bytes_after("\nVmRSS:", read_proc_file(pid, "status"));
 }
 
 int own_pid_of(int pid) {

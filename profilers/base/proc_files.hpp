@@ -61,6 +61,9 @@ struct MachineCounters {
 [[nodiscard]] std::vector<int> open_descriptors(int pid);
 [[nodiscard]] std::optional<Lineage> lineage_of(int pid);
 [[nodiscard]] std::optional<ResidentMemory> resident_memory_of(int pid);
+/// gVisor gives only a process's whole RSS, and so no ResidentMemory and no footprint.
+[[nodiscard]] bool kernel_splits_rss();
+[[nodiscard]] std::optional<std::int64_t> whole_rss_of(int pid);
 [[nodiscard]] std::optional<std::int64_t> minor_faults_of(int pid);
 /// The id by which a process knows itself, which differs in a PID namespace.
 [[nodiscard]] int own_pid_of(int pid);

@@ -40,6 +40,8 @@ def _find_folder() -> bytes | None:
 
 
 _FOLDER = _find_folder()
+with open("/proc/self/status", "rb") as _status:
+    _KERNEL_GIVES_FOOTPRINT = b"RssAnon:" in _status.read()
 
 
 def _connect(channel: socket, folder: bytes) -> None:
@@ -94,6 +96,11 @@ class measure:
     def __enter__(self) -> "measure":
         if _FOLDER is None:
             raise PeakmarkError(f"This Python does not run under peakmark. {_HOW_TO_START}")
+        if not _KERNEL_GIVES_FOOTPRINT:
+            raise PeakmarkError(
+                "A block cannot be measured here: this kernel or sandbox (such as gVisor) does not "
+                "give a job's footprint. `peakmark profile` still measures the whole job's heap."
+            )
         _give_back_unused_memory()
         self._pid = os.getpid()
         self._channel = socket(AF_UNIX)

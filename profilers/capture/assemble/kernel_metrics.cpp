@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/proc_files.hpp"
 #include "capture/assemble/steps.hpp"
 
 namespace peakmark {
@@ -22,6 +23,12 @@ void add_kernel_metrics(const Evidence& evidence, Measurement& measurement) {
   if (!metrics[metric::kRead]) {
     measurement.warnings.emplace_back(
         "Bytes read and written were not measured, because this kernel has no /proc/PID/io.");
+  }
+  if (!kernel_splits_rss()) {
+    measurement.warnings.emplace_back(
+        "The footprint was not measured, because this kernel or sandbox (such as gVisor) gives "
+        "only the whole RSS of a process. A limit on RSS or on the footprint holds for each "
+        "process's RSS by itself.");
   }
 
   metrics.insert({{metric::kPeakRssAnon, std::nullopt}, {metric::kPeakRssFile, std::nullopt}});

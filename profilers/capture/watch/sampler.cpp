@@ -1,6 +1,6 @@
 #include "capture/watch/sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
@@ -124,6 +124,7 @@ void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& poi
   const LiveRecord* const live = process.pid == pid || records_.live().empty()
                                      ? records_.current(pid)
                                      : records_.listed_in(read_proc_file(pid, "maps"));
+  if (!kernel_splits_rss()) return sample_whole_rss(pid, process, live);
   record::Residency unprobed{};
   record::Residency& residency = live != nullptr ? live->header->residency : unprobed;
   std::int64_t phase_peak_before = std::atomic_ref(residency.sampled_peak_bytes).load();
@@ -175,6 +176,20 @@ void Sampler::sample_process(int pid, const Lineage& lineage, TimelinePoint& poi
   if (limit && process.peak_rss_bytes > limit) samples.is_over_limit = true;
 }
 
+void Sampler::sample_whole_rss(int pid, SampledProcess& process, const LiveRecord* live) {
+  const std::int64_t whole_bytes = whole_rss_of(pid).value_or(0);
+  if (whole_bytes == 0) return;
+  process.last_seen_ns = now_ns();
+  if (live == nullptr && options_.probe != ProbeMode::off) identify(pid, process);
+  if (options_.probe != ProbeMode::off) look_for_gpu_runtimes(pid, process, whole_bytes);
+  const std::int64_t probe_bytes =
+      live != nullptr ? bytes_in(live->header->residency.probe_bytes) : 0;
+  raise(process.peak_rss_bytes, whole_bytes - probe_bytes);
+  for (const auto& limit : {options_.limits.rss_bytes, options_.limits.footprint_bytes}) {
+    if (limit && process.peak_rss_bytes > limit) samples.is_over_limit = true;
+  }
+}
+
 void Sampler::raise_footprint(std::int64_t bytes) {
   samples.peak_footprint_bytes = std::max(samples.peak_footprint_bytes, bytes);
   const std::optional<std::int64_t>& limit = options_.limits.footprint_bytes;
@@ -217,6 +232,7 @@ void Sampler::leave_out_others_lazy_frees(MachineCounters& machine) {
 
 FootprintMeter::Reading Sampler::sample_footprint(std::int64_t ended_written_bytes,
                                                   TimelinePoint& point) {
+  if (!kernel_splits_rss()) return {};
   std::optional<MachineCounters> machine = machine_counters();
   watch_for_kills(machine);
   if (machine) leave_out_others_lazy_frees(*machine);
@@ -422,7 +438,7 @@ bool Sampler::look_at_holders(double seconds) {
 
 void Sampler::finish(std::int64_t mark_bytes, double seconds) {
   const std::int64_t bytes = meter_.bytes_at_mark(mark_bytes);
-  if (bytes <= samples.peak_footprint_bytes) return;
+  if (bytes <= samples.peak_footprint_bytes || !kernel_splits_rss()) return;
   raise_footprint(bytes);
   if (!samples.timeline.points().empty())
     samples.timeline.add({.seconds = seconds, .footprint_bytes = bytes});

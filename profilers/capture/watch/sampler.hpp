@@ -48,6 +48,7 @@ class Sampler {
   };
 
   void sample_process(int pid, const Lineage& lineage, TimelinePoint& point);
+  void sample_whole_rss(int pid, SampledProcess& process, const LiveRecord* live);
   FootprintMeter::Reading sample_footprint(std::int64_t ended_written_bytes, TimelinePoint& point);
   void leave_out_others_lazy_frees(MachineCounters& machine);
   void raise_footprint(std::int64_t bytes);

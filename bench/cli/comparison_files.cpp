@@ -1,6 +1,6 @@
 #include "cli/comparison_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 #include "model/files.hpp"

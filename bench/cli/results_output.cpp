@@ -1,6 +1,6 @@
 #include "cli/results_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "cluster/fingerprint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cluster/digest.hpp"
 #include "suite/case_secrets.hpp"

@@ -1,6 +1,6 @@
 #include "cluster/task.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <thread>

@@ -1,6 +1,6 @@
 #include "cluster/work_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 

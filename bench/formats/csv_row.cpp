@@ -1,6 +1,6 @@
 #include "formats/csv_row.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/utf8.hpp"
 

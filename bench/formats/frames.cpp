@@ -1,6 +1,6 @@
 #include "formats/frames.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/utf8.hpp"
 

@@ -1,6 +1,6 @@
 // github-action-benchmark's customSmallerIsBetter: a list of named values.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/format_table.hpp"
 #include "formats/trackers.hpp"

@@ -1,6 +1,6 @@
 #include "formats/heaptrack_stacks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

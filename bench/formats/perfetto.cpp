@@ -1,6 +1,7 @@
 // Chrome's JSON trace events, which Perfetto reads: the timeline as counters, and phases as slices.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

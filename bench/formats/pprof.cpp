@@ -1,6 +1,6 @@
 // pprof's profile.proto, in which a sample is a site. Ids count from 1, and strings from 0.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <protozero/pbf_writer.hpp>
 #include <utility>

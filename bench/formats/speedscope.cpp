@@ -1,6 +1,6 @@
 // speedscope's own JSON: a sampled profile for each measure, in which a sample is a site.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/format_table.hpp"
 #include "formats/frames.hpp"

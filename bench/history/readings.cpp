@@ -1,6 +1,6 @@
 #include "history/readings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "history/worktree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

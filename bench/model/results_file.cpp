@@ -1,6 +1,6 @@
 #include "model/results_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -1,6 +1,6 @@
 #include "model/utf8.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 #include <utf8cpp/utf8.h>
 

@@ -1,6 +1,6 @@
 #include "predict/targets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <peakmark/size.hpp>

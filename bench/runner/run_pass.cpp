@@ -1,6 +1,6 @@
 #include "runner/run_pass.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "suite/memory_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 #include "model/json_reader.hpp"

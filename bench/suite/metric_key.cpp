@@ -1,6 +1,7 @@
 #include "suite/metric_key.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <peakmark/nearest_name.hpp>
 #include <peakmark/size.hpp>

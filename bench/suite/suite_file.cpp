@@ -2,7 +2,7 @@
 
 #include "suite/suite_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "suite/tolerance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

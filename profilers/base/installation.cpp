@@ -1,6 +1,6 @@
 #include "base/installation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 

@@ -1,6 +1,6 @@
 #include "base/scratch_directory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstdlib>

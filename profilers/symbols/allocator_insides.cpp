@@ -1,6 +1,6 @@
 #include "symbols/allocator_insides.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <map>

@@ -1,7 +1,7 @@
 #include "symbols/allocators.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gnu/libc-version.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "symbols/missing_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "predict/laws/law.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

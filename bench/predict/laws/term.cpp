@@ -1,6 +1,6 @@
 #include "predict/laws/term.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "predict/runs/bounded_runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

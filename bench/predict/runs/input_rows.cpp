@@ -1,6 +1,6 @@
 #include "predict/runs/input_rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

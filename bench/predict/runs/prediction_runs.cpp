@@ -1,6 +1,7 @@
 #include "predict/runs/prediction_runs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

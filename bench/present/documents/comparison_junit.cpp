@@ -1,6 +1,6 @@
 // JUnit XML: a test for each case and each assertion. What is undecided is a skipped test.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

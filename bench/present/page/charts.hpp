@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "present/page/page_writer.hpp"
 #include "present/page/sweep.hpp"

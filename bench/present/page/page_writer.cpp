@@ -1,6 +1,6 @@
 #include "present/page/page_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "present/wording/comparison_wording.hpp"
 #include "present/wording/wording.hpp"

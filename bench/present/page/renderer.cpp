@@ -1,6 +1,6 @@
 #include "present/page/renderer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cerrno>

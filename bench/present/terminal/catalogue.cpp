@@ -1,6 +1,7 @@
 #include "present/terminal/catalogue.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/errors.hpp"
 #include "present/terminal/table.hpp"

@@ -1,6 +1,6 @@
 #include "present/terminal/doctor_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "profile/enum_names.hpp"
 

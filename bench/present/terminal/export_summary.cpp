@@ -1,6 +1,6 @@
 #include "present/terminal/export_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "present/terminal/plan_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <peakmark/size.hpp>
 

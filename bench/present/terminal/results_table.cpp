@@ -1,6 +1,7 @@
 #include "present/terminal/results_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

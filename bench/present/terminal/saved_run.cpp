@@ -1,6 +1,7 @@
 #include "present/terminal/saved_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "present/wording/comparison_wording.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

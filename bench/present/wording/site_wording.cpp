@@ -1,6 +1,6 @@
 #include "present/wording/site_wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "present/wording/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <csignal>

@@ -1,5 +1,5 @@
 // Whether device, pinned and managed memory are known, and on which devices.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

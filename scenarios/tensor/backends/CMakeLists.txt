@@ -53,15 +53,28 @@ if(PEAKMARK_TENSOR_CUDA)
   find_package(CUDAToolkit 12 QUIET)
 endif()
 set(cuda_libraries NOTFOUND)
+set(cuda_needs "the CUDA toolkit, 12 or later,")
+set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O2 -Wno-deprecated-gpu-targets)
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas AND TARGET CUDA::cusolver)
+  # A toolkit refuses a host compiler or a glibc that is newer than it knows.
+  set(trial "${nvcc};${CUDAToolkit_VERSION};${CMAKE_CXX_COMPILER_VERSION}")
+  if(NOT PEAKMARK_WORKING_NVCC STREQUAL trial)
+    execute_process(COMMAND ${nvcc} -x cu -c /dev/null -o "${CMAKE_CURRENT_BINARY_DIR}/empty.o"
+      RESULT_VARIABLE nvcc_failure OUTPUT_QUIET ERROR_VARIABLE complaint)
+  endif()
+endif()
+if(nvcc_failure)
+  string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" complaint "${complaint}")
+  set(cuda_needs "an nvcc that can compile here (${CUDAToolkit_NVCC_EXECUTABLE} cannot: ${complaint})")
+elseif(trial)
+  set(PEAKMARK_WORKING_NVCC "${trial}" CACHE INTERNAL "")
   set(cuda_libraries CUDA::cusolver CUDA::cublas CUDA::cudart)
   # One small kernel does not repay enabling the CUDA language in every configure.
   add_custom_command(OUTPUT gather_kernel.o
-    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O2 -arch=all-major
-      -Wno-deprecated-gpu-targets -Xcompiler=-fPIC -I "${CMAKE_CURRENT_SOURCE_DIR}/.."
+    COMMAND ${nvcc} -arch=all-major -Xcompiler=-fPIC -I "${CMAKE_CURRENT_SOURCE_DIR}/.."
       -c "${CMAKE_CURRENT_SOURCE_DIR}/cuda/gather_kernel.cu" -o gather_kernel.o
     DEPENDS cuda/gather_kernel.cu cuda/gather_kernel.hpp ../library/gather.hpp
     VERBATIM)
 endif()
-add_backend(cuda NEEDS "the CUDA toolkit, 12 or later," LIBRARIES ${cuda_libraries}
+add_backend(cuda NEEDS "${cuda_needs}" LIBRARIES ${cuda_libraries}
   SOURCES cuda/backend.cpp "${CMAKE_CURRENT_BINARY_DIR}/gather_kernel.o")

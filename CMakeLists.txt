@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(peakmark VERSION 0.1.0 DESCRIPTION "Memory benchmarks and profiles for Linux" LANGUAGES C CXX)
+project(peakmark VERSION 0.2.0 DESCRIPTION "Memory benchmarks and profiles for Linux" LANGUAGES C CXX)
 
 option(PEAKMARK_BUILD_TESTS "Build the C++ tests" OFF)
 option(PEAKMARK_SANITIZE "Build all but the probe with AddressSanitizer and UBSan" OFF)

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(peakmark_example CXX)
 
-find_package(peakmark 0.1 REQUIRED COMPONENTS budget scenario)
+find_package(peakmark 0.2 REQUIRED COMPONENTS budget scenario)
 
 # A scenario: parameters and a benchmark function. The library has main.
 add_executable(sort sort.cpp)

@@ -20,6 +20,6 @@ endforeach()
 set(staged "${PROJECT_BINARY_DIR}/packaging")
 configure_file(cmake/peakmarkConfig.cmake.in "${staged}/peakmarkConfig.cmake" @ONLY)
 write_basic_package_version_file("${staged}/peakmarkConfigVersion.cmake"
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES "${staged}/peakmarkConfig.cmake" "${staged}/peakmarkConfigVersion.cmake"
   cmake/AddTests.cmake DESTINATION ${package_dir})

@@ -186,3 +186,9 @@ def test_without_google_benchmark_only_the_scenario_target_is_left_out(configure
 )
 def test_a_mistake_is_named(configure, project, words):
     assert words in configure(project, languages="NONE", exit_code=1)
+
+
+def test_a_project_that_asks_for_an_earlier_release_gets_this_one(configure):
+    project = 'find_package(peakmark 0.1 REQUIRED)\nmessage("found ${peakmark_VERSION}")'
+
+    assert "found 0.2." in configure(project, languages="NONE")

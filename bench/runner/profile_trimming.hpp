@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -8,15 +7,6 @@
 #include "profile/profile.hpp"
 
 namespace peakmark {
-
-/// Leaves the lifetime and the resident bytes alone.
-inline void add_counts(Site& sum, const Site& site) {
-  sum.bytes_at_peak += site.bytes_at_peak;
-  sum.highest_bytes = std::max({sum.highest_bytes, site.highest_bytes, sum.bytes_at_peak});
-  sum.allocations += site.allocations;
-  sum.allocated_bytes += site.allocated_bytes;
-  sum.leaked_bytes += site.leaked_bytes;
-}
 
 /// Those that are folded join the row of the smaller ones, so that the total stays.
 void fold_holders(std::vector<FootprintHolder>& holders, auto is_folded) {

@@ -29,6 +29,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   hooks/loops.cpp
   hooks/mappings.cpp
   hooks/mimalloc.cpp
+  hooks/naming.cpp
   hooks/operator_new.cpp
   hooks/python.cpp
   hooks/sanitizers.cpp
@@ -43,6 +44,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   ledger/phases.cpp
   ledger/sites.cpp
   ledger/tallies.cpp
+  ledger/thread_names.cpp
   ledger/threads.cpp
   linking/find_module.cpp
   linking/linking.cpp

@@ -38,6 +38,9 @@ extern "C" bool peakmark_allows_call(long number, const CallArguments& arguments
   return filters.allows(number, arguments);
 }
 
+void expect_thread_name() {}
+void note_own_thread_name(const char* /*name*/) {}
+
 int note_shell_status(int status) { return status; }
 
 }  // namespace peakmark::probe

@@ -1,6 +1,50 @@
 #include "profile/profile.hpp"
 
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
 namespace peakmark {
+namespace {
+
+/// The span of both, and the peak of the larger.
+std::optional<Lifetime> merged_lifetime(const Site& site, const Site& other) {
+  if (!site.lifetime || !other.lifetime) return std::nullopt;
+  Lifetime merged = site.highest_bytes >= other.highest_bytes ? *site.lifetime : *other.lifetime;
+  merged.first_tick = std::min(site.lifetime->first_tick, other.lifetime->first_tick);
+  merged.end_tick = std::max(site.lifetime->end_tick, other.lifetime->end_tick);
+  return merged;
+}
+
+}  // namespace
+
+void Site::add(const Site& other) {
+  bytes_at_peak += other.bytes_at_peak;
+  highest_bytes = std::max({highest_bytes, other.highest_bytes, bytes_at_peak});
+  allocations += other.allocations;
+  allocated_bytes += other.allocated_bytes;
+  leaked_bytes += other.leaked_bytes;
+  for (const auto figure : {&Site::resident_bytes, &Site::temporary_allocations}) {
+    if (other.*figure) this->*figure = (this->*figure).value_or(0) + *(other.*figure);
+  }
+}
+
+void merge_same_sites(std::vector<Site>& sites) {
+  const auto identity = [](const Site& site) {
+    return std::tie(site.stack, site.memory, site.thread);
+  };
+  if (!std::ranges::is_sorted(sites, {}, identity)) std::ranges::sort(sites, {}, identity);
+  std::size_t kept = 0;
+  for (const Site& site : sites) {
+    if (kept != 0 && identity(sites[kept - 1]) == identity(site)) {
+      sites[kept - 1].lifetime = merged_lifetime(sites[kept - 1], site);
+      sites[kept - 1].add(site);
+    } else {
+      sites[kept++] = site;
+    }
+  }
+  sites.resize(kept);
+}
 
 std::int64_t PhasePeak::unlisted_bytes() const {
   std::int64_t left = bytes;
@@ -37,6 +81,30 @@ void Profile::for_each_stack(const std::function<void(StackId&)>& visit) {
   visit_all(holders);
   if (loop) visit_all(loop->sites);
   visit_all(timelapse.tracks);
+}
+
+void Profile::drop_unused_stacks() {
+  StackTable whole = std::exchange(stacks, {});
+  // Each is kNoStack until it is found to be used, and in the end its new index.
+  std::vector<StackId> nodes(whole.nodes.size(), kNoStack);
+  std::vector<std::uint32_t> frames(whole.frames.size(), kNoStack);
+  for_each_stack([&](StackId stack) {
+    for (; stack != kNoStack && nodes[stack] == kNoStack; stack = whole.nodes[stack].caller) {
+      nodes[stack] = frames[whole.nodes[stack].frame] = 0;
+    }
+  });
+  for (std::size_t old = 0; old < frames.size(); ++old) {
+    if (frames[old] == kNoStack) continue;
+    frames[old] = static_cast<std::uint32_t>(stacks.frames.size());
+    stacks.frames.push_back(std::move(whole.frames[old]));
+  }
+  const auto moved = [&](StackId stack) { return stack == kNoStack ? stack : nodes[stack]; };
+  for (std::size_t old = 0; old < nodes.size(); ++old) {
+    if (nodes[old] == kNoStack) continue;
+    nodes[old] = static_cast<StackId>(stacks.nodes.size());
+    stacks.nodes.push_back({frames[whole.nodes[old].frame], moved(whole.nodes[old].caller)});
+  }
+  for_each_stack([&](StackId& stack) { stack = moved(stack); });
 }
 
 }  // namespace peakmark

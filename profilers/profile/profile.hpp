@@ -36,10 +36,16 @@ struct Site {
   /// Of its large blocks or mappings, at the RSS breakdown's moment.
   std::optional<std::int64_t> resident_bytes;
   std::optional<Lifetime> lifetime;  ///< `profile` does not record it.
-  /// Those that were freed before their thread's next allocation. Older files lack it.
+  /// Heap blocks that the very next heap call of their thread freed. Older files lack it.
   std::optional<std::int64_t> temporary_allocations;
   std::string thread;  ///< The name that the program gave the threads that allocated, if any.
+
+  /// Adds another's figures. It leaves the lifetime alone.
+  void add(const Site& other);
 };
+
+/// Leaves one for each stack, kind of memory and thread, in that order.
+void merge_same_sites(std::vector<Site>& sites);
 
 struct Holder {
   StackId stack = kNoStack;
@@ -187,6 +193,8 @@ struct Profile {
 
   /// Gives `visit` each StackId that it has outside its table, to read or to change.
   void for_each_stack(const std::function<void(StackId&)>& visit);
+  /// Leaves only the stacks and frames that something refers to.
+  void drop_unused_stacks();
 };
 
 }  // namespace peakmark

@@ -47,6 +47,7 @@ inline constexpr std::array kProbeCalls = {
     SYS_openat,        SYS_prlimit64,      SYS_pread64,
     SYS_readlinkat,    SYS_tgkill,         SYS_rt_sigaction,
     SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_tgsigqueueinfo,
-    SYS_shmctl,        SYS_mincore,        SYS_fstat};
+    SYS_shmctl,        SYS_mincore,        SYS_fstat,
+    SYS_prctl};
 
 }  // namespace peakmark::record

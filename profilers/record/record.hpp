@@ -145,6 +145,7 @@ enum class Kind : std::uint32_t {
   python_function,
   loop_thread,
   loop_tally,
+  thread_name,
 };
 
 /// Text that follows a body runs to the end of the entry, padded with zero bytes.
@@ -163,6 +164,12 @@ struct alignas(64) Thread {
   std::int64_t credit_bytes;  ///< Or kNoLease.
   std::int64_t allocations;
   std::int64_t allocated_bytes;
+};
+
+/// As the kernel keeps it: ended by a zero byte.
+struct ThreadName {
+  static constexpr Kind kKind = Kind::thread_name;
+  std::array<char, 16> text;
 };
 
 /// Followed by its path.
@@ -205,7 +212,8 @@ struct Site {
   static constexpr Kind kKind = Kind::site;
   std::uint32_t node;
   Memory memory;
-  std::int64_t published_bytes;  ///< The sum of Tally::published_bytes over the threads.
+  std::uint32_t thread_name;     ///< 0 for threads that the program did not name.
+  std::int64_t published_bytes;  ///< What the threads' tallies have published, together.
   std::int64_t highest_bytes;    ///< As of the last publication.
   /// The same, since the reader last reset it. It shows whose a brief spike was.
   std::int64_t interval_highest_bytes;
@@ -231,10 +239,11 @@ struct alignas(64) Tally {
   std::int64_t saved_epoch;
   std::int64_t allocations;
   std::int64_t allocated_bytes;
-  std::int64_t published_bytes;
-  std::int64_t highest_bytes;  ///< Of live_bytes, since the last publication.
-  std::uint32_t site;          ///< Lets the probe get from a tally to its site.
-  /// How far live_bytes may move from published_bytes before it is published.
+  std::int64_t temporary_allocations;  ///< Freed by the very next heap call of their thread.
+  std::uint32_t site;
+  std::int32_t rise_bytes;  ///< Of live_bytes, since the last publication.
+  std::int32_t highest_rise_bytes;
+  /// How far live_bytes may move before it is published.
   std::uint16_t most_rise_bytes;
   std::uint16_t most_fall_bytes;
 

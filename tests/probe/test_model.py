@@ -19,7 +19,7 @@ BORDER_SIZES = [1, 8, 16, 1022, 1023, 1024, 32767, 32768, 65535, 65536]
 class Model:
     def __init__(self):
         self.live, self.highest, self.at_peak = Counter(), Counter(), Counter()
-        self.allocations, self.allocated = Counter(), Counter()
+        self.allocations, self.allocated, self.temporary = Counter(), Counter(), Counter()
 
     def change(self, lost, gained):
         for site, size in lost:
@@ -50,16 +50,23 @@ WORKLOADS = [*[(seed, any_size, 6000) for seed in range(4)], (4, small_size, 60_
 def heap_steps(seed, draw_size, count, threads, model):
     chance = random.Random(seed)
     blocks = {}
-    thread = 0
+    last_block = {}
+    thread = slot = 0
     for _ in range(count):
         if chance.random() < 0.05:
             thread = chance.randrange(threads)
-        slot, site = chance.randrange(200), chance.randrange(SITES)
+        slot, site = (
+            slot if chance.random() < 0.2 else chance.randrange(200),
+            chance.randrange(SITES),
+        )
         size = draw_size(chance)
         action = chance.choice([REALLOC, FREE] if slot in blocks else [MALLOC, CALLOC, MEMALIGN])
         lost = [blocks.pop(slot)] if slot in blocks else []
+        if lost and last_block.get(thread) is lost[0]:
+            model.temporary[lost[0][0]] += 1
         if action != FREE:
             blocks[slot] = ((site, action), size)
+        last_block[thread] = blocks.get(slot)
         model.change(lost, [blocks[slot]] if slot in blocks else [])
         yield thread, site, action, slot, size
 
@@ -136,6 +143,7 @@ def test_heap_matches_the_model(workload, threads, allocator, replay, profile, r
     assert totals(sites, 4) == by_function(model.allocations)
     assert totals(sites, 5) == by_function(model.allocated)
     assert totals(sites, 6) == by_function(model.live)
+    assert totals(sites, 9) == by_function(model.temporary)
     # A site with no frames would take whatever the others leave of the peak.
     heap_sites = [s for s in case["peak_sites"] if s["memory"] == "heap" and s["frames"]]
     assert sum(site["bytes"] for site in heap_sites) == case["metrics"]["peak_heap_bytes"]

@@ -84,9 +84,7 @@ Site joined_site(const std::vector<Site>& members) {
   std::map<std::int64_t, std::int64_t> totals;
   Lifetime joint{.first_tick = std::numeric_limits<std::int64_t>::max()};
   for (const Site& site : members) {
-    add_counts(sum, site);
-    if (site.resident_bytes)
-      sum.resident_bytes = sum.resident_bytes.value_or(0) + *site.resident_bytes;
+    sum.add(site);
     if (!site.lifetime) continue;
     changes[site.lifetime->peak_tick] += site.highest_bytes;
     changes[site.lifetime->fall_tick] -= site.highest_bytes;
@@ -165,32 +163,6 @@ void shorten_lists(CaseResult& result, std::size_t most) {
   if (profile.timeline.size() > most) thin_timeline(profile, most);
 }
 
-void drop_unused_stacks(Profile& profile) {
-  const StackTable whole = std::exchange(profile.stacks, {});
-  StackWriter writer(profile.stacks);
-  std::map<StackId, StackId> moved;
-  const auto keep = [&](StackId& stack) {
-    const auto [known, is_new] = moved.try_emplace(stack);
-    if (is_new) {
-      std::vector<Frame> frames;
-      for (const Frame* frame : whole.frames_of(stack)) frames.push_back(*frame);
-      known->second = writer.add(frames);
-    }
-    stack = known->second;
-  };
-  const auto keep_each = [&](auto& rows) {
-    for (auto& row : rows) keep(row.stack);
-  };
-  for (Process& process : profile.processes) {
-    keep_each(process.sites);
-    keep_each(process.failed_allocations);
-    for (FailedAllocation& failure : process.failed_allocations) keep_each(failure.holders);
-  }
-  keep_each(profile.holders);
-  for (PhasePeak& peak : profile.phase_peaks) keep_each(peak.holders);
-  if (profile.loop) keep_each(profile.loop->sites);
-}
-
 std::size_t saved_bytes(const Results& runs) {
   std::size_t bytes = 0;
   write_results([&](std::string_view text) { bytes += text.size(); }, runs);
@@ -209,7 +181,7 @@ Results bounded_runs(const Results& runs, const Targets& targets) {
       CaseResult& result = bounded.cases[i];
       shorten_lists(result, kRowsPerStack * kept);
       fold_stacks(result.profile, ranks[&runs.cases[i]], kept);
-      drop_unused_stacks(result.profile);
+      result.profile.drop_unused_stacks();
     }
     if (kept == 1 || saved_bytes(bounded) <= kMostRunsBytes) return bounded;
   }

@@ -1,22 +1,10 @@
 #include <algorithm>
 #include <span>
-#include <tuple>
 
 #include "capture/assemble/steps.hpp"
 
 namespace peakmark {
 namespace {
-
-auto identity(const Site& site) { return std::tuple(site.stack, site.memory); }
-
-/// The span of both, and the peak of the larger.
-std::optional<Lifetime> merged_lifetime(const Site& site, const Site& other) {
-  if (!site.lifetime || !other.lifetime) return std::nullopt;
-  Lifetime merged = site.highest_bytes >= other.highest_bytes ? *site.lifetime : *other.lifetime;
-  merged.first_tick = std::min(site.lifetime->first_tick, other.lifetime->first_tick);
-  merged.end_tick = std::max(site.lifetime->end_tick, other.lifetime->end_tick);
-  return merged;
-}
 
 /// Gives an image's sites their lifetimes, after `start_tick`. Returns the tick at which it ended.
 std::int64_t add_lifetimes(const Image& image, std::int64_t start_tick, std::span<Site> sites) {
@@ -37,31 +25,6 @@ std::int64_t add_lifetimes(const Image& image, std::int64_t start_tick, std::spa
   return start_tick + image_end;
 }
 
-void merge_into(Site& site, const Site& other) {
-  site.lifetime = merged_lifetime(site, other);
-  site.bytes_at_peak += other.bytes_at_peak;
-  site.highest_bytes = std::max({site.highest_bytes, other.highest_bytes, site.bytes_at_peak});
-  site.allocations += other.allocations;
-  site.allocated_bytes += other.allocated_bytes;
-  site.leaked_bytes += other.leaked_bytes;
-  if (other.resident_bytes) {
-    site.resident_bytes = site.resident_bytes.value_or(0) + *other.resident_bytes;
-  }
-}
-
-void merge_same_stacks(std::vector<Site>& sites) {
-  if (!std::ranges::is_sorted(sites, {}, identity)) std::ranges::sort(sites, {}, identity);
-  std::size_t kept = 0;
-  for (const Site& site : sites) {
-    if (kept != 0 && identity(sites[kept - 1]) == identity(site)) {
-      merge_into(sites[kept - 1], site);
-    } else {
-      sites[kept++] = site;
-    }
-  }
-  sites.resize(kept);
-}
-
 /// Bytes with no stack get a site of their own: a truncated record has some. A kill between two of
 /// the probe's stores can instead leave a block that was being freed in its site.
 void settle_remainder(std::vector<Site>& sites, Memory memory, std::int64_t peak_bytes) {
@@ -71,6 +34,7 @@ void settle_remainder(std::vector<Site>& sites, Memory memory, std::int64_t peak
   }
   if (remainder <= 0) return;
   sites.push_back({.memory = memory, .bytes_at_peak = remainder, .highest_bytes = remainder});
+  if (memory == Memory::heap) sites.back().temporary_allocations = 0;
 }
 
 }  // namespace
@@ -107,7 +71,7 @@ std::vector<Site> sites_of(const ProcessTrace& trace, const std::vector<StackId>
   std::erase_if(sites, [](const Site& site) { return site.allocations == 0; });
   for (const Memory memory : kMemories)
     settle_remainder(sites, memory, largest[memory]->peak_of(memory));
-  merge_same_stacks(sites);
+  merge_same_sites(sites);
   return sites;
 }
 

@@ -72,6 +72,7 @@ class EntryReader {
       case Kind::signal: return read_as<record::Signal>(body);
       case Kind::loop_thread: return read_as<record::LoopThread>(body);
       case Kind::loop_tally: return read_as<record::LoopTally>(body);
+      case Kind::thread_name: return read_as<record::ThreadName>(body);
       case Kind::python_function: return read_python_function(body);
     }
     throw DamagedRecord();
@@ -102,6 +103,7 @@ class EntryReader {
     PerMemory<std::int64_t> at_peak{};
     std::int64_t allocations = 0;
     std::int64_t allocated_bytes = 0;
+    std::int64_t temporary_allocations = 0;
     std::int64_t live_bytes = 0;
     std::int64_t unpublished_rise = 0;
   };
@@ -147,6 +149,10 @@ class EntryReader {
     require_amounts(sums.allocations, sums.allocated_bytes);
     site.allocations = sums.allocations;
     site.allocated_bytes = sums.allocated_bytes;
+    if (site.memory == Memory::heap) {
+      site.temporary_allocations =
+          std::clamp<std::int64_t>(sums.temporary_allocations, 0, sums.allocations);
+    }
   }
 
   void keep(const record::Thread& thread) {
@@ -154,6 +160,10 @@ class EntryReader {
     require_amounts(thread.allocations, thread.allocated_bytes);
     add(image_.at_end.allocations, thread.allocations);
     add(image_.at_end.allocated_bytes, thread.allocated_bytes);
+  }
+
+  void keep(const record::ThreadName& name) {
+    thread_names_.push_back(text_of({name.text.data(), name.text.size()}));
   }
 
   void keep(const record::Signal& signal) {
@@ -176,13 +186,15 @@ class EntryReader {
 
   void keep(const record::Site& site) {
     require(site.node < image_.nodes.size() && is_kind(site.memory));
+    require(site.thread_name < thread_names_.size());
     require_differences(site.published_bytes, site.highest_bytes, site.saved_bytes);
     latest_holders_[site.memory].holders.offer(
         {image_.sites.size(), site.bytes_at_phase_peak(image_.header.levels[site.memory])});
     image_.sites.push_back({.memory = site.memory,
                             .stack = site.node,
                             .highest_bytes = site.highest_bytes,
-                            .leaked_bytes = site.published_bytes});
+                            .leaked_bytes = site.published_bytes,
+                            .thread = thread_names_[site.thread_name]});
   }
 
   void keep(const record::Tallies& tallies) {
@@ -198,9 +210,9 @@ class EntryReader {
       add(sums.allocations, tally.allocations);
       add(sums.allocated_bytes, tally.allocated_bytes);
       add(sums.live_bytes, tally.live_bytes);
-      require_differences(tally.highest_bytes, tally.published_bytes);
+      add(sums.temporary_allocations, tally.temporary_allocations);
       sums.unpublished_rise =
-          std::max(sums.unpublished_rise, tally.highest_bytes - tally.published_bytes);
+          std::max<std::int64_t>(sums.unpublished_rise, tally.highest_rise_bytes);
     }
   }
 
@@ -274,6 +286,7 @@ class EntryReader {
 
   Image& image_;
   std::vector<Sums> sums_;
+  std::vector<std::string> thread_names_{1};
   PerMemory<record::PhaseHolders> latest_holders_{};  ///< At the peaks since the last mark.
   std::int64_t credit_bytes_ = 0;
 };

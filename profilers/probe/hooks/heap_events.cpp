@@ -30,6 +30,7 @@ namespace {
   } else if (address != nullptr) {
     untracked(block.bytes);
   }
+  thread.last_block = is_gained ? block.mark_at(address) : 0;
   const std::uint64_t change = (is_gained ? block.bytes : 0) - (previous ? previous->bytes : 0);
   const auto update_sites = [&](std::int64_t epoch) __attribute__((always_inline)) {
     if (!settings.has_stacks) return;

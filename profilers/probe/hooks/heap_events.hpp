@@ -42,6 +42,7 @@ void failed(FailedRequest request, const HookFrame* frame);
                                                    : process.block_sizes.take<false>(block);
   if (taken && process.loop.is_running()) [[unlikely]]
     taken->loop_owner = process.loop.take_owner(block);
+  if (taken) taken->is_temporary = taken->mark_at(block) == Scope::thread().last_block;
   return taken;
 }
 

@@ -16,6 +16,10 @@ void ensure_started();
 /// at the RSS. Returns null if nothing was recorded.
 record::Launch* note_launch(pid_t pid, std::int64_t time_ns, const char* path);
 
+/// Before and after the calling thread names itself.
+void expect_thread_name();
+void note_own_thread_name(const char* name);
+
 /// Records how the shell of `system` or `pclose` ended, and gives the status back.
 int note_shell_status(int status);
 

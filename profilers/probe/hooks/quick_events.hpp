@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "probe/ledger/process_state.hpp"
 #include "probe/ledger/tallies.hpp"
@@ -28,9 +29,14 @@ template <bool WithSites>
     return false;
   return process.heap.try_change<raise_level>(
       thread, bytes, [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
-        cell->set({.bytes = size, .site = WithSites ? tally->site : 0});
+        const Block block{.bytes = size, .site = WithSites ? tally->site : 0};
+        cell->set(block);
         count_allocation(thread, size);
-        if constexpr (WithSites) add_gain(*tally, bytes, epoch);
+        if constexpr (WithSites) {
+          add_gain(*tally, bytes, epoch);
+          add_rise(*tally, bytes);
+          thread.last_block = block.mark_at(address);
+        }
       });
 }
 
@@ -47,7 +53,12 @@ template <bool WithSites>
   return process.heap.try_change<lower_level>(
       thread, -bytes, [&]([[maybe_unused]] std::int64_t epoch) __attribute__((always_inline)) {
         cell->clear();
-        if constexpr (WithSites) add_loss(*tally, bytes, epoch);
+        if constexpr (WithSites) {
+          add_loss(*tally, bytes, epoch);
+          add_fall(*tally, bytes);
+          tally->temporary_allocations +=
+              std::exchange(thread.last_block, 0) == block.mark_at(address);
+        }
       });
 }
 

@@ -1,4 +1,5 @@
-// The calls that install a seccomp filter. libseccomp goes through both.
+// The calls that install a seccomp filter. libseccomp goes through both. `prctl` also names
+// threads.
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
@@ -28,7 +29,16 @@ template <class Call, class Judge>
 }
 
 template <class Call>
+[[gnu::noinline]] long name_thread(long name, Call call) {
+  expect_thread_name();
+  const long result = call();
+  if (result == 0) note_own_thread_name(reinterpret_cast<const char*>(name));
+  return result;
+}
+
+template <class Call>
 long through_prctl(long option, long mode, long program, Call call) {
+  if (static_cast<int>(option) == PR_SET_NAME) return name_thread(mode, call);
   if (static_cast<int>(option) != PR_SET_SECCOMP) return call();
   return install(mode == SECCOMP_MODE_STRICT, program, call,
                  [](long result) { return result != 0; });

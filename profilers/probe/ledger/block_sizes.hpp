@@ -17,6 +17,13 @@ struct Block {
   std::uint64_t bytes = 0;
   SiteId site = 0;
   std::uint32_t loop_owner = 0;  ///< LoopLedger keeps this one.
+  bool is_temporary = false;     ///< Known only as it is freed.
+
+  /// Tells it from another block that a second thread has since put at the same address.
+  [[nodiscard]] std::uint64_t mark_at(const void* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) +
+           (((std::uint64_t{site} << 10) + bytes) << 32);
+  }
 };
 
 /// Holds a small block: its size plus one, below its site.

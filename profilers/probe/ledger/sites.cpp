@@ -44,15 +44,15 @@ std::uint32_t SiteList::node_for(const Unwinder* unwinder, const PythonPart& pyt
 }
 
 SiteId SiteList::add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash,
-                     Memory memory) {
+                     Use use) {
   if (load(is_full_)) return 0;
   const Locked locked(lock_);
   if (const SiteId site = by_addresses_.find(hash)) return site;
 
   const std::uint32_t node = node_for(unwinder, python);
-  const std::uint64_t key = std::uint64_t{node} << 32 | static_cast<std::uint32_t>(memory);
+  const std::uint64_t key = std::uint64_t{node} << 32 | use.number();
   const SiteId site =
-      is_full_ ? 0 : entries_.number_of(mix(kHashSeed, key), {.node = node, .memory = memory});
+      is_full_ ? 0 : entries_.number_of(mix(kHashSeed, key), {node, use.memory, use.thread_name});
   if (site == 0) {
     is_full_ = true;
   } else if (by_addresses_.reserve()) {
@@ -106,28 +106,27 @@ void SiteList::wait_for_python_readers() const {
   }
 }
 
-SiteList::Found SiteList::find_in_python(Thread& thread, const HookFrame* frame, Memory memory) {
+SiteList::Found SiteList::find_in_python(Thread& thread, const HookFrame* frame, Use use) {
   const PythonPart python = read_python(thread);
   if (python.has_native_frames()) {
-    record::Tally* const tally = thread.stack_cache.guess(frame, salt_for(memory) + python.hash);
+    record::Tally* const tally = thread.stack_cache.guess(frame, salt_for(use) + python.hash);
     if (tally != nullptr) return {tally, tally->site};
   }
-  return {nullptr, search(thread, frame, memory, python)};
+  return {nullptr, search(thread, frame, use, python)};
 }
 
-SiteId SiteList::search(Thread& thread, const HookFrame* frame, Memory memory,
-                        const PythonPart& python) {
-  const std::uint64_t salt = salt_for(memory) + python.hash;
+SiteId SiteList::search(Thread& thread, const HookFrame* frame, Use use, const PythonPart& python) {
+  const std::uint64_t salt = salt_for(use) + python.hash;
   const bool has_native_frames = python.has_native_frames();
   const record::Tally* const guessed =
       has_native_frames ? thread.stack_cache.guess_again(frame, salt) : nullptr;
   if (guessed != nullptr) return guessed->site;
 
-  const std::uint64_t hash = (has_native_frames ? thread.unwinder->unwind(frame) : 0) +
-                             python.hash + static_cast<std::uint32_t>(memory);
+  const std::uint64_t hash =
+      (has_native_frames ? thread.unwinder->unwind(frame) : 0) + python.hash + use.number();
   const SiteId site = by_addresses_.find(hash);
   // Many stacks are met only once, and would crowd out the rest.
-  if (site == 0) return add(has_native_frames ? thread.unwinder : nullptr, python, hash, memory);
+  if (site == 0) return add(has_native_frames ? thread.unwinder : nullptr, python, hash, use);
   if (record::Tally* const tally = has_native_frames ? find_tally(thread, site) : nullptr) {
     thread.stack_cache.learn(frame, salt, *thread.unwinder, *tally);
   }

@@ -21,12 +21,13 @@ class SiteList {
 
   /// For the call to a hook.
   [[gnu::always_inline]] Found find(Thread& thread, const HookFrame* frame, Memory memory) {
+    const Use use{memory, load(thread.name)};
     if (interpreter.is_known()) [[unlikely]]
-      return find_in_python(thread, frame, memory);
-    record::Tally* const tally = thread.stack_cache.guess(frame, salt_for(memory));
+      return find_in_python(thread, frame, use);
+    record::Tally* const tally = thread.stack_cache.guess(frame, salt_for(use));
     if (tally != nullptr) [[likely]]
       return {tally, tally->site};
-    return {nullptr, search(thread, frame, memory, kNoPython)};
+    return {nullptr, search(thread, frame, use, kNoPython)};
   }
 
   [[nodiscard]] const auto& entries() const { return entries_; }
@@ -43,7 +44,17 @@ class SiteList {
   WaitingLine waiting_line;
 
  private:
-  /// What a site has besides its native frames.
+  /// What tells two sites with one stack apart.
+  struct Use {
+    Memory memory;
+    std::uint32_t thread_name;
+
+    [[nodiscard]] std::uint32_t number() const {
+      return thread_name * kMemories.size() + static_cast<std::uint32_t>(memory);
+    }
+  };
+
+  /// What a stack has besides its native frames.
   struct PythonPart {
     const PythonStack* stack;
     std::uint32_t waiting_node;
@@ -55,16 +66,16 @@ class SiteList {
   };
   static constexpr PythonPart kNoPython{};
 
-  [[nodiscard]] std::uint64_t salt_for(Memory memory) const {
-    return load(salt_) + static_cast<std::uint32_t>(memory) * kHashSeed;
+  [[nodiscard]] std::uint64_t salt_for(Use use) const {
+    return load(salt_) + use.number() * kHashSeed;
   }
-  Found find_in_python(Thread& thread, const HookFrame* frame, Memory memory);
+  Found find_in_python(Thread& thread, const HookFrame* frame, Use use);
   /// For when the first guess has failed.
-  SiteId search(Thread& thread, const HookFrame* frame, Memory memory, const PythonPart& python);
+  SiteId search(Thread& thread, const HookFrame* frame, Use use, const PythonPart& python);
   void read_python_stack(Thread& thread);
   PythonPart read_python(Thread& thread);
   /// Either of the first two may be absent.
-  SiteId add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash, Memory memory);
+  SiteId add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash, Use use);
   /// These give 0 once the record is full. The caller holds the lock.
   std::uint32_t node_for(const Unwinder* unwinder, const PythonPart& python);
   std::uint32_t node_for(std::uint32_t caller, record::Node node);

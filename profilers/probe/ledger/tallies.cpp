@@ -29,7 +29,7 @@ void set_slack(record::Tally& tally, std::int64_t earned_bytes) {
   tally.most_rise_bytes = static_cast<std::uint16_t>(bytes);
   // Letting go of the last byte ends a lifetime, so that is always published.
   tally.most_fall_bytes = static_cast<std::uint16_t>(
-      tally.published_bytes > 0 ? std::min(bytes, tally.published_bytes - 1) : bytes);
+      tally.live_bytes > 0 ? std::min(bytes, tally.live_bytes - 1) : bytes);
 }
 
 }  // namespace
@@ -54,19 +54,19 @@ record::Tally& add_tally(Thread& thread, SiteId site) {
   return *find_tally(thread, site);
 }
 
-void publish_tally(record::Tally& tally, SiteId site) {
+void publish_tally(record::Tally& tally, SiteId site, std::int64_t bytes) {
   if (record::Site* const shared = process.sites.entries()[site]) {
-    const std::int64_t change = tally.live_bytes - tally.published_bytes;
+    const std::int64_t change = tally.rise_bytes + bytes;
     if (change < 0) record_file.note_heap_falling();
     if (settings.has_lifetimes) process.lifetimes.change(site, shared->memory, change);
     start_phase_epoch(*shared);
     const std::int64_t before = add_to(shared->published_bytes, change);
-    const std::int64_t highest = before + tally.highest_bytes - tally.published_bytes;
+    const std::int64_t highest = before + std::max<std::int64_t>(tally.highest_rise_bytes, change);
     raise_to(shared->highest_bytes, highest);
     raise_to(shared->interval_highest_bytes, highest);
   }
-  tally.published_bytes = tally.live_bytes;
-  tally.highest_bytes = tally.live_bytes;
+  tally.rise_bytes = 0;
+  tally.highest_rise_bytes = 0;
   const bool is_busy = settings.has_lifetimes && process.lifetimes.ticks() > kExactTicks;
   set_slack(tally, is_busy ? tally.most_rise_bytes + kSlackStepBytes : 0);
 }

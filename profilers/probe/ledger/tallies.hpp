@@ -11,7 +11,8 @@
 namespace peakmark::probe {
 
 [[gnu::cold]] record::Tally& add_tally(Thread& thread, SiteId site);
-void publish_tally(record::Tally& tally, SiteId site);
+/// `bytes` are in its live bytes, but not in its rise.
+void publish_tally(record::Tally& tally, SiteId site, std::int64_t bytes);
 
 /// Null until the thread has one for that site.
 [[gnu::always_inline]] inline record::Tally* find_tally(const Thread& thread, SiteId site) {
@@ -21,10 +22,10 @@ void publish_tally(record::Tally& tally, SiteId site);
 
 /// Whether the tally must be published after that change.
 inline bool is_due_after_gain(const record::Tally& tally, std::int64_t bytes) {
-  return tally.live_bytes + bytes - tally.published_bytes > tally.most_rise_bytes;
+  return tally.rise_bytes + bytes > tally.most_rise_bytes;
 }
 inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
-  return tally.published_bytes - (tally.live_bytes - bytes) > tally.most_fall_bytes;
+  return bytes - tally.rise_bytes > tally.most_fall_bytes;
 }
 
 [[gnu::always_inline]] inline void start_epoch(record::Tally& tally, std::int64_t epoch) {
@@ -42,13 +43,21 @@ inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
   tally.live_bytes += bytes;
   tally.allocations += 1;
   tally.allocated_bytes += bytes;
-  tally.highest_bytes = std::max(tally.highest_bytes, tally.live_bytes);
 }
 
 [[gnu::always_inline]] inline void add_loss(record::Tally& tally, std::int64_t bytes,
                                             std::int64_t epoch) {
   start_epoch(tally, epoch);
   tally.live_bytes -= bytes;
+}
+
+/// These two are for a change that is not due.
+[[gnu::always_inline]] inline void add_rise(record::Tally& tally, std::int64_t bytes) {
+  tally.rise_bytes += static_cast<std::int32_t>(bytes);
+  tally.highest_rise_bytes = std::max(tally.highest_rise_bytes, tally.rise_bytes);
+}
+[[gnu::always_inline]] inline void add_fall(record::Tally& tally, std::int64_t bytes) {
+  tally.rise_bytes -= static_cast<std::int32_t>(bytes);
 }
 
 [[gnu::always_inline]] inline record::Tally& tally_of(Thread& thread, SiteId site) {
@@ -58,14 +67,19 @@ inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
 
 [[gnu::always_inline]] inline void tally_gain(Thread& thread, Block block, std::int64_t epoch) {
   record::Tally& tally = tally_of(thread, block.site);
-  add_gain(tally, static_cast<std::int64_t>(block.bytes), epoch);
-  if (is_due_after_gain(tally, 0)) publish_tally(tally, block.site);
+  const auto bytes = static_cast<std::int64_t>(block.bytes);
+  add_gain(tally, bytes, epoch);
+  if (is_due_after_gain(tally, bytes)) return publish_tally(tally, block.site, bytes);
+  add_rise(tally, bytes);
 }
 
 [[gnu::always_inline]] inline void tally_loss(Thread& thread, Block block, std::int64_t epoch) {
   record::Tally& tally = tally_of(thread, block.site);
-  add_loss(tally, static_cast<std::int64_t>(block.bytes), epoch);
-  if (is_due_after_loss(tally, 0)) publish_tally(tally, block.site);
+  const auto bytes = static_cast<std::int64_t>(block.bytes);
+  add_loss(tally, bytes, epoch);
+  tally.temporary_allocations += block.is_temporary ? 1 : 0;
+  if (is_due_after_loss(tally, bytes)) return publish_tally(tally, block.site, -bytes);
+  add_fall(tally, bytes);
 }
 
 /// Changes a site and the level of any memory but the heap. The caller holds that memory's lock.

@@ -41,9 +41,27 @@ Thread* ThreadList::claim() {
   if (thread == nullptr) thread = add();
   if (thread == nullptr) return nullptr;
   thread->id = static_cast<pid_t>(system_call(SYS_gettid));
+  thread->handle = pthread_self();
+  thread->name = names_.number_of_own();
+  thread->last_block = 0;
   if (thread->unwinder != nullptr) thread->unwinder->start();
   thread->stack_cache.forget();
   return thread;
+}
+
+void ThreadList::expect_name() {
+  const Locked locked(lock_);
+  ThreadNames::expect_name();
+}
+
+void ThreadList::rename(Thread* known, pthread_t handle, std::string_view name) {
+  const Locked locked(lock_);
+  const std::uint32_t number = names_.number_of(name);
+  if (known != nullptr) return store(known->name, number);
+  // Threads that have ended may have had the same handle.
+  for (Thread* thread = first_; thread != nullptr; thread = thread->next) {
+    if (thread->handle == handle) store(thread->name, number);
+  }
 }
 
 }  // namespace peakmark::probe

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include <cstdint>
 
 #include "probe/base/growing_array.hpp"
+#include "probe/ledger/thread_names.hpp"
 #include "probe/python/python_stack.hpp"
 #include "probe/stacks/stack_cache.hpp"
 #include "record/record.hpp"
@@ -17,10 +19,13 @@ struct Thread {
   std::int64_t lease_epoch = 0;  ///< The peak when its lease began. No peak is set under a lease.
   Unwinder* unwinder = nullptr;  ///< Null without stacks.
   GrowingArray<record::Tallies*> tallies;
+  std::uint64_t last_block = 0;  ///< The mark of what its last heap call gave it, or 0.
+  std::uint32_t name = 0;        ///< Another thread may change it.
   StackCache stack_cache;
   /// A failure of about this size is the C++ library trying again, and is already recorded.
   std::uint64_t retried_bytes = 0;
   pid_t id = 0;
+  pthread_t handle{};
   bool is_lease_holder = false;
   Thread* next_lease_holder = nullptr;
   Thread* next = nullptr;
@@ -40,6 +45,10 @@ class ThreadList {
   /// For the calling thread. Returns null when out of memory.
   Thread* claim();
 
+  /// Before and after the kernel is told. `known` spares the search for `handle`.
+  void expect_name();
+  void rename(Thread* known, pthread_t handle, std::string_view name);
+
   template <class Visit>
   void for_each(Visit visit) const {
     for (const Thread* thread = load(first_); thread != nullptr; thread = thread->next) {
@@ -54,6 +63,7 @@ class ThreadList {
   Lock lock_;
   Thread* first_ = nullptr;
   Thread* cursor_ = nullptr;
+  ThreadNames names_;
 };
 
 }  // namespace peakmark::probe

@@ -1,4 +1,4 @@
-"""Runs a scenario's driver of a Python library. See docs/scenario-protocol.md."""
+"""Runs a scenario's driver of a Python library. See docs/scenario-internals.md."""
 
 import importlib
 import json

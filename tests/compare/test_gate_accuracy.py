@@ -1,7 +1,7 @@
 """How often the gate cries wolf, and how often it misses, on real repeats of threaded copies.
 
 The comparisons are drawn from pools of real repeats. The seed fixes the draws, and the scheduler
-decides the pools. Run with -s to see the table of docs/compare.md.
+decides the pools. Run with -s to see the table of docs/accuracy.md.
 """
 
 import json

@@ -3,11 +3,14 @@
 A comment on the line before a block says how it is tested:
 
     <!-- test: exits 1 -->              a command in it ends with that status
+    <!-- test: shows "this", "that" --> both the block and its commands' output have these texts
+    <!-- test: file job.py -->          the reader saves it under that name
     <!-- test: slow -->                 only with --full
     <!-- test: not run, needs a GPU --> its flags are still checked
 """
 
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +18,8 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These start in an empty folder, and the others in the example project.
+WALK_THROUGHS = {"my-job-was-killed.md", "gate-my-pull-requests.md", "will-it-fit.md"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Block:
 
     @property
     def commands(self):
+        if self.note.startswith("file "):
+            return [f"printf %s {shlex.quote(self.text)} > {self.note.split()[1]}"]
         lines = self.text.replace("\\\n", " ").splitlines()
         if self.language == "console":
             return [line[2:] for line in lines if line.startswith("$ ")]
@@ -34,6 +41,10 @@ class Block:
     @property
     def statuses(self):
         return {0, *map(int, re.findall(r"exits (\d+)", self.note))}
+
+    @property
+    def shown_texts(self):
+        return re.findall('"(.*?)"', self.note.partition("shows ")[2])
 
     @property
     def is_slow(self):

@@ -1,6 +1,6 @@
 """Against cgroups that kill, on Debian's kernel in an emulated machine.
 
-Run with -s to see the table of docs/footprint.md.
+Run with -s to see the table of docs/accuracy.md.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""The experiment behind the table in docs/python-lines.md. Run it with -s to see the rows.
+"""The experiment behind the table in docs/accuracy.md. Run it with -s to see the rows.
 
 In each job, the lines that end in `# peak` are those that hold memory at its peak. The others take
 none, or have given it back by then.

@@ -10,7 +10,7 @@ import pytest
 MALLOC, CALLOC, MEMALIGN, REALLOC, FREE, MAP, UNMAP, ALLOW, FORBID = range(9)
 SITES = 6
 PAGE = 4096
-# How far a stack's own highest bytes may be off for each thread, as docs/profile.md states it.
+# How far a stack's own highest bytes may be off for each thread, as docs/methods.md states it.
 HIGHEST_SLACK_BYTES = 16 * 1024
 # Around the borders between the probe's three tables of sizes.
 BORDER_SIZES = [1, 8, 16, 1022, 1023, 1024, 32767, 32768, 65535, 65536]

@@ -1,4 +1,4 @@
-"""Calls a scenario as docs/scenario-protocol.md says that peakmark does."""
+"""Calls a scenario as docs/scenario-internals.md says that peakmark does."""
 
 import json
 import os

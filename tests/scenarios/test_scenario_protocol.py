@@ -150,7 +150,7 @@ def test_the_example_in_the_docs_is_built_and_runs(build_dir, tmp_path):
     example = ScenarioProgram(build_dir / "tests/scenarios/sort_example", tmp_path)
 
     source = (here / "../../examples/cmake/sort.cpp").read_text()
-    assert source in (here / "../../docs/scenarios.md").read_text()
+    assert source in (here / "../../docs/library.md").read_text()
     assert example.run(size="80kB", stable="true")["numbers"] == 10_000
 
 

@@ -15,6 +15,7 @@ add_executable(peakmark
   host_command.cpp
   import_command.cpp
   list_command.cpp
+  live_view.cpp
   main.cpp
   merge_command.cpp
   nightly_command.cpp
@@ -27,6 +28,7 @@ add_executable(peakmark
   results_output.cpp
   run_command.cpp
   run_plan.cpp
+  running_profile.cpp
   show_command.cpp
   slurm_task_command.cpp)
 target_link_libraries(peakmark PRIVATE peakmark_doctor peakmark_predict_runs peakmark_present CLI11::CLI11)

@@ -28,13 +28,6 @@ struct ExportOptions {
   std::string machine;
 };
 
-template <typename Names>
-std::size_t index_of_name(std::string_view what, std::string_view typed, const Names& names) {
-  const auto found = std::ranges::find(names, typed);
-  if (found == names.end()) reject("", unknown_name(what, typed, {names.begin(), names.end()}));
-  return static_cast<std::size_t>(found - names.begin());
-}
-
 Words format_names() {
   Words names;
   for (const Format& format : all_formats()) names.emplace_back(format.name);

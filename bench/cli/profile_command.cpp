@@ -1,9 +1,12 @@
+#include "base/cgroups.hpp"
 #include "base/errors.hpp"
 #include "base/interrupts.hpp"
 #include "cli/block_answer.hpp"
 #include "cli/flags.hpp"
+#include "cli/live_view.hpp"
 #include "cli/results_output.hpp"
 #include "cli/run_plan.hpp"
+#include "present/terminal/live_summary.hpp"
 #include "present/terminal/profile_summary.hpp"
 #include "runner/run_case.hpp"
 #include "runner/run_facts.hpp"
@@ -14,6 +17,7 @@ namespace {
 struct ProfileOptions {
   Request request;
   std::string output;
+  bool is_live = false;
 };
 
 Plan plan_one_case(Request request) {
@@ -26,8 +30,16 @@ Plan plan_one_case(Request request) {
     throw InputError("`profile` takes one allocator. To compare them, use `run --stacks`.");
   }
   plan.cases[0].launch.is_attached = true;
+  plan.cases[0].launch.has_timelapse = true;
   plan.cases[0].launch.answer_block = answer_block;
   return plan;
+}
+
+/// In a log, a job that is silent for long gives no sign of how near it is to its limit.
+auto log_footprint(const Terminal& out, CaseResult at_start, bool is_live) {
+  at_start.profile.container_limit_bytes = container_limit_bytes();
+  FootprintLog log(out, at_start, is_live ? 1 : 30, is_live ? 60 : 1800);
+  return [log](auto... figures) mutable { log.note(figures...); };
 }
 
 int profile_once(const ProfileOptions& options) {
@@ -42,11 +54,18 @@ int profile_once(const ProfileOptions& options) {
   results.cases = {case_at_start(spec)};
   std::unique_ptr<RecoveryFolder> recovery = output.prepare_recovery(results);
   if (recovery) spec.launch.recovery_folder = recovery->path();
+  const Terminal out(stderr);
+  std::optional<LiveView> view;
+  if (options.is_live && out.is_interactive() && recovery) {
+    view.emplace(recovery->as_left());
+  } else if (options.is_live || !out.is_interactive()) {
+    spec.launch.on_footprint = log_footprint(out, results.cases[0], options.is_live);
+  }
   const CaseResult& result = results.cases[0] = run_case(spec, {});
   output.save(results);
+  view.reset();
   recovery.reset();
 
-  const Terminal out(stderr);
   print_profile_summary(out, result, std::nullopt);
   print_warnings(out, result);
   output.print_saved(out);
@@ -63,6 +82,7 @@ Command profile_command() {
           allocator_flag(options.request, "NAME"),
           name_flag(options.request.name),
           {"-o,--output FILE", &options.output, "Save the results here [peakmark-NAME.json]"},
+          {"--live", &options.is_live, "Show the footprint and its holders while the job runs"},
       } +
       setting_flags(options.request, {"--repeats", "--stacks", "--single-pass"});
   return {
@@ -73,6 +93,7 @@ Command profile_command() {
       .run = [] { return profile_once(options); },
       .examples = R"(Examples:
   peakmark profile -- ./job input.dat
+  peakmark profile --live -- python train.py
   peakmark profile --limit-footprint 2GiB -o job.json -- ./job input.dat)",
       .notes =
           R"(The command goes after --, and keeps its input and output. The summary goes to standard error.

@@ -32,7 +32,7 @@ int recover_file(const std::string& file) {
   ResultsOutput output(file, file, inputs_of(results));
   output.date_back_to(left.start_time);
 
-  if (results.cases.size() != 1 || !recover_case(left.path, results.cases[0])) {
+  if (results.cases.size() != 1 || !recover_case(left, results.cases[0])) {
     throw InputError(fmt::format(
         "{} holds no sample that can be read. The job was killed before the first, or else it "
         "takes the peakmark that saved it, version {}. Try that, or remove the folder.",

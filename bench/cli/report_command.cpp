@@ -9,6 +9,7 @@
 #include "cli/flags.hpp"
 #include "cli/history_commands.hpp"
 #include "cli/output_file.hpp"
+#include "cli/running_profile.hpp"
 #include "history/history_files.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
@@ -66,11 +67,12 @@ class Inputs {
  private:
   /// Once, since it may be a pipe. Gives the predictions that it has.
   std::vector<Prediction> read(const std::string& file) {
-    const std::string text = read_file(file, kMaxResultsBytes);
-    runs_.push_back(parse_results(text, file));
+    std::optional<Results> running = results_so_far(file);
+    const std::string text = running ? "" : read_file(file, kMaxResultsBytes);
+    runs_.push_back(running ? *running : parse_results(text, file));
     spare_inputs("The report", options_.output, inputs_of(runs_.back()));
     keep_chosen_cases(runs_.back());
-    return parse_predictions(text, file);
+    return running ? std::vector<Prediction>() : parse_predictions(text, file);
   }
 
   void add_run(const std::string& file, const Results* base) {

@@ -3,6 +3,7 @@ add_library(peakmark_model STATIC
   credentials.cpp
   files.cpp
   flat_view.cpp
+  growth.cpp
   idle_passes.cpp
   json_reader.cpp
   json_writer.cpp
@@ -12,6 +13,8 @@ add_library(peakmark_model STATIC
   recovery_folder.cpp
   results_file.cpp
   secrets.cpp
+  site_choice.cpp
+  steady_rise.cpp
   summary.cpp
   utf8.cpp)
 target_include_directories(peakmark_model PUBLIC ..)

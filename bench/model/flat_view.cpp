@@ -23,15 +23,35 @@ void write_stack_if_any(JsonWriter& json, const StackTable& table, StackId stack
   json.key("frames").begin_array().end();
 }
 
-void write_peak_sites(JsonWriter& json, const Profile& profile, std::size_t top) {
+void write_peak_sites(JsonWriter& json, const Profile& profile, const SiteChoice& choice,
+                      std::size_t top) {
+  FieldWriter field(json);
+  if (choice.from_seconds) field("from_seconds", recorded_seconds(profile, *choice.from_seconds));
+  if (choice.at_seconds) field("at_seconds", recorded_seconds(profile, *choice.at_seconds));
   json.key("peak_sites").begin_array();
-  for (const auto& [process, site] : peak_sites(profile, top)) {
-    json.begin_object().field("memory", name_of(site->memory)).field("bytes", site->bytes_at_peak);
-    write_fields(json.field("pid", process->pid), *site, Facts());
-    FieldWriter field(json);
-    field("temporary_allocations", site->temporary_allocations);
-    field("thread", site->thread);
-    write_stack(json, profile.stacks, site->stack);
+  for (const auto& [pid, site] : chosen_sites(profile, choice, top)) {
+    json.begin_object().field("memory", name_of(site.memory)).field("bytes", site.bytes_at_peak);
+    write_fields(json.field("pid", pid), site, Facts());
+    field("temporary_allocations", site.temporary_allocations);
+    field("thread", site.thread);
+    write_stack(json, profile.stacks, site.stack);
+    json.end();
+  }
+  json.end();
+}
+
+void write_growing_sites(JsonWriter& json, const CaseResult& result, const SiteChoice& choice) {
+  json.key("growing_sites");
+  if (result.profile.timelapse.empty()) {
+    json.null();
+    return;
+  }
+  json.begin_array();
+  for (const GrowingSite& site : growing_sites(result, choice)) {
+    json.begin_object().field("memory", name_of(site.memory)).field("bytes", site.bytes);
+    json.field("bytes_per_second", site.bytes_per_second);
+    write_stack(json.field("seconds_to_limit", site.seconds_to_limit), result.profile.stacks,
+                site.stack);
     json.end();
   }
   json.end();
@@ -97,7 +117,9 @@ void write_loop(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.end().end();
 }
 
-void write_profile(JsonWriter& json, const Profile& profile, std::size_t top) {
+void write_profile(JsonWriter& json, const CaseResult& result, const SiteChoice& choice,
+                   std::size_t top) {
+  const Profile& profile = result.profile;
   FieldWriter field(json);
   json.key("processes").begin_array();
   for (const Process& process : profile.processes) {
@@ -109,7 +131,8 @@ void write_profile(JsonWriter& json, const Profile& profile, std::size_t top) {
   const Process* const largest = profile.largest_process(metric::kPeakDevice);
   field("devices", largest != nullptr ? largest->devices : std::vector<DeviceUse>());
   write_holders(json, profile, top);
-  write_peak_sites(json, profile, top);
+  write_peak_sites(json, profile, choice, top);
+  write_growing_sites(json, result, choice);
   write_loop(json, profile, top);
   write_failed_allocations(json, profile);
   field("rss_breakdown", profile.rss_breakdown);
@@ -117,7 +140,8 @@ void write_profile(JsonWriter& json, const Profile& profile, std::size_t top) {
   field("phase_spans", profile.phase_spans);
 }
 
-void write_case(JsonWriter& json, const CaseResult& result, std::size_t top) {
+void write_case(JsonWriter& json, const CaseResult& result, const SiteChoice& choice,
+                std::size_t top) {
   const Summary summary = summarize(result);
   FieldWriter field(json.begin_object());
   fields(field, result, Facts());
@@ -133,7 +157,7 @@ void write_case(JsonWriter& json, const CaseResult& result, std::size_t top) {
   json.end();
   field("counters", summary.counters);
   write_phases(json, summary.phases, result.profile, top);
-  write_profile(json, result.profile, top);
+  write_profile(json, result, choice, top);
   json.end();
 }
 
@@ -149,10 +173,11 @@ void write_holders(JsonWriter& json, const Profile& profile, std::size_t top) {
   json.end();
 }
 
-void write_flat_view(JsonWriter& json, const Results& results, std::size_t top) {
+void write_flat_view(JsonWriter& json, const Results& results, std::size_t top,
+                     const SiteChoice& choice) {
   write_fields(json.begin_object(), results, Facts());
   json.key("cases").begin_array();
-  for (const CaseResult& result : results.cases) write_case(json, result, top);
+  for (const CaseResult& result : results.cases) write_case(json, result, choice, top);
   json.end().end();
 }
 

@@ -46,6 +46,12 @@ RecoveryFolder::RecoveryFolder(const fs::path& results_file, const fs::path& els
 
 RecoveryFolder::~RecoveryFolder() { unlink(link_.c_str()); }
 
+LeftFolder RecoveryFolder::as_left() const { return {path(), path() / kStartFile, {}, true}; }
+
+bool is_in_use(const fs::path& start_file) {
+  return flock(open_to_lock(start_file).get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 void LeftFolder::remove() const {
   std::error_code ignored;
   const fs::path folder = canonical(path, ignored);
@@ -65,9 +71,7 @@ std::vector<LeftFolder> recovery_folders_of(const fs::path& results_file) {
     std::error_code is_unreadable;
     const fs::file_time_type time = last_write_time(start, is_unreadable);
     if (is_unreadable) continue;
-    const bool is_in_use =
-        flock(open_to_lock(start).get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    found.push_back({entry->path(), start, time, is_in_use});
+    found.push_back({entry->path(), start, time, is_in_use(start)});
   }
   std::ranges::sort(found, std::greater(), &LeftFolder::start_time);
   return found;

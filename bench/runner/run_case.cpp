@@ -275,8 +275,8 @@ std::string describe_recovery(const Recovered& recovered) {
   const Outcome& outcome = recovered.measurement.outcome;
   if (outcome.exit_code || outcome.signal_number) return "";
   std::string text = "Its footprint was then " + format_size(recovered.last_footprint_bytes);
-  if (recovered.container_limit_bytes > 0) {
-    text += ", and its container's limit " + format_size(recovered.container_limit_bytes);
+  if (const auto limit = recovered.measurement.profile.container_limit_bytes) {
+    text += ", and its container's limit " + format_size(*limit);
   }
   return text +
          ". Whatever started peakmark may know why: Kubernetes says OOMKilled for a lack of "
@@ -308,19 +308,31 @@ CaseResult case_at_start(const Case& spec) {
   return result;
 }
 
-bool recover_case(const std::filesystem::path& folder, CaseResult& result) {
+bool recover_case(const LeftFolder& folder, CaseResult& result) {
   if (result.command.empty()) return false;
   std::optional<Recovered> recovered = recover_capture({.command = result.command,
                                                         .allocator = result.allocator,
                                                         .probe = ProbeMode::stacks,
-                                                        .recovery_folder = folder});
+                                                        .recovery_folder = folder.path,
+                                                        .has_timelapse = true});
   if (!recovered) return false;
   std::vector<Repeat> repeats(1);
-  repeats[0].result.reason = describe_recovery(*recovered);
-  repeats[0].result.measurement = std::move(recovered->measurement);
-  result.warn(
-      "This profile was recovered after peakmark was killed. RSS, CPU time and I/O were not "
-      "measured.");
+  Measurement& measurement = recovered->measurement;
+  if (folder.is_in_use) {
+    measurement.outcome = {Status::running};
+    std::vector<TimelinePoint>& timeline = measurement.profile.timeline;
+    if (!timeline.empty() && recovered->last_footprint_bytes > 0) {
+      timeline.push_back({.seconds = std::max(measurement.metrics[metric::kWall].value_or(0),
+                                              timeline.back().seconds),
+                          .footprint_bytes = recovered->last_footprint_bytes});
+    }
+  } else {
+    repeats[0].result.reason = describe_recovery(*recovered);
+    result.warn(
+        "This profile was recovered after peakmark was killed. RSS, CPU time and I/O were not "
+        "measured.");
+  }
+  repeats[0].result.measurement = std::move(measurement);
   add_measurements(repeats, false, result);
   mask_secrets({}, {}, result);
   return true;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "model/recovery_folder.hpp"
 #include "model/results.hpp"
 #include "suite/benchmark.hpp"
 
@@ -28,9 +29,9 @@ struct RunContext {
 
 /// What is known of a case before it runs, with its secrets masked.
 [[nodiscard]] CaseResult case_at_start(const Case& spec);
-/// Adds to that what a killed `profile` left in its recovery folder. Returns false if there is
-/// nothing that this version can read.
-[[nodiscard]] bool recover_case(const std::filesystem::path& folder, CaseResult& result);
+/// Adds to that what a `profile` has in its recovery folder, whether it was killed or still runs.
+/// Returns false if there is nothing that this version can read.
+[[nodiscard]] bool recover_case(const LeftFolder& folder, CaseResult& result);
 
 /// Whether a scenario turned down the case's parameters, which is the user's fault and not its own.
 [[nodiscard]] bool has_bad_parameters(const CaseResult& result);

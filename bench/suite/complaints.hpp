@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -27,6 +28,14 @@ auto at_place(std::string_view place, const Read& read) {
     if (place.empty()) throw;
     reject(place, error.what());
   }
+}
+
+/// Throws InputError if it is none of them.
+template <typename Names>
+std::size_t index_of_name(std::string_view what, std::string_view typed, const Names& names) {
+  const auto found = std::ranges::find(names, typed);
+  if (found == names.end()) reject("", unknown_name(what, typed, {names.begin(), names.end()}));
+  return static_cast<std::size_t>(found - names.begin());
 }
 
 }  // namespace peakmark

@@ -10,6 +10,7 @@ add_library(peakmark_capture STATIC
   assemble/phases.cpp
   assemble/probe_metrics.cpp
   assemble/sites.cpp
+  assemble/timelapse.cpp
   assemble/traces.cpp
   capture.cpp
   launch/block_socket.cpp
@@ -21,6 +22,7 @@ add_library(peakmark_capture STATIC
   records/call_tree.cpp
   records/image.cpp
   records/live_blocks.cpp
+  records/live_sites.cpp
   records/python_sources.cpp
   records/record_folder.cpp
   records/recorded.cpp
@@ -29,12 +31,14 @@ add_library(peakmark_capture STATIC
   watch/checkpoint.cpp
   watch/footprint.cpp
   watch/memory_areas.cpp
+  watch/moment_log.cpp
   watch/oom_watch.cpp
   watch/process_pages.cpp
   watch/process_tree.cpp
   watch/sampler.cpp
   watch/shared_memory.cpp
   watch/shares.cpp
+  watch/site_watch.cpp
   watch/snapshot.cpp
   watch/timeline.cpp
   watch/tmpfs.cpp)

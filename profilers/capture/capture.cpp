@@ -108,6 +108,7 @@ class Run {
     const std::int64_t end_ns = has_ended ? launcher_.ended().back().time_ns : now_ns();
     records_.refresh(end_ns);
     sampler_.sample({}, seconds_at(end_ns), ended_written_bytes());
+    sampler_.look_at_sites(seconds_at(end_ns), true);
     const auto& ended = launcher_.ended();
     sampler_.finish(std::ranges::max(ended, {}, &spawn::Report::peak_rss_bytes).peak_rss_bytes,
                     seconds_at(end_ns));
@@ -196,6 +197,7 @@ class Run {
       ending_ns_ = now_ns();
       tree_.signal_all(launcher_.pid(), SIGSTOP);
     }
+    sampler_.look_at_sites(seconds_at(time_ns), false);
     const bool has_new_snapshot = sampler_.look_at_holders(seconds_at(time_ns));
     save_checkpoint(time_ns, has_new_snapshot);
     records_.pack_ended();
@@ -205,6 +207,8 @@ class Run {
         sampling_interval_ns(time_ns - (has_blocks ? block_start_ns_ : start_ns()),
                              has_blocks || options_.limits.has_watched_limit());
     next_sample_ns_ = std::max(pacer.due_ns(), time_ns + interval_ns);
+    if (options_.on_footprint)
+      options_.on_footprint(seconds_at(time_ns), sampler_.samples.footprint_bytes, peak_bytes);
     if (options_.on_progress && time_ns >= next_progress_ns_) {
       next_progress_ns_ = time_ns + kProgressNs;
       options_.on_progress();
@@ -308,6 +312,8 @@ class Run {
     measurement.metrics[metric::kWall] = seconds_at(std::max(end.time_ns - paused_ns_, start_ns()));
     if (options_.probe != ProbeMode::off) add_probe_metrics(evidence, measurement);
     note_killed_children(evidence, measurement.profile);
+    if (container_limit_bytes_ > 0)
+      measurement.profile.container_limit_bytes = container_limit_bytes_;
     measurement.outcome = outcome(recorded, measurement.metrics);
     measurement.out_of_memory = find_oom_victim(evidence, measurement.profile);
     if (is_lingering) {

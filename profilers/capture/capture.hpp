@@ -12,11 +12,10 @@ namespace peakmark {
 struct Recovered {
   Measurement measurement;
   std::int64_t last_footprint_bytes = 0;
-  std::int64_t container_limit_bytes = 0;  ///< 0 for none.
 };
 
-/// What a `capture` with these options had measured when peakmark was killed. Gives nothing if its
-/// `recovery_folder` has no sample that this version can read.
+/// What a `capture` with these options has measured so far, or had when peakmark was killed.
+/// Gives nothing if its `recovery_folder` has no sample that this version can read.
 [[nodiscard]] std::optional<Recovered> recover_capture(const CaptureOptions& options);
 
 }  // namespace peakmark

@@ -29,7 +29,9 @@ std::optional<Recovered> recover_capture(const CaptureOptions& options) {
                                         ? std::optional<double>(samples.peak_footprint_bytes)
                                         : std::nullopt;
   metrics[metric::kWall] = to_seconds(progress.sample_ns - progress.start_ns);
-  return Recovered{std::move(measurement), samples.footprint_bytes, progress.container_limit_bytes};
+  if (progress.container_limit_bytes > 0)
+    measurement.profile.container_limit_bytes = progress.container_limit_bytes;
+  return Recovered{std::move(measurement), samples.footprint_bytes};
 }
 
 }  // namespace peakmark

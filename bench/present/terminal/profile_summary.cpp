@@ -9,6 +9,8 @@
 
 #include "model/names.hpp"
 #include "model/summary.hpp"
+#include "present/terminal/blamed_lines.hpp"
+#include "present/terminal/chosen_sites.hpp"
 #include "present/terminal/table.hpp"
 #include "present/wording/holder_wording.hpp"
 #include "present/wording/profile_wording.hpp"
@@ -23,57 +25,7 @@ constexpr std::size_t kShownResident = 5;
 constexpr std::size_t kShownProcesses = 3;
 constexpr std::size_t kShownDevices = 4;
 constexpr std::size_t kShownHolders = 3;
-constexpr std::size_t kPlaceWidth = 28;
-
-std::string callers_of(const BlamedLine& line, std::size_t room) {
-  std::string text = line.note;
-  for (std::size_t i = 1; i < line.frames.size(); ++i) {
-    const std::string name = caller_name(*line.frames[i]);
-    const std::string longer = text + (text.empty() ? "< " : " < ") + shortened(name, kNameWidth);
-    if (display_width(longer) > room) break;
-    text = longer;
-  }
-  return text;
-}
-
-/// A function and its place, or for Python a place and its text.
-std::pair<Cell, Cell> name_cells(const BlamedLine& line, std::size_t source_width) {
-  const Frame* const blame = line.blame();
-  const Cell place{blame != nullptr ? shortened(place_of(*blame), kPlaceWidth) : ""};
-  if (!line.what.empty()) return {{line.what}, place};
-  if (blame == nullptr || blame->source.empty()) return {{function_of(blame), Style::bold}, place};
-  return {{place.text, Style::bold}, {cut_short(blame->source, source_width)}};
-}
-
-/// A row for each, with as many callers as the terminal has room for.
-void print_blamed_lines(const Terminal& out, const std::vector<BlamedLine>& lines) {
-  Table table{.columns = {{}, {"", Align::right}, {"", Align::right}, {}, {}, {}}};
-  std::vector<std::size_t> widths(table.columns.size() - 1);
-  for (const BlamedLine& line : lines) {
-    const auto [name, place] = name_cells(line, std::max(out.width() * 2 / 5, kPlaceWidth));
-    table.rows.push_back({Cell{line.label}, Cell{format_bytes(line.bytes)},
-                          Cell{line.share, Style::dim}, name, place});
-    for (std::size_t i = 0; i < widths.size(); ++i) {
-      widths[i] = std::max(widths[i], display_width(table.rows.back()[i].text));
-    }
-  }
-  std::size_t room = out.width();
-  for (const std::size_t width : widths) room -= std::min(room, width + 2);
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    table.rows[i].push_back({callers_of(lines[i], room - std::min<size_t>(room, 3)), Style::dim});
-  }
-  print_table(out, table);
-}
-
-/// How many of `count` a `--top` shows, where 0 is all.
-std::size_t top_of(std::size_t count, std::size_t top) {
-  return top == 0 ? count : std::min(top, count);
-}
-
-void print_left_out(const Terminal& out, std::size_t count, std::string_view noun) {
-  if (count == 0) return;
-  out.line(fmt::format("  and {}, which `show --top 0` lists", counted(count, noun)), Style::dim);
-}
+constexpr std::size_t kShownSuspects = 2;
 
 bool is_of_host(const BlamedLine& line) {
   return line.label == name_of(Memory::heap) || line.label == name_of(Memory::mapped);
@@ -203,6 +155,8 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
   // Who held memory at a fatal failure has just been said.
   if (has_survived(result.outcome) || failure == nullptr || top || result.out_of_memory)
     print_peak_lines(out, result, top);
+  print_growing_sites(out, result, {}, top.value_or(kShownSuspects));
+  if (top) print_temporaries(out, profile, *top);
   out.line();
   if (is_ok && failure != nullptr) {
     out.line(describe_failure(*failure, result.outcome));

@@ -25,17 +25,33 @@ Terminal::Terminal(std::FILE* stream)
       is_interactive_(isatty(fileno(stream)) != 0 && variable("TERM") != "dumb"),
       has_colour_(is_interactive_ && variable("NO_COLOR").empty()) {}
 
+void Terminal::put(const std::string& bytes) const {
+  if (text_ != nullptr) {
+    *text_ += bytes;
+  } else {
+    std::fputs(bytes.c_str(), stream_);
+  }
+}
+
+std::string Terminal::text_of(const std::function<void(const Terminal&)>& print) const {
+  std::string text;
+  Terminal copy = *this;
+  copy.text_ = &text;
+  print(copy);
+  return text;
+}
+
 void Terminal::write(std::string_view text, Style style) const {
   std::string output = printable(text);
   if (has_colour_ && style != Style::plain && !text.empty()) {
     output = kStyleCodes.at(static_cast<std::size_t>(style)) + output + "\x1b[0m";
   }
-  std::fputs(output.c_str(), stream_);
+  put(output);
 }
 
 void Terminal::line(std::string_view text, Style style) const {
   write(text, style);
-  std::fputc('\n', stream_);
+  put("\n");
 }
 
 void Terminal::warn(std::string_view text) const {

@@ -60,7 +60,9 @@ std::string describe_run(const CaseResult& result, const Metrics& metrics) {
   if (!has_fault(result)) {
     const bool is_of_one =
         result.profile.processes.size() > 1 && value_of(metrics, metric::kPeakFootprint);
-    return describe_peaks(metrics) + (is_of_one ? " in one process" : "");
+    const bool is_running = result.outcome.status == Status::running;
+    return (is_running ? "is still running. So far it has " : "") + describe_peaks(metrics) +
+           (is_of_one ? " in one process" : "");
   }
   const FailedAllocation* const failure = main_failure(result.profile);
   if (failure == nullptr || result.out_of_memory) return describe_outcome(result);
@@ -72,14 +74,17 @@ std::string describe_totals(const Metrics& metrics, const Outcome& outcome) {
   const auto figure = [&](const char* name) {
     return format_metric(name, value_of(metrics, name));
   };
-  std::string text = value_of(metrics, metric::kWall) ? "It ran for " + figure(metric::kWall)
-                                                      : "Its time was not measured";
+  const bool is_running = outcome.status == Status::running;
+  const char* const fate = is_running ? "is live now"
+                           : outcome.exit_code || outcome.status == Status::ok
+                               ? "was never freed"
+                               : "was live when it died";
+  std::string text = value_of(metrics, metric::kWall)
+                         ? (is_running ? "It has run for " : "It ran for ") + figure(metric::kWall)
+                         : "Its time was not measured";
   if (value_of(metrics, metric::kAllocations)) {
-    text += fmt::format(". Allocations: {}, of {} in all; {} was {}", figure(metric::kAllocations),
-                        figure(metric::kAllocated), figure(metric::kLeaked),
-                        outcome.exit_code.has_value() || outcome.status == Status::ok
-                            ? "never freed"
-                            : "live when it died");
+    text += fmt::format(". Allocations: {}, of {} in all; {} {}", figure(metric::kAllocations),
+                        figure(metric::kAllocated), figure(metric::kLeaked), fate);
   }
   return text + ".";
 }
@@ -146,7 +151,7 @@ std::vector<BlamedLine> failure_lines(const StackTable& stacks, const FailedAllo
 }
 
 bool has_survived(const Outcome& outcome) {
-  return outcome.status == Status::ok ||
+  return outcome.status == Status::ok || outcome.status == Status::running ||
          (outcome.status == Status::over_budget && outcome.exit_code == 0);
 }
 

@@ -47,7 +47,8 @@ template <typename Item>
 
 /// Whether there is an outcome to tell: a job that lost a worker may still have succeeded.
 [[nodiscard]] inline bool has_fault(const CaseResult& result) {
-  return result.outcome.status != Status::ok || result.out_of_memory;
+  const Status status = result.outcome.status;
+  return (status != Status::ok && status != Status::running) || result.out_of_memory;
 }
 
 /// Each warning of the cases once, with those that it concerns: "copy and 2 other cases".

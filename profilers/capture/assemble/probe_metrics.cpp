@@ -153,6 +153,10 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
     profile.holders = holders_of(traces, samples, profile.stacks, named.stack_of_node);
     profile.phase_peaks = phase_peaks_of(traces, measurement.phases, named.stack_of_node);
   }
+  if (profile.has_stacks && options.has_timelapse) {
+    profile.timelapse = timelapse_of(traces, samples.moments, start.time_ns, profile.processes,
+                                     named.stack_of_node);
+  }
 
   if (options.loop_iterations) {
     measurement.loop = loop_of(traces, profile.stacks, named.stack_of_node);

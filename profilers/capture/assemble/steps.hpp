@@ -68,6 +68,10 @@ void add_phases(const ProcessTrace& trace, std::int64_t start_ns, Measurement& m
                                                       const Samples& samples,
                                                       const StackTable& stacks,
                                                       const std::vector<StackId>& stack_of_node);
+/// Gives the moments' sites their stacks. `processes` has one for each of the traces.
+[[nodiscard]] Timelapse timelapse_of(const std::vector<ProcessTrace>& traces, const MomentLog& log,
+                                     std::int64_t start_ns, const std::vector<Process>& processes,
+                                     const std::vector<StackId>& stack_of_node);
 /// The first timed loop that any process ran.
 [[nodiscard]] LoopRun loop_of(const std::vector<ProcessTrace>& traces, const StackTable& stacks,
                               const std::vector<StackId>& stack_of_node);

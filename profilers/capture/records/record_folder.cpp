@@ -192,13 +192,14 @@ Recorded RecordFolder::read_all(std::int64_t time_ns, const record::Key& key) co
 
 Recorded read_kept_records(const fs::path& kept, std::int64_t time_ns) {
   Recorded recorded(std::nullopt);
-  recorded.add_pack(kept / kPackFile);
-  for (const fs::directory_entry& entry : fs::directory_iterator(kept)) {
-    const std::optional<ImageId> id = parse_name(entry.path().filename().native());
-    if (id && is_started(Descriptor(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC)))) {
-      recorded.add_record(entry.path(), *id, time_ns);
-    }
+  std::error_code error;
+  for (fs::directory_iterator entry(kept, error); entry != end(entry); entry.increment(error)) {
+    const std::optional<ImageId> id = parse_name(entry->path().filename().native());
+    const Descriptor file(id ? open(entry->path().c_str(), O_RDONLY | O_CLOEXEC) : -1);
+    if (id && is_started(file)) recorded.add_record(file.path(), *id, time_ns);
   }
+  // Last, since a peakmark that still runs moves records into it.
+  recorded.add_pack(kept / kPackFile);
   return recorded;
 }
 

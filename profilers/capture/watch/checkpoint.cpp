@@ -8,16 +8,18 @@ namespace peakmark {
 namespace {
 
 constexpr const char* kStateFile = "state";
-constexpr std::array kDetailFiles = {"details-0", "details-1"};
+constexpr const char* kDetailsFile = "details";
+constexpr const char* kMomentsFile = "moments";
 
 /// Small enough for one write, which no kill can cut.
 struct State {
   std::uint64_t magic = record::kMagic;
   Progress progress;
-  std::int64_t whole_details = 0;
+  std::int64_t details_version = 0;
   std::int64_t footprint_bytes = 0;
   std::int64_t peak_footprint_bytes = 0;
   std::int64_t peak_tree_heap_bytes = 0;
+  std::int64_t moments_version = 0;
 };
 
 /// Followed by the rows, the points, and the names, each ended by a zero byte.
@@ -96,35 +98,82 @@ void read_details(std::string_view bytes, Samples& samples) {
   samples.snapshot = std::move(snapshot);
 }
 
+std::string bytes_of(const MomentLog& log) {
+  std::string bytes;
+  append(bytes, log.moments().size());
+  for (const SiteMoment& moment : log.moments()) {
+    append(bytes, static_cast<std::int64_t>(moment.seconds * kSecondNs));
+    append(bytes, moment.rows.size());
+    bytes.append(reinterpret_cast<const char*>(moment.rows.data()),
+                 std::span(moment.rows).size_bytes());
+  }
+  return bytes;
+}
+
+void read_moments(std::string_view bytes, MomentLog& log) {
+  for (auto count = take_plain<std::size_t>(bytes); count > 0; --count) {
+    const double seconds = to_seconds(std::max<std::int64_t>(take_plain<std::int64_t>(bytes), 0));
+    std::vector<HeldBytes> rows;
+    for (auto left = take_plain<std::size_t>(bytes); left > 0; --left) {
+      HeldBytes& row = rows.emplace_back(take_plain<HeldBytes>(bytes));
+      require(std::ranges::count(kMemories, row.memory) != 0);
+      row.bytes = as_bytes(row.bytes);
+    }
+    log.add({seconds, std::move(rows)});
+  }
+}
+
+std::filesystem::path file_of_version(const std::filesystem::path& folder, const char* name,
+                                      std::int64_t version) {
+  return folder / (name + std::string((version & 1) == 0 ? "-0" : "-1"));
+}
+
 Descriptor create(const std::filesystem::path& path) {
   return above_standard_streams(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
 }
 
 }  // namespace
 
+Checkpoint::Alternating::Alternating(const std::filesystem::path& folder, const char* name)
+    : files{create(file_of_version(folder, name, 0)), create(file_of_version(folder, name, 1))} {}
+
+void Checkpoint::Alternating::save(std::int64_t time_ns, bool is_urgent,
+                                   const std::function<std::string()>& bytes) {
+  if (!is_urgent && (time_ns < saved_ns + kSecondNs / 10 || !pacer.is_due())) return;
+  saved_ns = time_ns;
+  pacer.run([&] { version += put(files.at((version + 1) & 1), bytes()) ? 1 : 0; });
+}
+
 Checkpoint::Checkpoint(const std::filesystem::path& folder)
     : state_(create(folder / kStateFile)),
-      details_{create(folder / kDetailFiles[0]), create(folder / kDetailFiles[1])} {}
+      details_(folder, kDetailsFile),
+      moments_(folder, kMomentsFile) {}
 
 void Checkpoint::save(const Progress& progress, const Samples& samples, bool has_new_snapshot) {
-  const bool is_old = progress.sample_ns > details_ns_ + kSecondNs / 10 && pacer_.is_due();
-  if (has_new_snapshot || is_old) {
-    details_ns_ = progress.sample_ns;
-    pacer_.run([&] {
-      if (put(details_.at(1 - whole_details_), details_of(samples)))
-        whole_details_ = 1 - whole_details_;
-    });
-  }
+  details_.save(progress.sample_ns, has_new_snapshot, [&] { return details_of(samples); });
+  moments_.save(progress.sample_ns, false, [&] { return bytes_of(samples.moments); });
   std::string bytes;
-  append(bytes, State{record::kMagic, progress, whole_details_, samples.footprint_bytes,
-                      samples.peak_footprint_bytes, samples.peak_tree_heap_bytes});
+  append(bytes,
+         State{record::kMagic, progress, details_.version, samples.footprint_bytes,
+               samples.peak_footprint_bytes, samples.peak_tree_heap_bytes, moments_.version});
   put(state_, bytes);
 }
 
 std::optional<Checkpointed> read_checkpoint(const std::filesystem::path& folder) {
+  const auto read_state = [&] { return body_in<State>(bytes_of_file(folder / kStateFile)); };
+  // A peakmark that still runs may begin to write over a file once its state has moved on.
+  const auto read_whole = [&](const char* name, std::int64_t State::*version) {
+    constexpr int kMostTries = 20;
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      const std::int64_t before = read_state().*version;
+      std::string bytes = bytes_of_file(file_of_version(folder, name, before));
+      if (read_state().*version == before) return bytes;
+    }
+    throw DamagedRecord();
+  };
   std::optional<Checkpointed> found;
   try {
-    const auto state = body_in<State>(bytes_of_file(folder / kStateFile));
+    const State state = read_state();
     const Progress& progress = state.progress;
     require(state.magic == record::kMagic && progress.pid > 0 && progress.pid <= INT32_MAX &&
             progress.start_ns >= 0 && progress.start_ns <= progress.sample_ns &&
@@ -134,7 +183,8 @@ std::optional<Checkpointed> read_checkpoint(const std::filesystem::path& folder)
     samples.peak_footprint_bytes = as_bytes(state.peak_footprint_bytes);
     samples.marked_footprint_bytes = samples.peak_footprint_bytes;
     samples.peak_tree_heap_bytes = as_bytes(state.peak_tree_heap_bytes);
-    read_details(bytes_of_file(folder / kDetailFiles.at(state.whole_details & 1)), samples);
+    read_details(read_whole(kDetailsFile, &State::details_version), samples);
+    read_moments(read_whole(kMomentsFile, &State::moments_version), samples.moments);
   } catch (const DamagedRecord&) {
     // The figures stand without the details.
   }

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <string>
 
 #include "base/descriptor.hpp"
 #include "capture/watch/samples.hpp"
@@ -19,8 +21,9 @@ struct Progress {
   std::int64_t wait_status = -1;           ///< The command's, once it has ended.
 };
 
-/// Keeps the samples in a folder, where they outlive peakmark. It makes no file after the start, so
-/// a job can remove that folder. A write that fails is ignored: the run does not need it.
+/// Keeps the samples in a folder, where others can read them and they outlive peakmark. It makes no
+/// file after the start, so a job can remove that folder. A write that fails is ignored: the run
+/// does not need it.
 class Checkpoint {
  public:
   explicit Checkpoint(const std::filesystem::path& folder);
@@ -28,12 +31,21 @@ class Checkpoint {
   void save(const Progress& progress, const Samples& samples, bool has_new_snapshot);
 
  private:
+  /// Two files that are written in turn, so that one is always whole. The state says which.
+  struct Alternating {
+    Alternating(const std::filesystem::path& folder, const char* name);
+    /// Unless it is urgent, only as often as its cost allows.
+    void save(std::int64_t time_ns, bool is_urgent, const std::function<std::string()>& bytes);
+
+    std::array<Descriptor, 2> files;
+    std::int64_t version = 0;
+    std::int64_t saved_ns = 0;
+    Pacer pacer{500};
+  };
+
   Descriptor state_;
-  /// The state names the one that is whole.
-  std::array<Descriptor, 2> details_;
-  std::int64_t whole_details_ = 0;
-  std::int64_t details_ns_ = 0;
-  Pacer pacer_{500};
+  Alternating details_;
+  Alternating moments_;
 };
 
 struct Checkpointed {

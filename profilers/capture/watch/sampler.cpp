@@ -273,8 +273,10 @@ void Sampler::sample(const std::map<int, Lineage>& members, double seconds,
   for (const auto& [pid, lineage] : members) sample_process(pid, lineage, point);
   const FootprintMeter::Reading reading = sample_footprint(ended_written_bytes, point);
   if (!records_.live().empty()) {
-    for (const auto& [memory, line] : kTimelineMemories)
+    for (const auto& [memory, line] : kTimelineMemories) {
       point.*line = take_interval_peak(records_, memory);
+      site_watch_.note_highest(memory, *(point.*line), seconds);
+    }
     samples.peak_tree_heap_bytes =
         std::max(samples.peak_tree_heap_bytes, point.heap_bytes.value_or(0));
   }
@@ -434,6 +436,11 @@ bool Sampler::look_at_holders(double seconds) {
     is_new = is_for_all && take_snapshot(processes);
   });
   return is_new;
+}
+
+void Sampler::look_at_sites(double seconds, bool is_last) {
+  if (options_.has_timelapse && options_.probe == ProbeMode::stacks)
+    site_watch_.look(records_, seconds, is_last, samples.moments);
 }
 
 void Sampler::finish(std::int64_t mark_bytes, double seconds) {

@@ -10,6 +10,7 @@
 #include "capture/watch/footprint.hpp"
 #include "capture/watch/peak_pacer.hpp"
 #include "capture/watch/samples.hpp"
+#include "capture/watch/site_watch.hpp"
 #include "profile/capture_options.hpp"
 
 namespace peakmark {
@@ -29,6 +30,8 @@ class Sampler {
   void look_at_sharing(const std::function<void()>& sample_again);
   /// Finds who holds the pages, near a new peak. Returns true if there is a new snapshot.
   bool look_at_holders(double seconds);
+  /// Notes what each site holds, if that can be afforded or the job has ended.
+  void look_at_sites(double seconds, bool is_last);
   /// With the kernel's mark over all the processes, once they have ended.
   void finish(std::int64_t mark_bytes, double seconds);
 
@@ -71,6 +74,7 @@ class Sampler {
   std::int64_t shared_bytes_in_snapshot_ = 0;
   decltype(Snapshot::site_of_file) site_of_file_;  ///< As of the last snapshot of any kind.
   OomWatch oom_watch_;
+  SiteWatch site_watch_;
   std::int64_t start_ns_ = now_ns();
   std::int64_t start_cpu_ns_ = now_ns(CLOCK_THREAD_CPUTIME_ID);
   std::int64_t last_sample_ns_ = start_ns_;

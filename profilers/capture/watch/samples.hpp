@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/watch/moment_log.hpp"
 #include "capture/watch/oom_watch.hpp"
 #include "capture/watch/snapshot.hpp"
 #include "capture/watch/timeline.hpp"
@@ -45,6 +46,7 @@ struct ExplainedRss {
 struct Samples {
   std::vector<SampledProcess> processes;
   Timeline timeline;
+  MomentLog moments;
   std::int64_t footprint_bytes = 0;  ///< At the latest sample.
   std::int64_t peak_footprint_bytes = 0;
   /// The same, without what the kernel's mark added at the end. The records' PeakMarks have it.

@@ -1,0 +1,118 @@
+#include "model/growth.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "model/steady_rise.hpp"
+
+namespace peakmark {
+namespace {
+
+/// A briefer look shows only start-up.
+constexpr double kLeastSeconds = 1;
+constexpr double kLeastGrowthBytes = 256 << 10;
+/// A smaller site comes and goes from the moments' lists, which would pass for growth.
+constexpr double kLeastShare = 1.0 / 1000;
+
+using Tracks = std::vector<const SiteTrack*>;
+
+/// What they hold together at each moment.
+std::vector<SizeAt> sizes_of(const Timelapse& timelapse, const Tracks& tracks) {
+  std::vector<SizeAt> sizes(timelapse.seconds.size());
+  for (const SiteTrack* track : tracks) {
+    for (std::int64_t before = 0; const TrackStep& step : track->steps)
+      sizes[step.moment].bytes +=
+          static_cast<double>(step.bytes - std::exchange(before, step.bytes));
+  }
+  for (std::size_t moment = 0; moment < sizes.size(); ++moment) {
+    sizes[moment].seconds = timelapse.seconds[moment];
+    if (moment > 0) sizes[moment].bytes += sizes[moment - 1].bytes;
+  }
+  return sizes;
+}
+
+/// How much more of one kind of memory the job could take at a moment.
+std::optional<double> room_at(const CaseResult& result, const SiteTrack& grower,
+                              std::size_t moment) {
+  const Profile& profile = result.profile;
+  std::optional<double> room;
+  const auto consider = [&](std::optional<std::int64_t> limit, double used_bytes) {
+    if (!limit) return;
+    const double left = std::max(static_cast<double>(*limit) - used_bytes, 0.0);
+    room = std::min(room.value_or(left), left);
+  };
+  double in_process = 0;
+  for (const SiteTrack& track : profile.timelapse.tracks) {
+    if (track.pid == grower.pid && track.memory == grower.memory)
+      in_process += static_cast<double>(track.bytes_at(moment));
+  }
+  if (grower.memory == Memory::heap) consider(result.limits.heap_bytes, in_process);
+  if (grower.memory == Memory::device) consider(result.limits.device_bytes, in_process);
+  if (kind_of(grower.memory).is_from_device_hooks) return room;
+
+  std::optional<std::int64_t> footprint;
+  for (const TimelinePoint& point : profile.timeline) {
+    if (point.footprint_bytes) footprint = point.footprint_bytes;
+    if (point.seconds >= profile.timelapse.seconds[moment]) break;
+  }
+  if (footprint) consider(footprint_limit_of(result), static_cast<double>(*footprint));
+  return room;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> footprint_limit_of(const CaseResult& result) {
+  std::optional<std::int64_t> least;
+  for (const auto& limit : {result.limits.footprint_bytes, result.limits.rss_bytes,
+                            result.profile.container_limit_bytes}) {
+    if (limit) least = std::min(least.value_or(*limit), *limit);
+  }
+  return least;
+}
+
+std::vector<GrowingSite> growing_sites(const CaseResult& result, double from_seconds,
+                                       double to_seconds) {
+  const Timelapse& timelapse = result.profile.timelapse;
+  if (timelapse.empty()) return {};
+  const std::size_t first = timelapse.moment_nearest_to(from_seconds);
+  const std::size_t last = timelapse.moment_nearest_to(to_seconds);
+  if (timelapse.seconds[last] - timelapse.seconds[first] < kLeastSeconds) return {};
+  const bool has_ended =
+      result.outcome.status != Status::running && last + 1 == timelapse.seconds.size();
+
+  std::map<std::pair<Memory, FrameIdentity>, Tracks> lines;
+  PerMemory<Tracks> of_memory;
+  for (const SiteTrack& track : timelapse.tracks) {
+    of_memory[track.memory].push_back(&track);
+    const Frame* const blame = result.profile.stacks.blame(track.stack);
+    if (blame != nullptr && blame->function != kImportsFunction)
+      lines[{track.memory, line_identity(*blame)}].push_back(&track);
+  }
+  PerMemory<double> least_bytes{};
+  for (const Memory memory : kMemories) {
+    const std::vector<SizeAt> totals = sizes_of(timelapse, of_memory[memory]);
+    least_bytes[memory] =
+        std::max(kLeastGrowthBytes, totals[last - (last - first) / 4].bytes * kLeastShare);
+  }
+
+  std::vector<GrowingSite> suspects;
+  for (const auto& [line, tracks] : lines) {
+    const std::vector<SizeAt> sizes = sizes_of(timelapse, tracks);
+    const std::optional<SteadyRise> rise = find_steady_rise(
+        std::span(sizes).subspan(first, last - first + 1), least_bytes[line.first], has_ended);
+    if (!rise) continue;
+    const std::size_t end = timelapse.moment_nearest_to(rise->end.seconds);
+    const SiteTrack& grower = *std::ranges::max(tracks, {}, [&](const SiteTrack* track) {
+      return track->bytes_at(end) - track->bytes_at((first + end) / 2);
+    });
+    GrowingSite& suspect = suspects.emplace_back(GrowingSite{
+        line.first, grower.stack, static_cast<std::int64_t>(std::min(rise->end.bytes, 0x1p62)),
+        rise->bytes_per_second});
+    if (const std::optional<double> room = room_at(result, grower, end))
+      suspect.seconds_to_limit = *room / rise->bytes_per_second;
+  }
+  std::ranges::stable_sort(suspects, std::greater(), &GrowingSite::bytes_per_second);
+  return suspects;
+}
+
+}  // namespace peakmark

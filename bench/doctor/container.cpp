@@ -10,8 +10,15 @@
 namespace peakmark::doctor {
 namespace {
 
+Finding check_footprint() {
+  if (kernel_splits_rss()) return {"footprint", State::found, "the kernel gives what it needs"};
+  return {"footprint", State::missing,
+          "This kernel or sandbox (such as gVisor) gives only the whole RSS of a process",
+          "Go by the heap and the RSS, or measure outside the sandbox."};
+}
+
 Finding check_limit(const std::vector<MemoryGroup>& groups) {
-  constexpr const char* kName = "limit";
+  constexpr const char* kName = "memory limit";
   const std::int64_t machine_bytes = sysconf(_SC_PHYS_PAGES) * getpagesize();
   const std::optional<std::int64_t> lowest = container_limit_bytes();
   const auto group = std::ranges::find(groups, lowest, &MemoryGroup::limit_bytes);
@@ -45,7 +52,7 @@ Finding check_kill_count(const std::vector<MemoryGroup>& groups) {
 
 Findings check_container() {
   const std::vector<MemoryGroup> groups = memory_groups_of(getpid());
-  return {check_limit(groups), check_kill_count(groups)};
+  return {check_footprint(), check_limit(groups), check_kill_count(groups)};
 }
 
 }  // namespace peakmark::doctor

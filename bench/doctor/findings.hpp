@@ -40,7 +40,8 @@ struct Topic {
 /// Throws InputError.
 [[nodiscard]] Topic examine_program(const std::string& program);
 
-/// The limit that jobs have here, and whether a kill at it can be told from any other.
+/// Whether the footprint can be measured here, the limit that jobs have, and whether a kill at it
+/// can be told from any other.
 [[nodiscard]] Findings check_container();
 
 /// Profiles a one-line script with this interpreter.

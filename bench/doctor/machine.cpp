@@ -174,7 +174,7 @@ std::vector<Topic> examine_machine() {
                           check_tool("sbatch", "--slurm", "slurm-client")};
   return {
       installation,
-      {"container", "The memory limit of this container", check_container()},
+      {"container", "This machine or container", check_container()},
       {"allocators", "Allocators", allocators},
       {"devices", "Devices", check_devices()},
       {"debug_information", "Debug information", debug},

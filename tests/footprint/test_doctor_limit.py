@@ -42,5 +42,5 @@ def test_it_gives_the_limit_that_a_job_would_have(
     found = {
         one["name"]: f"{one['state']}: {one['detail']}" for one in json.loads(printed)["findings"]
     }
-    assert found["limit"].startswith(limit)
+    assert found["memory limit"].startswith(limit)
     assert found["OOM kills"].endswith(kills)

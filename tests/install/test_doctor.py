@@ -50,7 +50,7 @@ def test_it_finds_what_the_tests_install(doctor):
 
     names = ["probe", "scenarios", "suites", "glibc", "jemalloc", "mimalloc", "tcmalloc", "stacks"]
     names += ["OpenCL", "OpenCL layer", "reports", "hdf5", "tensor cpu", "tensor opencl", "git"]
-    names += ["Python lines"]
+    names += ["Python lines", "footprint"]
     assert {name: found[name]["state"] for name in names} == dict.fromkeys(names, "found")
     assert found["glibc"]["detail"] == os.confstr("CS_GNU_LIBC_VERSION").split()[1]
     assert pyopencl.get_platforms()[-1].get_devices()[-1].name in found["OpenCL"]["detail"]

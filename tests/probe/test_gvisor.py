@@ -77,3 +77,10 @@ def test_a_block_is_refused_and_not_taken_to_need_nothing(sandboxed, build_dir):
     )
 
     assert "PeakmarkError: A block cannot be measured here" in ran.stderr
+
+
+def test_doctor_says_that_there_is_no_footprint(sandboxed):
+    ran = sandboxed('OCL_ICD_VENDORS=/nowhere "$1" doctor --json')
+
+    states = {one["name"]: one["state"] for one in json.loads(ran.stdout)["findings"]}
+    assert (states["probe"], states["footprint"]) == ("found", "missing")

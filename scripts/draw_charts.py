@@ -18,7 +18,7 @@ PEAKMARK = (ROOT / os.environ.get("PEAKMARK_BUILD_DIR", "build")).resolve() / "b
 COMMAND_AND_IMAGE = re.compile(
     r"```sh\npeakmark (run [^`]*)```\s*!\[[^]]*]\(charts/([\w-]+)\.svg\)"
 )
-PANEL = re.compile(r"<figcaption>(.*?)</figcaption>\s*(<svg.*?</svg>)", re.DOTALL)
+PANEL = re.compile(r"<figcaption>(.*?)</figcaption>\s*<div[^>]*>(<svg.*?</svg>)", re.DOTALL)
 PANEL_SIZE = re.compile(r'width="([\d.]+)pt" height="([\d.]+)pt"')
 USUAL_PANELS = ("Peak heap", "Peak RSS")
 MORE_PANELS = {"dataset": ("Read",)}

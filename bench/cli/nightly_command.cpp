@@ -8,6 +8,7 @@
 #include "base/interrupts.hpp"
 #include "cli/flags.hpp"
 #include "cli/output_file.hpp"
+#include "cli/source_flags.hpp"
 #include "cluster/shard.hpp"
 #include "history/journal.hpp"
 #include "history/verdict.hpp"
@@ -31,7 +32,7 @@ struct NightlyOptions {
   std::string machine;  ///< Empty for the host's name.
   std::string report = "peakmark-nightly.html";
   bool skips_report = false;
-  bool skips_source = false;
+  SourceFlags source;
   bool starts_afresh = false;
 };
 
@@ -51,8 +52,7 @@ Report report_of(const NightlyOptions& options, const StoredNight& tonight,
         history_article(options.history, tonight.track, {.tolerances = rules.tolerances}));
   }
   report.articles.push_back(
-      run_article("Tonight, " + night_label(tonight.entry()), results,
-                  options.skips_source ? Quoting::nothing : Quoting::source_lines));
+      run_article("Tonight, " + night_label(tonight.entry()), results, options.source.quoting()));
   return report;
 }
 
@@ -138,13 +138,12 @@ Command nightly_command() {
       tolerance_flag(options.request.unsaved_tolerances),
       {"-o,--output FILE", &options.report, "The report [peakmark-nightly.html]"},
       {"--no-report", &options.skips_report, "Draw no report", {.excludes = {"--output"}}},
-      {"--no-source", &options.skips_source, "Quote no source code in the report"},
       {"--fresh", &options.starts_afresh, "Do not resume an interrupted night"},
   };
   return {.name = "nightly",
           .summary = "Measure, store, and compare with last night and a baseline",
-          .flags = under("The history", flags) + measuring_flags(options.request) +
-                   placement_flags(options.placement),
+          .flags = under("The history", flags + options.source.flags()) +
+                   measuring_flags(options.request) + placement_flags(options.placement),
           .measured = &options.request.command,
           .run = [] { return run_night(options); },
           .examples = R"(Examples:

@@ -10,6 +10,7 @@
 #include "cli/history_commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/running_profile.hpp"
+#include "cli/source_flags.hpp"
 #include "history/history_files.hpp"
 #include "model/files.hpp"
 #include "model/names.hpp"
@@ -36,7 +37,7 @@ struct ReportOptions {
   std::vector<std::string> metrics;
   std::string charts;  ///< A folder; empty for none.
   std::string chart_format = "png";
-  bool skips_source = false;
+  SourceFlags source;
 };
 
 namespace fs = std::filesystem;
@@ -84,8 +85,7 @@ class Inputs {
       });
       if (!predictions.empty())
         articles_.push_back(prediction_article(file, std::move(predictions)));
-      articles_.push_back(run_article(
-          file, results, options_.skips_source ? Quoting::nothing : Quoting::source_lines));
+      articles_.push_back(run_article(file, results, options_.source.quoting()));
       return;
     }
     const Comparison& comparison =
@@ -217,11 +217,10 @@ Command report_command() {
        &options.chart_format,
        "png (the default) or svg",
        {.choices = {"png", "svg"}, .needs = "--charts"}},
-      {"--no-source", &options.skips_source, "Quote no source code in the page"},
   };
   return {.name = "report",
           .summary = "Draw results, a comparison, a history or a prediction as one page",
-          .flags = flags + track_flags(options.suite, options.machine),
+          .flags = flags + options.source.flags() + track_flags(options.suite, options.machine),
           .run = [] { return draw_report(options); },
           .examples = R"(Examples:
   peakmark report sweep.json -o report.html

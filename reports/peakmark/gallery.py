@@ -8,7 +8,7 @@ from pathlib import Path
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from peakmark import canvas
+from peakmark import canvas, pointer
 
 PICTURE_DPI = 160
 
@@ -21,13 +21,28 @@ def show(
         figure = draw(*arguments)
         if figure is None:
             return Markup()
-        svg = inline_svg(figure)
+        svg = Markup(inline_svg(figure))  # matplotlib escapes every text that it writes.
+        drawn = Markup('<div class="drawn"{}>{}</div>').format(pointer.attributes(figure), svg)
         if folder and title:
-            heading = canvas.literal(title, int(figure.get_figwidth() * 11))
-            figure.text(0.5, 1.01, heading, ha="center", va="bottom", weight="bold")
-            path = free_path(Path(folder), title, extension)
-            figure.savefig(path, dpi=PICTURE_DPI, facecolor="white", bbox_inches="tight")
-    return Markup(svg)  # matplotlib escapes every text that it writes.
+            save(figure, folder, extension, title)
+    return drawn
+
+
+def save_only(
+    folder: str, extension: str, title: str, draw: Callable[..., Figure | None], *arguments: object
+) -> str:
+    """For a chart that the page draws by itself."""
+    with canvas.styled():
+        if folder and (figure := draw(*arguments)):
+            save(figure, folder, extension, title)
+    return ""
+
+
+def save(figure: Figure, folder: str, extension: str, title: str) -> None:
+    heading = canvas.literal(title, int(figure.get_figwidth() * 11))
+    figure.text(0.5, 1.01, heading, ha="center", va="bottom", weight="bold")
+    path = free_path(Path(folder), title, extension)
+    figure.savefig(path, dpi=PICTURE_DPI, facecolor="white", bbox_inches="tight")
 
 
 def free_path(folder: Path, title: str, extension: str) -> Path:

@@ -6,10 +6,9 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from peakmark import canvas
+from peakmark import canvas, pointer
 from peakmark.canvas import Json
 from peakmark.sweep_charts import LOG_SCALE_RANGE, measured
-from peakmark.text import format_bytes
 
 MOST_COLUMNS_WITH_FIGURES = 6
 MOST_ROWS_WITH_FIGURES = 12
@@ -35,15 +34,19 @@ def draw(chart: Json, panel: Json) -> Figure | None:
     axes = figure.add_subplot()
     cells = [[point.get("median", math.nan) for point in row["points"]] for row in rows]
     mesh = axes.pcolormesh(cells, cmap="YlGnBu", norm=scale, edgecolors=canvas.GREY, linewidth=0.2)
+    readings = []
     for y, row in enumerate(rows):
         for x, point in enumerate(row["points"]):
+            if point:
+                readings.append(pointer.of_case(x + 0.5, y + 0.5, point))
             if "gap" in point:
                 text = point["gap"].replace(" ", "\n") if has_figures else "\u00d7"
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8)
             elif point and has_figures:
                 ink = "white" if scale(point["median"]) > 0.55 else "black"
-                text = format_bytes(point["median"]).replace(" ", "\n" if len(columns) > 4 else " ")
+                text = point["text"].replace(" ", "\n" if len(columns) > 4 else " ")
                 canvas.label_in_colour(axes, (x + 0.5, y + 0.5), text, ink)
+    pointer.add(axes, readings)
 
     tick_cells(axes.xaxis, [place["label"] for place in columns], 6)
     tick_cells(axes.yaxis, [row["label"] for row in rows], 12)

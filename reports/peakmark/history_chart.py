@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from peakmark import canvas
+from peakmark import canvas, pointer
 from peakmark.canvas import Json
 
 MOST_TICKS = 4
@@ -69,5 +69,11 @@ def draw(series: Json, nights: list[Json], first: int) -> Figure | None:
     canvas.tick_for(series["unit"], axes.yaxis, highest * 1.05)
     axes.set_ylim(bottom=0)
     axes.grid(axis="y")
+    readings = zip(xs, values, nights, series["readings"], strict=True)
+    pointer.add(
+        axes,
+        [pointer.Reading(x, y or 0, night["label"], *texts) for x, y, night, texts in readings],
+        "x",
+    )
     canvas.add_legend(figure, list(keys.values()), list(keys))
     return figure

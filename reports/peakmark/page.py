@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import textwrap
 from functools import partial
 from pathlib import Path
 
@@ -21,9 +22,14 @@ from peakmark import (
     timeline_chart,
     trade_off_chart,
 )
+from peakmark.canvas import Json
 
 TEMPLATES = Path(__file__).parent / "templates"
-SCRIPTS = ("table.js", "flame.js")
+SCRIPTS = (
+    *("dom", "figures", "table", "readings", "nights"),
+    *("sites", "flame_box", "flame", "flame_svg"),
+    *("holders", "timeline_drawing", "timeline", "explorer", "start"),
+)
 
 
 def visible(value: object) -> object:
@@ -50,9 +56,26 @@ def drawable(digits: str) -> float:
     return number if abs(number) < 2**63 else float(number)
 
 
+def scripts_for(articles: list[Json]) -> list[str]:
+    """D3, with its licence, is only in a page that has a profile."""
+
+    def read(name: str) -> str:
+        return (TEMPLATES / name).read_text(encoding="utf-8")
+
+    own = "".join(read(f"{name}.js") for name in SCRIPTS)
+    if not any(article.get("profiles") for article in articles):
+        return [own]
+    return [textwrap.indent(read("d3.licence.txt"), "// ") + read("d3.min.js"), own]
+
+
+def hash_of(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
 def write_page(json_path: str, html_path: str) -> None:
     content = json.loads(Path(json_path).read_bytes(), parse_int=drawable)
-    script = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    scripts = scripts_for(content["articles"])
+    files = (content["chart_folder"], content["chart_format"])
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -63,10 +86,11 @@ def write_page(json_path: str, html_path: str) -> None:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        script=Markup(script),
+        scripts=[Markup(script) for script in scripts],
         # The page lets no other script run.
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        show=partial(gallery.show, content["chart_folder"], content["chart_format"]),
+        script_hashes=[hash_of(script) for script in scripts],
+        show=partial(gallery.show, *files),
+        save_only=partial(gallery.save_only, *files),
         comparison_chart=comparison_chart,
         heat_map_chart=heat_map_chart,
         history_chart=history_chart,

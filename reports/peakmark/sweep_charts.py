@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
-from peakmark import canvas
+from peakmark import canvas, pointer
 from peakmark.canvas import Json
-from peakmark.text import format_bytes
 
 LOG_SCALE_RANGE = 30  # From this ratio on, a linear axis would crowd the small values together.
 TICK_GAP = 0.15  # Of the axis's length: the room that a label needs.
@@ -44,9 +43,11 @@ def tick_as_typed(axes: Axes, places: list[Json], is_log: bool) -> None:
 def draw_lines(axes: Axes, chart: Json, panel: Json) -> list[Artist]:
     numbers = [place["number"] for place in chart["places"]]
     handles: list[Artist] = []
+    readings = []
     for index, series in enumerate(panel["series"]):
         # A case that has no figure breaks the line; a place that has no case does not.
         cases = [(x, point) for x, point in zip(numbers, series["points"], strict=True) if point]
+        readings += [pointer.of_case(x, p["median"], p) for x, p in cases if "median" in p]
         colour = canvas.COLOURS[index]
         handles += axes.plot(
             [x for x, _ in cases],
@@ -77,6 +78,7 @@ def draw_lines(axes: Axes, chart: Json, panel: Json) -> list[Artist]:
         canvas.tick_in_bytes(axes.yaxis, highest * 1.03)
         axes.set_ylim(bottom=0)
     axes.grid(axis="y")
+    pointer.add(axes, readings)
     return handles
 
 
@@ -84,6 +86,7 @@ def draw_bars(axes: Axes, chart: Json, panel: Json) -> list[Artist]:
     count = len(panel["series"])
     thickness = 1 / (count + 0.8)
     handles: list[Artist] = []
+    readings = []
     for index, series in enumerate(panel["series"]):
         colour, hatch = canvas.COLOURS[index], canvas.HATCHES[index]
         handles.append(Patch(facecolor=colour, hatch=hatch, edgecolor="white", linewidth=0))
@@ -91,7 +94,8 @@ def draw_bars(axes: Axes, chart: Json, panel: Json) -> list[Artist]:
             if not point:
                 continue
             y = place + (index - (count - 1) / 2) * thickness
-            label, end = point.get("gap") or format_bytes(point["median"]), point.get("high", 0)
+            readings.append(pointer.of_case(point.get("median", 0), y, point))
+            label, end = readings[-1].figure, point.get("high", 0)
             if "median" in point:
                 bar = (y, point["median"], thickness * 0.92)
                 axes.barh(*bar, color=colour, hatch=hatch, edgecolor="white", linewidth=0)
@@ -108,6 +112,7 @@ def draw_bars(axes: Axes, chart: Json, panel: Json) -> list[Artist]:
     canvas.tick_in_bytes(axes.xaxis, highest * 1.15, max(2, int(room_inches / TICK_INCHES)))
     axes.set_xlim(left=0)
     axes.grid(axis="x")
+    pointer.add(axes, sorted(readings, key=lambda reading: reading.y), "y")
     return handles
 
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from peakmark import canvas
+from peakmark import canvas, pointer
 from peakmark.canvas import Json
 
 MOST_NUMBERED = 20
@@ -28,6 +28,11 @@ def draw(memories: Json, times: Json) -> Figure:
         canvas.label_in_colour(axes, place, str(number), "white")
 
     everything = best + others
+    readings = [
+        pointer.Reading(t["median"], m["median"], m["label"], m["text"], f"in {t['text']}")
+        for t, m in everything
+    ]
+    pointer.add(axes, readings)
     canvas.tick_in_bytes(axes.yaxis, max(memory["high"] for _, memory in everything) * 1.06)
     canvas.tick_in_seconds(axes.xaxis, max(time["high"] for time, _ in everything))
     axes.set_xlim(0, max(time["high"] for time, _ in everything) * 1.06 or 1)

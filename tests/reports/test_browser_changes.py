@@ -3,7 +3,16 @@
 import json
 
 import pytest
-from reading import ODD_NAMES, assert_suits_every_screen, boxes_in, chart_words, rows_in, text_of
+from reading import (
+    ODD_NAMES,
+    assert_suits_every_screen,
+    boxes_in,
+    chart_words,
+    holders_in,
+    press,
+    rows_in,
+    text_of,
+)
 
 from scripts.overhead.history import commit_of, write_history
 from tests.compare.made_up_runs import case, holding, save
@@ -115,7 +124,7 @@ def test_a_night_has_its_comparison_its_history_and_its_own_run(
         "repeats = 1\nsingle_pass = true\nstacks = true\n[[benchmark]]\nname = 'job'\n"
         f"command = ['sh', '-c', 'exec {pipeline} $(cat size)']\ntolerance = ['rss=off']\n"
     )
-    for size, flags in ((8, ["--no-report"]), (16, [])):
+    for size, flags in ((8, ["--no-report"]), (16, ["--source"])):
         (tmp_path / "size").write_text(str(size))
         night = peakmark("nightly", "suite.toml", "--history", "history", *flags)
     assert night.returncode == 1, night.stderr
@@ -130,8 +139,58 @@ def test_a_night_has_its_comparison_its_history_and_its_own_run(
     assert page.url.endswith("#part-3")
     assert page.locator(".source").count() > 0
 
-    peakmark("nightly", "suite.toml", "--history", "history", "--no-source", "-o", "bare.html")
+    peakmark("nightly", "suite.toml", "--history", "history", "-o", "bare.html")
 
     bare = visit("bare.html")
-    assert bare.locator(".site").count() > 0
+    assert "16.0 MiB" in holders_in(bare).values()
     assert bare.locator(".source, .site .who code").count() == 0
+
+    # The second of three nights, which is no longer the one at the top of the page.
+    bare.locator(".series .drawn").first.click()
+    night = bare.get_by_role("dialog")
+    assert "+8.0 MiB in encode (pipeline.cpp:" in text_of(night.locator(".headline"))
+    assert "encode · ▲ +8.0 MiB" in boxes_in(night)
+    press(night, "Later →")
+    assert night.locator(".headline").count() == 1
+    assert "encode" not in text_of(night.locator(".headline"))
+
+
+def test_a_point_of_a_history_has_its_figure_and_opens_its_night(open_report, tmp_path):
+    odd = ODD_NAMES[0]
+    series = {odd: [64 * MIB] * 4 + [80 * MIB] * 5, "gaps": [MIB, MIB, MIB, None] + [MIB] * 5}
+    write_history(tmp_path / "history", series)
+    page = open_report("history")
+    chart = page.locator(".series .drawn").first
+    chart.scroll_into_view_if_needed()
+    plot = chart.locator("[id=plot]").bounding_box()
+
+    page.mouse.move(plot["x"] + plot["width"] / 2, plot["y"] + 5)
+    assert text_of(chart.locator(".tip")) == f"2020-01-05 at {commit_of(4)[:10]} 80.0 MiB +25.0%"
+    page.mouse.down()
+    page.mouse.up()
+
+    night = page.get_by_role("dialog")
+    assert text_of(night.locator("h2")).startswith(f"2020-01-05 at {commit_of(4)[:10]}, against")
+    assert rows_in(night) == [
+        f"{odd} size=1MiB peak_heap_bytes 64.0 MiB 80.0 MiB +25.0%",
+        "gaps size=1MiB peak_heap_bytes no figure 1.0 MiB",
+    ]
+    for key in ("Escape", "End", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    assert text_of(night.locator("h2")).startswith("2020-01-08")
+
+
+def test_a_family_that_looks_renamed_is_one_line_as_in_the_terminal(
+    peakmark, open_report, tmp_path
+):
+    for file, name in (("base.json", "copy"), ("new.json", ODD_NAMES[0])):
+        family = [case([8] * 3, name, {"n": str(n)}) for n in range(5)]
+        save(tmp_path / file, [case([8] * 3, "kept"), *family])
+    compared = peakmark("compare", "base.json", "new.json").stdout
+
+    page = open_report("--baseline", "base.json", "new.json")
+
+    line = text_of(page.locator(".notice"))
+    assert line.startswith(f"This looks like a rename from 'copy' to '{ODD_NAMES[0]}'")
+    assert line in " ".join(compared.split())
+    assert page.locator(".finding").count() == 0

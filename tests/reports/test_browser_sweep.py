@@ -53,6 +53,38 @@ def test_parameters_stay_text_in_every_chart(open_report, tmp_path):
     assert labels_in(page)[0] == f"job {first}=1 {second}={value}"
 
 
+def middle_of(locator):
+    locator.scroll_into_view_if_needed()
+    place = locator.bounding_box()
+    return place["x"] + place["width"] / 2, place["y"] + place["height"] / 2
+
+
+def test_each_kind_of_chart_gives_the_value_under_the_pointer(open_report, tmp_path):
+    odd = ODD_NAMES[0]
+    sizes = {(1, odd): 3, (1, "b"): 5, (1000, odd): 70, (1000, "b"): 900}
+    cases = [
+        case("job", [mib * MIB, mib * MIB, (mib + 1) * MIB], {"n": n, "kind": kind})
+        for (n, kind), mib in sizes.items()
+    ]
+    page = open_report(save(tmp_path / "in.json", cases))
+    lines, bars, heat_map, trade_offs = (
+        chart.locator(".drawn").first for chart in page.locator(".chart").all()
+    )
+    expected = f"job n=1000 kind={odd} 70.0 MiB 70.0 MiB to 71.0 MiB"
+
+    for chart in (bars, heat_map):
+        page.mouse.move(*middle_of(chart.locator("text", has_text="70.0 MiB")))
+        assert text_of(chart.locator(".tip")) == expected
+    # On two log axes, the ring must lie on the marker that matplotlib drew.
+    marker = middle_of(lines.locator("use[style*='#0072b2']").nth(1))
+    page.mouse.move(marker[0] - 6, marker[1] + 6)
+    assert text_of(lines.locator(".tip")) == expected
+    assert middle_of(lines.locator(".ring")) == pytest.approx(marker, abs=1.5)
+    assert not bars.locator(".tip").is_visible()
+    trade_offs.press("ArrowRight")
+    assert text_of(trade_offs.locator(".tip")).startswith(f"job n=1 kind={odd} 3.0 MiB in 1.50 s")
+
+
 @pytest.mark.parametrize("count", [2000, pytest.param(20_000, marks=pytest.mark.full)])
 def test_a_large_sweep_is_small_and_shows_few_rows_at_a_time(open_report, tmp_path, count):
     matrix = itertools.product(range(1, count // 40 + 1), range(1, 41))

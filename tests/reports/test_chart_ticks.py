@@ -14,7 +14,7 @@ def test_the_ticks_of_bars_do_not_overlap_beside_long_names(letters):
     chance = random.Random(letters)
     for _ in range(6):
         size = chance.uniform(300, 1000) * 2**20
-        heap = dict.fromkeys(("median", "low", "high"), size)
+        heap = dict.fromkeys(("median", "low", "high"), size) | {"label": "", "text": "512.0 MiB"}
         chart = {"kind": "bars", "places": [{"label": ("chunk=64MiB" * 3)[:letters]}]}
         panel = {"series": [{"label": "", "points": [heap]}]}
 

@@ -27,18 +27,41 @@ def source(tmp_path):
     return file
 
 
-def test_a_line_is_quoted_as_text_unless_that_is_refused(page_naming, source):
-    page = page_naming(source)
+def test_a_line_is_quoted_as_text_only_if_that_is_asked_for(page_naming, source):
+    page = page_naming(source, "--source")
 
     assert "<code>secret = a &lt;/script&gt; b; // \ufffde9</code>" in page
     assert "a </script>" not in page
+    assert "secret" not in page_naming(source)
     assert "secret" not in page_naming(source, "--no-source")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['word = getenv_or("DB_PASSWORD", "hunter22");', "p = malloc(4096);"],
+        [
+            'const char* k = R"(-----BEGIN RSA PRIVATE KEY-----',
+            "MIIhunter22",
+            "-----END",
+            "malloc(",
+        ],
+    ],
+)
+def test_a_secret_beside_the_line_is_masked(page_naming, source, lines):
+    source.write_text("\n".join(lines))
+    os.utime(source, (1e9, 1e9))
+
+    page = page_naming(source, "--source")
+
+    assert "malloc(" in page
+    assert "hunter22" not in page
 
 
 def test_a_file_that_was_written_since_the_run_is_not_quoted(page_naming, source):
     os.utime(source, (AFTER_THE_RUN, AFTER_THE_RUN))
 
-    page = page_naming(source)
+    page = page_naming(source, "--source")
 
     assert "secret" not in page
     assert "written after the run" in page
@@ -48,7 +71,7 @@ def test_only_source_code_is_quoted(page_naming, source, tmp_path):
     source.rename(tmp_path / "notes.txt")
     source.symlink_to("notes.txt")
 
-    assert "secret" not in page_naming(source)
+    assert "secret" not in page_naming(source, "--source")
 
 
 def test_a_sweep_with_stacks_has_its_highest_profiles_and_case_picks_another(

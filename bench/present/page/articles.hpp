@@ -6,13 +6,12 @@
 #include "history/series.hpp"
 #include "predict/prediction.hpp"
 #include "present/page/page_writer.hpp"
+#include "present/page/sources.hpp"
 
 // An article for each kind of result, in the words that the terminal uses. Each points to what it
 // is given, which must outlive it.
 
 namespace peakmark {
-
-enum class Quoting { source_lines, nothing };
 
 /// A profile if the results have one case with detail, and otherwise a sweep.
 [[nodiscard]] Article run_article(std::string title, const Results& results, Quoting quoting);

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "present/page/charts.hpp"
+#include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -51,13 +52,17 @@ void write_panel(PageWriter& page, const Chart& chart, const char* name) {
       if (result == nullptr) return;
       const std::vector<double> values =
           series.own_values != nullptr ? series.own_values(*result) : drawn_values(result, name);
+      const bool is_of_plan = chart.series[0].own_values != nullptr;
+      page.field("label",
+                 shortened(case_label(*result), 120) + (is_of_plan ? ", " + series.label : ""));
       if (values.empty()) {
         const Status status = result->outcome.status;
         const std::string gap = status == Status::ok ? "not measured" : words_for(status);
         ++gaps[gap];
         page.field("gap", gap);
       } else {
-        page.field("median", median(values));
+        const Cell cell = repeats_cell(name, values);
+        page.field("median", median(values)).field("text", cell.text).field("range", cell.note);
         page.field("low", std::ranges::min(values)).field("high", std::ranges::max(values));
       }
     });

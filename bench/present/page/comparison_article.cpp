@@ -7,6 +7,8 @@
 #include "present/page/article_parts.hpp"
 #include "present/page/articles.hpp"
 #include "present/wording/comparison_wording.hpp"
+#include "present/wording/rename_wording.hpp"
+#include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
 
 namespace peakmark {
@@ -107,7 +109,10 @@ void write_findings(PageWriter& page, const Comparison& comparison, const Result
   for (const CaseResult& one : base.cases) sides[case_identity(one)][0] = &one;
   for (const CaseResult& one : candidate.cases) sides[case_identity(one)][1] = &one;
 
-  std::vector<const CaseComparison*> found = findings(comparison);
+  BriefFindings brief = brief_findings(
+      comparison, [](std::string_view name) { return "'" + shortened(name, 100) + "'"; });
+  std::vector<const CaseComparison*>& found = brief.cases;
+  page.field("renames", brief.renames);
   page.field("detail",
              found.empty() || !comparison.is_comparable ? "" : describe_finding(*found[0]));
   page.keep_first(found, kMaxFindings, "cases that changed: the worst");

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <functional>
 #include <map>
-#include <span>
 
+#include "present/page/article_parts.hpp"
 #include "present/page/articles.hpp"
 #include "present/wording/history_wording.hpp"
 #include "present/wording/wording.hpp"
@@ -77,27 +77,32 @@ Table latest_table(const Track& track, const std::vector<const Series*>& series)
   return table;
 }
 
+/// What the pointer shows for each night from the `first` on: its figure, and how that changed.
+void write_readings(PageWriter& page, const Series& series, std::size_t first) {
+  page.key("readings").begin_array();
+  for (std::size_t night = first; night < series.values.size(); ++night) {
+    const double value = series.values[night];
+    const double before = night > 0 ? series.values[night - 1] : std::nan("");
+    page.begin_array().value(std::isnan(value) ? "no figure" : format_metric(series.metric, value));
+    page.value(before > 0 && !std::isnan(value)
+                   ? fmt::format("{:+.1f}%", 100 * (value / before - 1))
+                   : "");
+    page.end();
+  }
+  page.end();
+}
+
 void write_trends(PageWriter& page, const Track& track, std::vector<const Series*> series,
-                  const std::vector<ChangeRow>& rows) {
-  // Each article may have as many nights.
-  const std::size_t shown = page.take(kMaxNights * page.articles_of_kind, track.nights.size(),
-                                      "nights in the charts: the latest");
-  const std::size_t first = track.nights.size() - shown;
-  page.field("first_night", first);
-  page.list_field("nights", std::span(track.nights).last(shown), [&](const Night& night) {
-    const Entry& entry = night.first();
-    page.field("date", date_of(entry)).field("started_at", entry.started_at);
-    page.field("commit", entry.git ? entry.git->commit.substr(0, 10) : "");
-    page.field("is_dirty", night.is_dirty());
-  });
+                  const std::vector<ChangeRow>& rows, std::size_t first) {
   std::erase_if(series, is_always_zero);
   page.keep_first(series, kMaxTrendCharts,
                   "series as charts: any that changed first; `report --case` picks others");
   page.list_field("charts", series, [&](const Series* one) {
     page.field("label", case_label(track.cases[one->case_index])).field("metric", one->metric);
     page.field("unit", name_of(unit_of(one->metric))).field("baseline", baseline_of(*one));
-    page.field("values", std::vector(one->values.end() - static_cast<std::ptrdiff_t>(shown),
+    page.field("values", std::vector(one->values.begin() + static_cast<std::ptrdiff_t>(first),
                                      one->values.end()));
+    write_readings(page, *one, first);
     std::vector<ChangeRow> own;
     std::ranges::copy_if(rows, std::back_inserter(own), [&](const ChangeRow& row) {
       return row.series == one && row.change->point.last_before >= first;
@@ -112,7 +117,8 @@ void write_trends(PageWriter& page, const Track& track, std::vector<const Series
 }
 
 void write_history(PageWriter& page, const std::string& folder, const Track& track,
-                   const std::vector<Series>& series) {
+                   const SeriesChoice& choice) {
+  const std::vector<Series> series = series_of(track, choice);
   const std::vector<ChangeRow> rows = change_rows(track, series);
   const ChangeRow* const rise = latest_open_rise(rows);
   page.field("headline", history_headline(series, rows, track.nights.size()));
@@ -131,8 +137,14 @@ void write_history(PageWriter& page, const std::string& folder, const Track& tra
   page.keep_first(acceptances, kMaxAcceptances, "acceptances: the latest");
   page.field("acceptances", acceptances);
 
+  // Each article may have as many nights.
+  const std::size_t first =
+      track.nights.size() - page.take(kMaxNights * page.articles_of_kind, track.nights.size(),
+                                      "nights in the charts: the latest");
+  page.field("first_night", first);
+  write_nights(page, track, series, choice, first);
   std::vector<const Series*> sorted = by_interest(series, rows);
-  write_trends(page, track, sorted, rows);
+  write_trends(page, track, sorted, rows, first);
   page.keep_first(sorted, kMaxListedSeries, "series in the table");
   page.table_field("latest", latest_table(track, sorted));
 }
@@ -140,10 +152,8 @@ void write_history(PageWriter& page, const std::string& folder, const Track& tra
 }  // namespace
 
 Article history_article(std::string folder, const Track& track, SeriesChoice choice) {
-  const auto write = [folder = std::move(folder), &track,
-                      choice = std::move(choice)](PageWriter& page) {
-    write_history(page, folder, track, series_of(track, choice));
-  };
+  const auto write = [folder = std::move(folder), &track, choice = std::move(choice)](
+                         PageWriter& page) { write_history(page, folder, track, choice); };
   return {"history", track_label(track.name), write};
 }
 

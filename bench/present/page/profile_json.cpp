@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
 #include <map>
 #include <numeric>
 
 #include "model/results_fields.hpp"
 #include "present/page/article_parts.hpp"
+#include "present/wording/growth_wording.hpp"
 #include "present/wording/holder_wording.hpp"
 #include "present/wording/profile_wording.hpp"
 #include "present/wording/text.hpp"
@@ -16,14 +16,15 @@ namespace peakmark {
 namespace {
 
 // For all the articles of this kind together.
-constexpr std::size_t kMaxFlameBytes = 5'000'000;
-constexpr std::size_t kMaxLines = 200;
+constexpr std::size_t kMaxFlameBytes = 6'000'000;
 constexpr std::size_t kMaxProcesses = 300;
 constexpr std::size_t kMaxFailures = 12;
+constexpr std::size_t kMaxSuspects = 12;
 constexpr std::size_t kMaxSpans = 300;
 constexpr std::size_t kMaxDevices = 32;
 
 constexpr std::size_t kMaxHolders = 5;
+constexpr std::size_t kMaxLinesWithoutScripts = 10;
 constexpr double kLeastNotableBytes = 1 << 20;
 constexpr int kContextLines = 3;
 constexpr std::size_t kSiteNameWidth = 400;
@@ -59,48 +60,6 @@ std::string profile_headline(const CaseResult& result, const Metrics& metrics) {
   if (lines.empty() || lines[0].frames.empty()) return text;
   return text + fmt::format(" The largest holder was {}, with {} of the {} peak.",
                             name_and_place(*lines[0].blame()), lines[0].share, lines[0].label);
-}
-
-void write_lines(PageWriter& page, const std::vector<BlamedLine>& lines, Sources& sources,
-                 const char* key = "lines") {
-  page.list_field(key, lines, [&](const BlamedLine& line) {
-    page.field("what", line.what).field("note", line.note);
-    page.field("label", line.label).field("bytes", line.bytes).field("share", line.share);
-    page.list_field("frames", line.frames, [&](const Frame* frame) {
-      page.field("name", function_of(frame)).field("place", place_of(*frame));
-      page.field("as_caller", caller_name(*frame));
-    });
-    const Frame blame = line.frames.empty() ? Frame() : *line.blame();
-    const std::optional<std::string> source =
-        blame.source.empty() ? sources.line(blame.file, blame.line) : blame.source;
-    page.field("function", shortened(blame.function, kSiteNameWidth));
-    page.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kSiteNameWidth));
-    page.field("line", blame.line).field("source", source);
-    page.field("has_changed", sources.has_changed(blame.file)).key("context").begin_array();
-    for (int offset = -kContextLines; source && offset <= kContextLines; ++offset) {
-      const std::optional<std::string> text = sources.line(blame.file, blame.line + offset);
-      if (text) page.begin_array().value(blame.line + offset).value(*text).end();
-    }
-    page.end();
-  });
-}
-
-void write_timeline(PageWriter& page, const Profile& profile, std::size_t span_count) {
-  page.list_field("timeline", profile.timeline, [&](const TimelinePoint& point) {
-    const auto or_gap = [](std::optional<double> bytes) { return bytes.value_or(std::nan("")); };
-    page.field("seconds", point.seconds)
-        .field("heap", point.heap_bytes)
-        .field("footprint", point.footprint_bytes);
-    page.field("mapped", point.mapped_bytes).field("device", point.device_bytes);
-    page.field("rss", or_gap(point.rss_anon_bytes) + or_gap(point.rss_file_bytes));
-  });
-  std::vector<const PhaseSpan*> spans = pointers_to(profile.phase_spans);
-  keep_highest(spans, span_count,
-               [](const auto* one) { return one->end_seconds - one->start_seconds; });
-  page.list_field("phases", spans, [&](const PhaseSpan* span) {
-    page.field("name", span->name);
-    page.field("start", span->start_seconds).field("end", span->end_seconds);
-  });
 }
 
 void write_rss(PageWriter& page, const Profile& profile, const RssBreakdown& rss,
@@ -176,6 +135,30 @@ Table process_table(const std::vector<Process>& processes, std::size_t count) {
 
 }  // namespace
 
+void write_lines(PageWriter& page, const char* key, const std::vector<BlamedLine>& lines,
+                 Sources& sources) {
+  page.list_field(key, lines, [&](const BlamedLine& line) {
+    page.field("what", line.what).field("note", line.note);
+    page.field("label", line.label).field("bytes", line.bytes).field("share", line.share);
+    page.list_field("frames", line.frames, [&](const Frame* frame) {
+      page.field("name", function_of(frame)).field("place", place_of(*frame));
+      page.field("as_caller", caller_name(*frame));
+    });
+    const Frame blame = line.frames.empty() ? Frame() : *line.blame();
+    const std::optional<std::string> source = sources.line_of(blame);
+    page.field("function", shortened(blame.function, kSiteNameWidth));
+    page.field("file", shortened(blame.file.empty() ? blame.module : blame.file, kSiteNameWidth));
+    page.field("line", blame.line).field("source", source);
+    page.field("could_be_quoted", sources.quoting() == Quoting::saved_lines && blame.line > 0);
+    page.field("has_changed", sources.has_changed(blame.file)).key("context").begin_array();
+    for (int offset = -kContextLines; source && offset <= kContextLines; ++offset) {
+      const std::optional<std::string> text = sources.line(blame.file, blame.line + offset);
+      if (text) page.begin_array().value(blame.line + offset).value(*text).end();
+    }
+    page.end();
+  });
+}
+
 void write_profile(PageWriter& page, const CaseResult& result, std::size_t count,
                    Sources& sources) {
   const Profile& profile = result.profile;
@@ -189,7 +172,6 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
       .field("totals", describe_totals(metrics, result.outcome));
   const bool is_typed = result.kind == CaseKind::command;
   page.field("command", is_typed ? fmt::format("{}", fmt::join(result.command, " ")) : "");
-  write_json(page.object_field("metrics", metrics).key("limits"), result.limits);
 
   std::vector<const FailedAllocation*> failures = failures_of(profile);
   failures.resize(take(kMaxFailures, failures, "failed allocations", "the latest"));
@@ -198,23 +180,20 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
     const bool has_verdict = failure == failures[0] || has_survived(result.outcome);
     page.field("verdict", has_verdict ? describe_failure(*failure, result.outcome) : "");
     if (profile.has_stacks)
-      write_lines(page, failure_lines(profile.stacks, *failure, kMaxHolders), sources);
+      write_lines(page, "lines", failure_lines(profile.stacks, *failure, kMaxHolders), sources);
   });
-  write_timeline(page, profile,
+  std::vector<GrowingSite> suspects = growing_sites(result);
+  suspects.resize(take(kMaxSuspects, suspects, "leak suspects", "the likeliest"));
+  write_lines(page, "suspects", growth_lines(profile.stacks, suspects), sources);
+  write_timeline(page, result, metrics,
                  take(kMaxSpans, profile.phase_spans, "phases on the timeline", "the longest"));
   write_flame_graph(page, result, sources, page.share_of(kMaxFlameBytes / count));
 
-  std::vector<BlamedLine> holders = holder_lines(profile);
-  holders.resize(take(kMaxLines / 2, holders, "holders of the footprint", "the largest"));
-  write_lines(page, holders, sources, "holders");
+  std::vector<BlamedLine> holders =
+      profile.holders.empty() ? peak_lines(profile) : holder_lines(profile);
+  holders.resize(std::min(holders.size(), kMaxLinesWithoutScripts));
+  write_lines(page, "holders", holders, sources);
   page.field("advice", advice_on_holders(result));
-
-  // A driver's own heap must not crowd out the lines of the device.
-  std::vector<BlamedLine> lines = peak_lines(profile);
-  std::map<std::string, double> ranks;
-  keep_highest(lines, take(kMaxLines, lines, "lines that held the peak", "the largest"),
-               [&](const BlamedLine& line) { return --ranks[line.label]; });
-  write_lines(page, lines, sources);
   if (profile.rss_breakdown) write_rss(page, profile, *profile.rss_breakdown, metrics);
 
   std::vector<std::string> devices = describe_devices(profile);

@@ -147,8 +147,7 @@ Article run_article(std::string title, const Results& results, Quoting quoting) 
     write_problems(page, results);
     write_charts(page, results);
     page.assertions_field(checks_of(results));
-    write_profiles(page, results,
-                   Sources(quoting == Quoting::source_lines ? results.started_at : ""));
+    write_profiles(page, results, Sources(quoting, results.started_at));
   };
   return {is_profile(results) ? "profile" : "sweep", std::move(title), write};
 }

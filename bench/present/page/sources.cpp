@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/errors.hpp"
+#include "model/credentials.hpp"
 #include "model/files.hpp"
 #include "model/secrets.hpp"
 
@@ -27,9 +28,10 @@ bool is_source(const std::filesystem::path& path) {
 
 }  // namespace
 
-Sources::Sources(const std::string& started_at) {
+Sources::Sources(Quoting quoting, const std::string& started_at) : quoting_(quoting) {
   std::tm time{};
-  if (strptime(started_at.c_str(), "%Y-%m-%dT%H:%M:%S", &time) != nullptr)
+  if (quoting == Quoting::files &&
+      strptime(started_at.c_str(), "%Y-%m-%dT%H:%M:%S", &time) != nullptr)
     started_at_ = timegm(&time);
 }
 
@@ -45,9 +47,13 @@ const Sources::File& Sources::open(const std::string& path) {
   if (file.has_changed) return file;
   try {
     std::istringstream text(read_file(real, kMaxFileBytes));
+    // Lines are masked one by one, and those inside a key have nothing that gives them away.
+    bool is_in_key = false;
     for (std::string line; std::getline(text, line);) {
       if (line.ends_with('\r')) line.pop_back();
-      file.lines.push_back(line);
+      file.lines.push_back(is_in_key ? std::string(kMaskOpening) + ":key>" : line);
+      is_in_key |= line.find("PRIVATE KEY") != line.npos && line.find("-----BEGIN") != line.npos;
+      is_in_key &= line.find("-----END") == line.npos;
     }
   } catch (const InputError&) {
     // The page does without the lines, as it does for a file that is not here.
@@ -58,8 +64,14 @@ const Sources::File& Sources::open(const std::string& path) {
 std::optional<std::string> Sources::line(const std::string& file, int number) {
   const std::vector<std::string>& lines = open(file).lines;
   if (number < 1 || number > std::ssize(lines)) return std::nullopt;
-  const std::string text = masked(lines[static_cast<std::size_t>(number) - 1]);
+  const std::string text =
+      masked(with_literals_masked(lines[static_cast<std::size_t>(number) - 1]));
   return text.size() > kMaxLineBytes ? text.substr(0, kMaxLineBytes) + "..." : text;
+}
+
+std::optional<std::string> Sources::line_of(const Frame& frame) {
+  if (!frame.source.empty() && quoting_ != Quoting::nothing) return frame.source;
+  return line(frame.file, frame.line);
 }
 
 }  // namespace peakmark

@@ -6,18 +6,28 @@
 #include <string>
 #include <vector>
 
+#include "profile/stacks.hpp"
+
 namespace peakmark {
+
+enum class Quoting {
+  nothing,
+  saved_lines,  ///< Only what the results hold themselves: the text of the user's Python lines.
+  files,
+};
 
 /// The source files that a run's frames name, as far as this machine has them unchanged.
 class Sources {
  public:
   /// A file that was written after this time may have other lines now, so it is not read. With no
   /// time, none is.
-  explicit Sources(const std::string& started_at);
+  Sources(Quoting quoting, const std::string& started_at);
 
   /// Empty if it is not known.
   [[nodiscard]] std::optional<std::string> line(const std::string& file, int number);
-  /// Whether that is why its lines are not known.
+  [[nodiscard]] std::optional<std::string> line_of(const Frame& frame);
+  [[nodiscard]] Quoting quoting() const { return quoting_; }
+  /// Whether that is why a file's lines are not known.
   [[nodiscard]] bool has_changed(const std::string& file) { return open(file).has_changed; }
 
  private:
@@ -28,6 +38,7 @@ class Sources {
 
   const File& open(const std::string& path);
 
+  Quoting quoting_;
   std::optional<std::time_t> started_at_;
   std::map<std::string, File> files_;
 };

@@ -1,220 +1,240 @@
-// Flame graphs that zoom and search. Callers are above what they call.
+// A flame graph that zooms, searches and inverts. Callers are above what they call.
 
 const NARROWEST_PIXELS = 3;
 const LABEL_PIXELS = 28;
-const SHORTEST_TRUNK = 4;
+const SHORTEST_TRUNK = 5;
+const TRUNK_PIXELS = 150;
 
-function formatBytes(bytes) {
-  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-  let power = 0;
-  while (bytes / 1024 ** power >= 1023.95 && power + 1 < units.length) power++;
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${units[power]}`;
-}
-
-function formatShare(part, whole) {
-  return part > 0 && part < whole / 2000 ? "under 0.1%" : `${((100 * part) / whole).toFixed(1)}%`;
-}
-
-/** Boxes come as [parent, frame, width, base, new]; a negative frame counts folded boxes. */
-function treeOf(rows, frames) {
-  const boxes = [];
-  for (const [parentIndex, frameIndex, width, base, candidate] of rows) {
-    const parent = boxes[parentIndex];
-    let frame = frames[frameIndex];
-    if (!parent) frame = { name: "all", fullName: "Everything", isPlain: true };
-    if (frameIndex < 0) {
-      const name = `${formatCount(-frameIndex)} smaller`;
-      frame = { name, fullName: `${name} calls, folded away to keep the page small`, isRest: true };
-    }
-    const depth = parent ? parent.depth + 1 : 0;
-    boxes.push({ parent, frame, width, base, candidate, depth, children: [] });
-    parent?.children.push(boxes.at(-1));
-  }
-  return boxes;
-}
-
-function hueOf(name) {
+/** For a box that no one holder colours: a muted tone that tells it from its neighbours. */
+function toneOf({ name, kind }) {
   let hash = 0;
   for (const letter of name) hash = (hash * 31 + letter.codePointAt(0)) % 9973;
-  return 165 + (hash % 95);
+  return kind === "runtime" ? "var(--neutral)" : `hsl(${hash % 360} 22% 62%)`;
 }
 
 class FlameGraph {
-  constructor(element) {
-    const data = JSON.parse(element.querySelector("script").textContent);
-    this.isDifferential = data.is_differential;
-    this.frames = data.frames.map(([name, fullName, place, source, isPlain]) => (
-      { name, fullName, place, source, isPlain, searched: `${name} ${fullName} ${place}`.toLowerCase() }));
-    this.buttons = new Map(data.views.map((view) => (
-      [view, make("button", { onclick: () => this.choose(view) }, view.title)])));
-    this.search = make("input", { type: "search", placeholder: "Search" });
+  /** `onchange` is called when it shows other sites than before. */
+  constructor(sites, onchange = () => {}) {
+    Object.assign(this, { sites, onchange, zoomPath: [] });
+    const hasPython = sites.frames.some((frame) => frame.isPython && frame.place !== "");
+    const choices = Object.keys(FRAME_CHOICES).slice(hasPython ? 0 : 1);
+    this.choice = choices[0];
+    this.frameTabs = new Tabs("Frames", choices, (choice) => this.reshape({ choice }));
+    this.invert = make("button", { onclick: () => this.reshape({ isInverted: !this.isInverted }) }, "Invert");
+    this.invert.title = "Put the frames that allocated on top, with their callers below";
+    this.search = make("input", { type: "search", placeholder: "Search", oninput: () => this.find() });
     this.search.ariaLabel = "Search functions and files";
-    this.search.oninput = () => this.find();
-    this.runtime = make("input", { type: "checkbox", onchange: () => this.choose(this.view) });
-    this.reset = make("button", { onclick: () => this.zoom(this.boxes[0]) }, "Zoom out");
+    this.reset = make("button", { onclick: () => this.zoom(this.root) }, "Show all");
+    this.save = make("button", { onclick: () => saveFlameGraph(this) }, "Save SVG");
     this.found = make("output");
-    this.caption = make("p", { className: "note" });
-    this.canvas = make("div", { className: "boxes" });
+    this.canvas = make("div", { className: "boxes", role: "group", ariaLabel: "Flame graph" });
     this.stage = make("div", { className: "stage" }, this.canvas);
     this.about = make("div", { className: "about" });
-    element.append(
+    this.element = make("div", { className: "flame" },
       make("div", { className: "controls" },
-        make("div", { className: "views" }, ...this.buttons.values()),
-        this.search, make("label", {}, this.runtime, " Runtime frames"), this.reset, this.found),
-      this.caption, this.stage, this.about);
+        this.search, this.found, this.frameTabs.element, this.invert, this.reset, this.save),
+      this.stage, this.about);
 
     this.stage.onmouseleave = () => this.describe(this.top);
-    this.stage.onkeydown = (event) => event.key === "Escape" && this.zoom(this.boxes[0]);
-    this.choose(data.views[0]);
-    // Drawing changes the height, which must not happen while the browser is still measuring.
-    new ResizeObserver(() => requestAnimationFrame(() => {
-      if (this.canvas.clientWidth !== this.pixels) this.draw();
-    })).observe(this.stage);
+    onKeys(this.stage, {
+      Escape: () => this.top !== this.root && this.zoom(this.root),
+      ArrowUp: () => this.move(-1, 0),
+      ArrowDown: () => this.move(1, 0),
+      ArrowLeft: () => this.move(0, -1),
+      ArrowRight: () => this.move(0, 1),
+      "/": () => this.search.focus(),
+    });
+    onResize(this.stage, () => this.draw());
   }
 
-  choose(view) {
-    this.view = view;
-    for (const [other, button] of this.buttons) button.ariaPressed = String(other === view);
-    const tree = this.runtime.checked ? view.all : view.own;
-    this.boxes = treeOf(tree.boxes, this.frames);
-    this.top = this.boxes[0];
-    this.largestChange = this.boxes.reduce((most, box) => Math.max(most, Math.abs(box.candidate - box.base)), 1);
-    const kept = this.boxes.filter((box) => !box.frame.isRest).length;
-    this.caption.textContent = [
-      view.caption,
-      this.isDifferential ? "Orange ▲ grew and blue ▼ shrank; a box is as wide as its larger side." : "",
-      "Callers are on top. Click a box to zoom.",
-      kept < tree.box_count
-        ? `Shows the ${formatCount(kept)} widest of ${formatCount(tree.box_count)} boxes. The rest `
-          + "are folded into striped ones, which count in every total but cannot be searched."
-        : "",
-    ].join(" ");
+  /** A scene has the `amounts` by site, a `format` for them and a `caption`; see rootBox for more. */
+  show(scene) {
+    this.scene = scene;
+    this.frameTabs.press(this.choice);
+    this.invert.ariaPressed = String(Boolean(this.isInverted));
+    this.pathOf = this.sites.pathsFor(this.choice);
+    this.root = rootBox(scene, this.pathOf, this.isInverted);
+    this.top = this.root.follow(this.zoomPath);
     this.find();
   }
 
-  format(amount) {
-    return this.view.is_bytes ? formatBytes(amount) : formatCount(amount);
+  reshape(change) {
+    Object.assign(this, change, { zoomPath: [] });
+    this.show(this.scene);
   }
 
-  formatChange(change) {
-    return change === 0 ? "no change" : `${change > 0 ? "▲ +" : "▼ -"}${this.format(Math.abs(change))}`;
+  isMatch(frame) {
+    return this.matches.has(frame);
+  }
+
+  /** Whether a site is under the box that is zoomed to, and has what is searched for. */
+  includes(site) {
+    const { frameAt } = this.root.shape;
+    for (let box = this.top; box.parent; box = box.parent) {
+      if (frameAt(site, box.depth - 1) !== box.frame) return false;
+    }
+    return !this.wanted || this.pathOf(site).some((frame) => this.isMatch(frame));
   }
 
   find() {
-    const wanted = this.search.value.trim().toLowerCase();
-    let total = 0;
-    let count = 0;
-    for (const box of this.boxes) {
-      box.isMatch = Boolean(wanted && box.frame.searched?.includes(wanted));
-      box.isAside = Boolean(wanted) && !box.isMatch;
-      box.isInMatch = box.parent?.isMatch || box.parent?.isInMatch;
-      count += box.isMatch;
-      // A match inside a match is already in the total.
-      if (box.isMatch && !box.isInMatch) total += this.isDifferential ? box.candidate - box.base : box.width;
-    }
-    for (const box of this.boxes.slice(1).reverse()) box.parent.isAside &&= box.isAside;
-    const sum = this.isDifferential
-      ? this.formatChange(total)
-      : `${this.format(total)}, ${formatShare(total, this.boxes[0].width)}`;
-    const matches = count === 1 ? "1 match" : `${formatCount(count)} matches`;
-    this.found.value = !wanted ? "" : count ? `${matches}: ${sum}` : "No match";
+    this.wanted = this.search.value.trim().toLowerCase();
+    this.matches = new Set(this.wanted ? this.sites.frames.filter((one) => one.searched.includes(this.wanted)) : []);
+    const seen = new Set();
+    const hits = !this.wanted ? [] : this.root.sites.filter((site) => {
+      const own = this.pathOf(site).filter((frame) => this.isMatch(frame));
+      for (const frame of own) seen.add(frame);
+      return own.length > 0;
+    });
+    this.hits = new Set(hits);
+    const all = new Box(this.root.shape, hits);
+    const sum = this.scene.base ? this.amountOf(all) : `${this.amountOf(all)}, ${formatShare(all.width, this.root.width)}`;
+    const count = seen.size === 1 ? "1 match" : `${formatCount(seen.size)} matches`;
+    const none = this.matches.size > 0 ? "No match in this view" : "No match";
+    this.found.value = !this.wanted ? "" : seen.size > 0 ? `${count}: ${sum}` : none;
     this.draw();
+    this.onchange();
+  }
+
+  amountOf(box) {
+    return this.scene.base ? formatChange(box.change, this.scene.format) : this.scene.format(box.width);
   }
 
   zoom(box) {
     this.top = box;
+    this.zoomPath = box.path;
     this.draw();
-    const element = this.canvas.children[box.depth];
+    this.onchange();
+    const { element } = this.drawn[box.depth];
     element.focus({ preventScroll: true });
     this.stage.scrollTop = element.offsetTop - 3 * element.offsetHeight;
   }
 
-  /** The calls under the top that nothing visible branches from, which would push the rest down. */
-  trunk() {
-    const trunk = [];
-    const least = this.top.width * (1 - NARROWEST_PIXELS / this.pixels);
-    for (let box = this.top.children[0]; box?.width > least; box = box.children[0]) trunk.push(box);
-    const inner = trunk.slice(1, -1);
-    const isWanted = this.unfolded === this.top || inner.some((box) => box.isMatch);
-    return inner.length < SHORTEST_TRUNK || isWanted ? [] : inner;
+  /** Moves the focus by a row, or along one. */
+  move(rows, columns) {
+    const from = this.drawn.find(({ element }) => element === document.activeElement) ?? this.drawn[0];
+    const row = this.drawn.filter((one) => one.row === from.row + rows);
+    const overlaps = (one) => one.start < from.start + from.share - 1e-9 && one.start + one.share > from.start + 1e-9;
+    (rows === 0 ? row[row.indexOf(from) + columns] : row.find(overlaps))?.element.focus();
   }
 
-  trunkElement(trunk) {
-    const element = make("button", { className: "box trunk" }, `⋯ ${trunk.length} calls that do not branch`);
-    element.style.cssText = `width: 100%; top: calc(${trunk[0].depth} * var(--row))`;
-    element.onclick = () => {
-      this.unfolded = this.top;
-      this.zoom(this.top);
-    };
-    return element;
+  /** The calls under a box that nothing visible branches from, which would push the rest down. */
+  trunkUnder(start, pixels) {
+    const pixelWidth = this.top.width / pixels;
+    if (!start.parent || !(start.width >= TRUNK_PIXELS * pixelWidth)) return null;
+    const trunk = [];
+    const least = start.width - NARROWEST_PIXELS * pixelWidth;
+    for (let box = start.children[0]; box?.width > least; box = box.children[0]) trunk.push(box);
+    const inner = trunk.slice(0, -1);
+    return inner.length < SHORTEST_TRUNK || inner.some((box) => this.isMatch(box.frame)) ? null : inner;
+  }
+
+  /** Only the boxes that are wide enough to see, row by row. `start` and `share` are of the width. */
+  layOut(pixels) {
+    const outer = [];
+    for (let box = this.top.parent; box; box = box.parent) outer.unshift({ box, start: 0, share: 1, row: box.depth });
+    const places = [{ box: this.top, start: 0, share: 1, row: this.top.depth }];
+    for (const place of places) {
+      let { start } = place;
+      const row = place.row + 1;
+      const isUnfolded = place.isUnfolded || place.box === this.unfolded;
+      const trunk = place.trunk || isUnfolded ? null : this.trunkUnder(place.box, pixels);
+      const children = trunk ? [trunk.at(-1)] : place.box.children;
+      for (const box of children) {
+        const share = box.width / this.top.width;
+        if (!(share * pixels >= NARROWEST_PIXELS)) break;
+        places.push({ box, start, share, row, trunk, isUnfolded });
+        start += share;
+      }
+    }
+    return outer.concat(places);
   }
 
   draw() {
-    this.pixels = this.canvas.clientWidth;
-    const elements = [];
-    for (let box = this.top.parent; box; box = box.parent) elements.push(this.elementOf(box, 0, 1, box.depth));
-    elements.reverse();
-    const trunk = this.trunk();
-    let rows = 0;
-    const waiting = [[this.top, 0, this.top.depth]];
-    for (const [box, start, row] of waiting) {
-      const isTrunk = box === trunk[0];
-      elements.push(isTrunk ? this.trunkElement(trunk) : this.elementOf(box, start, box.width / this.top.width, row));
-      rows = row + 1;
-      let next = start;
-      for (const child of (isTrunk ? trunk.at(-1) : box).children) {
-        const share = child.width / this.top.width;
-        if (share * this.pixels >= NARROWEST_PIXELS) waiting.push([child, next, row + 1]);
-        next += share;
-      }
+    const pixels = this.canvas.clientWidth;
+    this.drawn = this.layOut(pixels);
+    this.largestChange = this.drawn.reduce((most, { box }) => Math.max(most, Math.abs(box.change)), 1);
+    const elements = document.createDocumentFragment();
+    for (const place of this.drawn) {
+      place.element = place.trunk ? this.trunkElement(place.trunk) : this.boxElement(place.box, place.share * pixels);
+      place.element.tabIndex = place.box === this.top ? 0 : -1;
+      place.element.style.cssText += `left: ${100 * place.start}%; width: ${100 * place.share}%;`
+        + `top: calc(${place.row} * var(--row))`;
+      elements.append(place.element);
     }
-    this.canvas.style.height = `calc(${rows} * var(--row))`;
-    this.canvas.replaceChildren();
-    for (const element of elements) this.canvas.append(element);
-    this.reset.disabled = !this.top.parent;
+    this.canvas.style.height = `calc(${this.drawn.at(-1).row + 1} * var(--row))`;
+    this.canvas.replaceChildren(elements);
+    this.reset.disabled = this.top === this.root;
     this.describe(this.top);
   }
 
-  elementOf(box, start, share, row) {
-    const { frame } = box;
-    const element = make("button", { className: "box", onclick: () => this.zoom(box) });
+  trunkElement(trunk) {
+    const unfold = () => this.zoom((this.unfolded = trunk[0].parent));
+    return make("button", { className: "box trunk", onclick: unfold }, `⋯ ${trunk.length} calls that do not branch`);
+  }
+
+  boxElement(box, pixels) {
+    const { frame, colour } = box;
+    const element = make("button", { className: `box ${frame.kind}`, onclick: () => this.zoom(box) });
     element.onmouseenter = element.onfocus = () => this.describe(box);
-    const change = box.candidate - box.base;
-    if (share * this.pixels >= LABEL_PIXELS) {
-      const amount = this.isDifferential ? this.formatChange(change) : this.format(box.width);
-      const place = this.isDifferential ? "" : frame.place;
-      element.append(frame.name, make("span", {}, ` · ${[amount, place].filter(Boolean).join(" · ")}`));
+    if (pixels >= LABEL_PIXELS) {
+      const more = this.scene.base ? [] : [frame.place, frame.isPython && frame.source];
+      element.append(frame.name, make("span", {}, ` · ${[this.amountOf(box), ...more].filter(Boolean).join(" · ")}`));
     } else {
       element.ariaLabel = frame.name;
-      element.tabIndex = -1;
     }
     const classes = {
-      plain: this.isDifferential || frame.isPlain,
-      grew: change > 0,
-      shrank: change < 0,
-      rest: frame.isRest,
+      grew: box.change > 0,
+      shrank: box.change < 0,
       outer: box.depth < this.top.depth,
-      aside: box.isAside,
-      match: box.isMatch,
+      aside: this.wanted && !box.sites.some((site) => this.hits.has(site)),
+      match: this.isMatch(frame),
     };
     element.classList.add(...Object.keys(classes).filter((name) => classes[name]));
-    const strength = 15 + 85 * Math.sqrt(Math.abs(change || 0) / this.largestChange);
-    element.style.cssText = `left: ${100 * start}%; width: ${100 * share}%;`
-      + `top: calc(${row} * var(--row)); --hue: ${hueOf(frame.name)}; --strength: ${strength}%`;
+    element.style.setProperty("--colour", colour >= 0 ? `var(--colour-${colour})` : toneOf(frame));
+    if (box.change !== 0) {
+      element.style.setProperty("--strength", `${15 + 85 * Math.sqrt(Math.abs(box.change) / this.largestChange)}%`);
+    }
     return element;
   }
 
-  describe(box) {
+  /** Its full name, its figures and its source line. */
+  textsOf(box) {
     const { frame } = box;
-    const amount = this.isDifferential
-      ? `${this.format(box.base)} before, ${this.format(box.candidate)} after: `
-        + this.formatChange(box.candidate - box.base)
-      : `${this.format(box.width)}, ${formatShare(box.width, this.boxes[0].width)} of the total`;
-    this.about.replaceChildren(
-      make("b", {}, frame.fullName),
-      make("span", {}, amount, frame.place ? ` · ${frame.place}` : ""),
-      make("code", {}, frame.source ?? ""));
+    const { base, amounts, format } = this.scene;
+    const amount = base
+      ? `${format(box.sum(base))} before, ${format(box.sum(amounts))} after: ${this.amountOf(box)}`
+      : `${this.amountOf(box)}, ${formatShare(box.width, this.root.width)} of the total`;
+    return [frame.fullName || frame.name, frame.place ? `${amount} · ${frame.place}` : amount, frame.source ?? ""];
+  }
+
+  describe(box) {
+    const [name, amount, source] = this.textsOf(box);
+    const { call_count: count, kept_calls: kept } = this.sites.data;
+    const help = [
+      this.isInverted ? "Callers are below. Click a box to zoom." : "Callers are on top. Click a box to zoom.",
+      kept < count ? `The page has the ${formatCount(kept)} largest of ${formatCount(count)} calls. The rest are `
+        + "folded into striped boxes, which count in every total but cannot be searched." : "",
+    ];
+    this.about.replaceChildren(make("b", {}, name), make("span", {}, amount),
+      box.parent ? make("code", {}, source) : make("small", {}, help.join(" ")));
   }
 }
 
-for (const element of document.querySelectorAll(".flame")) new FlameGraph(element);
+/** The graph of a comparison. */
+function showDifference(element) {
+  const data = dataOf(element);
+  const sites = new Sites(data);
+  const graph = new FlameGraph(sites);
+  const caption = make("p", { className: "note" });
+  const choose = (title) => {
+    const view = data.views.find((one) => one.title === title);
+    tabs.press(title);
+    caption.textContent = `${view.caption}. Orange ▲ grew and blue ▼ shrank; a box is as wide as its larger side.`;
+    graph.show({
+      amounts: sites.column(view.amounts), base: sites.column(view.base), format: formatBytes, caption: view.caption,
+    });
+  };
+  const tabs = new Tabs("Measure", data.views.map((view) => view.title), choose);
+  element.append(make("div", { className: "controls" }, tabs.element), caption, graph.element);
+  choose(data.views[0].title);
+}

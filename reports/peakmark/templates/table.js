@@ -1,16 +1,4 @@
-"use strict";
 // Tables that sort, filter and show their first rows. Each <tbody> moves as one.
-
-/** Users' text only ever enters the page through here, as text. */
-function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
-function formatCount(count) {
-  return count.toLocaleString("en-US");
-}
 
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -102,5 +90,3 @@ class Table {
     this.footer.hidden = rest === 0;
   }
 }
-
-for (const table of document.querySelectorAll("table[data-page]")) new Table(table);

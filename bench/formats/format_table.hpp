@@ -31,6 +31,7 @@ FormatWriter write_folded;
 FormatWriter write_gbench;
 FormatWriter write_github_action;
 FormatWriter write_heaptrack;
+FormatWriter write_massif;
 FormatWriter write_otava;
 FormatWriter write_perfetto;
 FormatWriter write_pprof;

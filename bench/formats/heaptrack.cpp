@@ -1,6 +1,6 @@
-// A profile has no events, so this makes up the fewest that give heaptrack the same figures: each
-// site takes its bytes at the peak, then goes from those to its leaked bytes. Empty blocks make up
-// its count of allocations.
+// A profile has no events, so this makes up few that give heaptrack the same figures: each site
+// takes its size at each moment, its bytes at the peak, and at last its leaked bytes. Empty blocks
+// make up its counts.
 
 #include "formats/heaptrack.hpp"
 
@@ -12,7 +12,6 @@
 
 #include "formats/format_table.hpp"
 #include "formats/frames.hpp"
-#include "model/summary.hpp"
 #include "model/utf8.hpp"
 
 namespace peakmark {
@@ -45,19 +44,34 @@ class TraceWriter {
 
   void write() {
     write_header();
-    // heaptrack counts every release of block 0 as temporary.
     define_block(0, 0);
-    for (const Site& site : selection_.sites) rise_to_peak(site);
-    if (const auto seconds = median(values_of(selection_.only_case(), metric::kWall))) {
-      record("c {:x}", whole(*seconds * 1000));
+    define_sites();
+    const std::size_t peak = selection_.peak_moment();
+    const std::vector<double>& seconds = selection_.timelapse.seconds;
+    for (std::size_t moment = 0; moment < seconds.size(); ++moment) {
+      if (moment == peak) {
+        resize_all([](const Replayed& one) { return amount_of(*one.site, Measure::peak); });
+      } else {
+        follow_tracks(moment, moment < peak);
+      }
+      if (seconds[moment] > 0) record("c {:x}", whole(seconds[moment] * 1000));
     }
-    for (const std::size_t block : freed_after_peak_) record("- {:x}", block);
-    for (const std::size_t block : taken_after_peak_) record("+ {:x}", block);
+    resize_all([](const Replayed& one) { return amount_of(*one.site, Measure::leaked); });
+    for (const Replayed& one : sites_) make_up_counts(one);
     record("# strings: {}", strings_.size());
     record("{} {}", heaptrack::kLastComment, calls_.all.size());
   }
 
  private:
+  struct Replayed {
+    const Site* site;
+    std::size_t trace;
+    std::vector<std::pair<std::size_t, std::int64_t>> blocks;  ///< Live ones, with their sizes.
+    std::int64_t bytes = 0;
+    std::int64_t allocations = 0;
+    std::int64_t temporaries = 0;
+  };
+
   template <typename... Values>
   void record(fmt::format_string<Values...> pattern, Values&&... values) {
     sink_(fmt::format(pattern, std::forward<Values>(values)...) + '\n');
@@ -122,29 +136,90 @@ class TraceWriter {
     return block_count_++;
   }
 
-  void rise_to_peak(const Site& site) {
-    const std::size_t trace = trace_of(site.stack);
-    const std::int64_t at_peak = amount_of(site, Measure::peak);
-    const std::int64_t leaked = amount_of(site, Measure::leaked);
-    const std::int64_t allocations = amount_of(site, Measure::allocations);
-    record("{}{:x} {:x} {:x} {:x}", heaptrack::kSiteComment, trace,
-           std::max<std::int64_t>(site.highest_bytes, 0), allocations,
-           amount_of(site, Measure::allocated));
-
-    const std::size_t first_block = block_count_;
-    const std::int64_t kept = std::min(at_peak, leaked);
-    if (kept > 0) record("+ {:x}", define_block(kept, trace));
-    if (at_peak > kept) {
-      record("+ {:x}", freed_after_peak_.emplace_back(define_block(at_peak - kept, trace)));
+  void define_sites() {
+    std::map<std::pair<StackId, std::string_view>, const SiteTrack*> tracks;
+    for (const SiteTrack& track : selection_.timelapse.tracks) {
+      if (track.stack != kNoStack) tracks[{track.stack, track.thread}] = &track;
     }
-    if (leaked > kept) taken_after_peak_.push_back(define_block(leaked - kept, trace));
+    for (const Site& site : selection_.sites) {
+      if (const auto found = tracks.find({site.stack, site.thread}); found != tracks.end())
+        tracked_.emplace_back(sites_.size(), found->second);
+      sites_.push_back({&site, trace_of(site.stack)});
+      peak_bytes_ += static_cast<double>(amount_of(site, Measure::peak));
+      record(
+          "{}{:x} {:x} {:x} {:x}{}", heaptrack::kSiteComment, sites_.back().trace,
+          std::max<std::int64_t>(site.highest_bytes, 0), amount_of(site, Measure::allocations),
+          amount_of(site, Measure::allocated),
+          site.temporary_allocations >= 0 ? fmt::format(" {:x}", *site.temporary_allocations) : "");
+    }
+  }
 
-    const auto count =
-        static_cast<std::size_t>(std::round(static_cast<double>(allocations) / divisor_));
-    const std::size_t made = block_count_ - first_block;
-    if (count <= made) return;
-    const std::string empty_block = fmt::format("+ {:x}\n", define_block(0, trace));
-    for (std::size_t index = made; index < count; ++index) sink_(empty_block);
+  [[nodiscard]] std::int64_t divided(std::int64_t count) const {
+    return whole(static_cast<double>(count) / divisor_);
+  }
+
+  void shrink_below(Replayed& one, std::int64_t bytes) {
+    for (; one.bytes > bytes; one.blocks.pop_back()) {
+      const auto [block, size] = one.blocks.back();
+      if (block == std::exchange(latest_block_, 0)) {
+        // heaptrack would take it for temporary, but not after another release.
+        if (one.temporaries < divided(one.site->temporary_allocations.value_or(0))) {
+          ++one.temporaries;
+        } else {
+          record("- 0");
+        }
+      }
+      record("- {:x}", block);
+      one.bytes -= size;
+      live_bytes_ -= static_cast<double>(size);
+    }
+  }
+
+  void grow_to(Replayed& one, std::int64_t bytes) {
+    if (bytes <= one.bytes) return;
+    const std::int64_t size = bytes - std::exchange(one.bytes, bytes);
+    one.blocks.emplace_back(latest_block_ = define_block(size, one.trace), size);
+    record("+ {:x}", latest_block_);
+    live_bytes_ += static_cast<double>(size);
+    ++one.allocations;
+  }
+
+  /// The losses go first, so that the total never passes its new value.
+  void resize_all(std::int64_t (*bytes_of)(const Replayed&)) {
+    for (Replayed& one : sites_) shrink_below(one, bytes_of(one));
+    for (Replayed& one : sites_) grow_to(one, bytes_of(one));
+  }
+
+  /// A site leaves out a step that would change the peak, or take more allocations than it made.
+  void follow_tracks(std::size_t moment, bool is_before_peak) {
+    std::vector<std::pair<Replayed*, std::int64_t>> steps;
+    for (const auto& [index, track] : tracked_) {
+      Replayed& one = sites_[index];
+      const std::int64_t bytes = track->bytes_at(moment);
+      const std::int64_t at_peak = is_before_peak ? one.site->bytes_at_peak : bytes;
+      const std::int64_t leaked = one.site->leaked_bytes;
+      const int needed = 1 + static_cast<int>(at_peak > 0 && at_peak != bytes) +
+                         static_cast<int>(leaked > 0 && leaked != at_peak);
+      if (bytes > 0 && one.allocations + needed > one.site->allocations) continue;
+      shrink_below(one, bytes);
+      steps.emplace_back(&one, bytes);
+    }
+    for (const auto& [one, bytes] : steps) {
+      const double total = live_bytes_ + static_cast<double>(bytes - one->bytes);
+      if (is_before_peak ? total < peak_bytes_ : total <= peak_bytes_) grow_to(*one, bytes);
+    }
+  }
+
+  void make_up_counts(const Replayed& one) {
+    const std::int64_t count = divided(one.site->allocations) - one.allocations;
+    if (count <= 0) return;
+    const std::int64_t temporaries =
+        divided(one.site->temporary_allocations.value_or(0)) - one.temporaries;
+    const std::size_t block = define_block(0, one.trace);
+    const std::string kept = fmt::format("+ {:x}\n", block);
+    const std::string temporary = kept + fmt::format("- {:x}\n", block);
+    for (std::int64_t index = 0; index < count; ++index)
+      sink_(index < temporaries ? temporary : kept);
   }
 
   const Selection& selection_;
@@ -156,8 +231,11 @@ class TraceWriter {
   std::size_t address_count_ = 0;
   std::size_t trace_count_ = 0;
   std::size_t block_count_ = 0;
-  std::vector<std::size_t> freed_after_peak_;
-  std::vector<std::size_t> taken_after_peak_;
+  std::size_t latest_block_ = 0;  ///< If it is still live, and nothing has been freed since.
+  std::vector<Replayed> sites_;
+  std::vector<std::pair<std::size_t, const SiteTrack*>> tracked_;
+  double live_bytes_ = 0;
+  double peak_bytes_ = 0;
 };
 
 }  // namespace

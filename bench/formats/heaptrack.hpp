@@ -21,10 +21,11 @@ inline constexpr unsigned kFormatVersion = 3;
 /// Starts the last line of a whole trace.
 inline constexpr std::string_view kLastComment = "# ips:";
 
-// peakmark's own traces are summaries. Comments hold what their events do not.
+// peakmark's own traces are summaries. Comments hold what their events do not, and block 0 is
+// only ever freed, which keeps the next release from counting as temporary.
 /// Then the kind of memory.
 inline constexpr std::string_view kSummaryComment = "# peakmark summary of ";
-/// Then TRACE HIGHEST_BYTES ALLOCATIONS ALLOCATED_BYTES.
+/// Then TRACE HIGHEST_BYTES ALLOCATIONS ALLOCATED_BYTES [TEMPORARY_ALLOCATIONS].
 inline constexpr std::string_view kSiteComment = "# peakmark site ";
 /// Starts a remark at the end of the command, which heaptrack shows.
 inline constexpr std::string_view kSummaryRemark = " [a summary by peakmark";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <sstream>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "formats/compression.hpp"
@@ -193,6 +194,12 @@ class TraceReader {
       throw DamagedContent(fmt::format("block {:x} is not defined", number));
     }
     Block& block = blocks_[number];
+    Site& site = block.tally->site;
+    const bool is_latest =
+        std::exchange(latest_block_, is_allocation ? number : kNoBlock) == number;
+    if (is_summary_ && number == 0) return;
+    site.temporary_allocations =
+        site.temporary_allocations.value_or(0) + static_cast<int>(is_latest && !is_allocation);
     if (is_allocation) {
       ++block.live_count;
       return heap_.allocate(*block.tally, block.bytes);
@@ -227,6 +234,9 @@ class TraceReader {
           throw DamagedContent("a number is too large");
         }
       }
+      if (fields.is_empty()) return;
+      site.temporary_allocations =
+          std::min(site.temporary_allocations.value_or(0) + fields.amount(), site.allocations);
     }
   }
 
@@ -293,6 +303,8 @@ class TraceReader {
   double seconds_ = 0;
   HeaptrackStacks stacks_;
   std::vector<Block> blocks_;
+  static constexpr std::uint64_t kNoBlock = UINT64_MAX;
+  std::uint64_t latest_block_ = kNoBlock;  ///< If the last event allocated it.
   HeapReplay heap_;
   std::map<StackId, Site> summarised_;
 };

@@ -1,4 +1,5 @@
-// Chrome's JSON trace events, which Perfetto reads: the timeline as counters, and phases as slices.
+// Chrome's JSON trace events, which Perfetto reads: the timeline and the largest lines as
+// counters, and phases as slices.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,6 +9,8 @@
 #include <utility>
 
 #include "formats/format_table.hpp"
+#include "formats/frames.hpp"
+#include "model/line_sizes.hpp"
 #include "model/names.hpp"
 
 namespace peakmark {
@@ -37,11 +40,14 @@ void write_name(JsonWriter& json, const char* what, std::int64_t pid, std::int64
   begin_event(json, "M", what, pid, tid).key("args").begin_object().field("name", name).end().end();
 }
 
+void write_counter(JsonWriter& json, std::string_view name, double seconds, double bytes) {
+  begin_event(json, "C", name, kTreeId, kTreeId).field("ts", microseconds(seconds));
+  json.key("args").begin_object().field("bytes", bytes).end().end();
+}
+
 void write_counters(JsonWriter& json, const TimelinePoint& point, double seconds) {
   for (const auto& [name, member] : kCounters) {
-    if (!(point.*member)) continue;
-    begin_event(json, "C", name, kTreeId, kTreeId).field("ts", microseconds(seconds));
-    json.key("args").begin_object().field("bytes", point.*member).end().end();
+    if (point.*member) write_counter(json, name, seconds, static_cast<double>(*(point.*member)));
   }
 }
 
@@ -55,6 +61,32 @@ void write_timeline(JsonWriter& json, std::vector<TimelinePoint> timeline) {
     write_counters(json, point, std::exchange(start_seconds, point.seconds));
   }
   if (!timeline.empty()) write_counters(json, timeline.back(), start_seconds);
+}
+
+void write_holders(JsonWriter& json, const Profile& profile) {
+  constexpr std::size_t kMostLines = 30;
+  std::multimap<double, std::pair<std::string, std::vector<SizeAt>>, std::greater<>> by_highest;
+  for (const auto& [line, tracks] : tracks_by_line(profile)) {
+    std::vector<SizeAt> sizes = sizes_of(profile.timelapse, tracks);
+    if (sizes.empty()) continue;
+    const Frame& blame = *profile.stacks.blame(tracks[0]->stack);
+    std::string name = fmt::format("{}: {}", name_of(line.first), frame_name(blame));
+    if (!blame.is_python && !blame.file.empty()) {
+      name += fmt::format(" ({}:{})", blame.file.substr(blame.file.rfind('/') + 1), blame.line);
+    }
+    const double highest = std::ranges::max(sizes, {}, &SizeAt::bytes).bytes;
+    by_highest.emplace(highest, std::pair(std::move(name), std::move(sizes)));
+    if (by_highest.size() > kMostLines) by_highest.erase(std::prev(by_highest.end()));
+  }
+  // Perfetto would draw two lines of one name as one counter.
+  std::map<std::string, int> uses;
+  for (auto& [highest, counter] : by_highest) {
+    auto& [name, sizes] = counter;
+    if (const int use = ++uses[name]; use > 1) name += fmt::format(" #{}", use);
+    for (double before = -1; const auto [seconds, bytes] : sizes) {
+      if (bytes != std::exchange(before, bytes)) write_counter(json, name, seconds, bytes);
+    }
+  }
 }
 
 /// Slices on one thread must nest, so phases that overlap otherwise go on further rows.
@@ -105,6 +137,7 @@ void write_perfetto(const Selection& selection, const TextSink& sink) {
   json.begin_object().key("traceEvents").begin_array();
   write_name(json, "process_name", kTreeId, kTreeId, case_label(result) + ": all processes");
   write_timeline(json, result.profile.timeline);
+  write_holders(json, result.profile);
   write_phases(json, result.profile);
   json.end().field("displayTimeUnit", "ms").end();
 }

@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "model/line_sizes.hpp"
 #include "model/names.hpp"
+#include "model/summary.hpp"
 
 namespace peakmark {
 namespace {
@@ -102,6 +104,7 @@ void select_totals(Selection& selection) {
 
 void select_sites(Selection& selection, const Choice& choice) {
   const CaseResult& result = selection.only_case();
+  selection.timelapse.seconds = {median(values_of(result, metric::kWall)).value_or(0)};
   if (!peak_of(result, choice)) {
     if (choice.pid) throw InputError(why_unmeasured(result, choice));
     return selection.warnings.push_back(why_unmeasured(result, choice));
@@ -112,6 +115,11 @@ void select_sites(Selection& selection, const Choice& choice) {
   for (const Site& site : selection.process->sites) {
     if (site.memory == choice.memory) selection.sites.push_back(site);
   }
+  for (const SiteTrack* track : tracks_of(result.profile.timelapse, choice.memory)) {
+    if (track->pid == selection.process->pid) selection.timelapse.tracks.push_back(*track);
+  }
+  if (!selection.timelapse.tracks.empty())
+    selection.timelapse.seconds = result.profile.timelapse.seconds;
 }
 
 void select_largest_case(Selection& selection, Scope scope, const Choice& choice) {
@@ -140,6 +148,11 @@ std::int64_t amount_of(const Site& site, Measure measure) {
                               site.allocated_bytes};
   // Only a damaged record gives less, and no format can say it.
   return std::max<std::int64_t>(amounts.at(static_cast<std::size_t>(measure)), 0);
+}
+
+std::size_t Selection::peak_moment() const {
+  const std::vector<SizeAt> sizes = sizes_of(timelapse, tracks_of(timelapse, memory));
+  return std::ranges::max_element(sizes, {}, &SizeAt::bytes) - sizes.begin();
 }
 
 Selection select(std::span<const Results> runs, Scope scope, const Choice& choice) {

@@ -56,7 +56,10 @@ struct Selection {
   const Process* process = nullptr;  ///< Null if none was measured.
   StackTable stacks;
   std::vector<Site> sites;
+  /// The tracks of those sites. Without any, it has one moment, which stands for the peak.
+  Timelapse timelapse;
 
+  [[nodiscard]] std::size_t peak_moment() const;
   [[nodiscard]] const CaseResult& only_case() const { return *runs.at(0).cases.at(0); }
   [[nodiscard]] const std::vector<std::string>& command() const {
     return process != nullptr ? process->command : only_case().command;

@@ -7,6 +7,7 @@ add_library(peakmark_model STATIC
   idle_passes.cpp
   json_reader.cpp
   json_writer.cpp
+  line_sizes.cpp
   masked_results.cpp
   names.cpp
   profile_fields.cpp

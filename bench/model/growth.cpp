@@ -1,9 +1,8 @@
 #include "model/growth.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "model/steady_rise.hpp"
+#include "model/line_sizes.hpp"
 
 namespace peakmark {
 namespace {
@@ -13,23 +12,6 @@ constexpr double kLeastSeconds = 1;
 constexpr double kLeastGrowthBytes = 256 << 10;
 /// A smaller site comes and goes from the moments' lists, which would pass for growth.
 constexpr double kLeastShare = 1.0 / 1000;
-
-using Tracks = std::vector<const SiteTrack*>;
-
-/// What they hold together at each moment.
-std::vector<SizeAt> sizes_of(const Timelapse& timelapse, const Tracks& tracks) {
-  std::vector<SizeAt> sizes(timelapse.seconds.size());
-  for (const SiteTrack* track : tracks) {
-    for (std::int64_t before = 0; const TrackStep& step : track->steps)
-      sizes[step.moment].bytes +=
-          static_cast<double>(step.bytes - std::exchange(before, step.bytes));
-  }
-  for (std::size_t moment = 0; moment < sizes.size(); ++moment) {
-    sizes[moment].seconds = timelapse.seconds[moment];
-    if (moment > 0) sizes[moment].bytes += sizes[moment - 1].bytes;
-  }
-  return sizes;
-}
 
 /// How much more of one kind of memory the job could take at a moment.
 std::optional<double> room_at(const CaseResult& result, const SiteTrack& grower,
@@ -80,23 +62,16 @@ std::vector<GrowingSite> growing_sites(const CaseResult& result, double from_sec
   const bool has_ended =
       result.outcome.status != Status::running && last + 1 == timelapse.seconds.size();
 
-  std::map<std::pair<Memory, FrameIdentity>, Tracks> lines;
-  PerMemory<Tracks> of_memory;
-  for (const SiteTrack& track : timelapse.tracks) {
-    of_memory[track.memory].push_back(&track);
-    const Frame* const blame = result.profile.stacks.blame(track.stack);
-    if (blame != nullptr && blame->function != kImportsFunction)
-      lines[{track.memory, line_identity(*blame)}].push_back(&track);
-  }
   PerMemory<double> least_bytes{};
   for (const Memory memory : kMemories) {
-    const std::vector<SizeAt> totals = sizes_of(timelapse, of_memory[memory]);
+    const std::vector<SizeAt> totals = sizes_of(timelapse, tracks_of(timelapse, memory));
     least_bytes[memory] =
         std::max(kLeastGrowthBytes, totals[last - (last - first) / 4].bytes * kLeastShare);
   }
 
   std::vector<GrowingSite> suspects;
-  for (const auto& [line, tracks] : lines) {
+  for (const auto& [line, tracks] : tracks_by_line(result.profile)) {
+    if (line.second.function == kImportsFunction) continue;
     const std::vector<SizeAt> sizes = sizes_of(timelapse, tracks);
     const std::optional<SteadyRise> rise = find_steady_rise(
         std::span(sizes).subspan(first, last - first + 1), least_bytes[line.first], has_ended);

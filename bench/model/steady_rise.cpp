@@ -11,6 +11,7 @@ namespace {
 constexpr double kStartUp = 1.0 / 8;
 constexpr double kCleanUp = 0.15;
 constexpr double kTooRecent = 1.0 / 32;  ///< These bytes have not had time to be given back.
+constexpr double kKeptForAWhile = 1.0 / 10;
 constexpr double kShortestRise = 1.0 / 4;
 
 /// A smaller share of the whole gain is no step of its own.
@@ -42,6 +43,20 @@ double bytes_at(const std::vector<SizeAt>& steps, double share) {
   const double gap = next->seconds - before.seconds;
   return gap > 0 ? before.bytes + (next->bytes - before.bytes) * (seconds - before.seconds) / gap
                  : next->bytes;
+}
+
+/// The most bytes that were held for at least this long, and then given back.
+double most_given_back(std::span<const SizeAt> sizes, double seconds) {
+  const std::vector<SizeAt> floor = floor_of(sizes);
+  double most = 0;
+  for (std::size_t from = 0; from < sizes.size(); ++from) {
+    const auto rest = sizes.subspan(from);
+    const auto end =
+        std::ranges::upper_bound(rest, rest[0].seconds + seconds, {}, &SizeAt::seconds);
+    const double kept = std::ranges::min_element(rest.begin(), end, {}, &SizeAt::bytes)->bytes;
+    most = std::max(most, kept - floor[from].bytes);
+  }
+  return most;
 }
 
 /// How long the next step may take. A table that doubles takes twice as long for each.
@@ -85,13 +100,10 @@ std::optional<SteadyRise> find_steady_rise(std::span<const SizeAt> sizes, double
   const double early = bytes_at(steps, 1.0 / 3) - steps.front().bytes;
   const double late = steps.back().bytes - bytes_at(steps, 2.0 / 3);
   if (late < early / 2 || late > 8 * early) return std::nullopt;
-  // The latest of many batches, each of which was given back.
-  const auto is_as_high = [&](SizeAt one) { return one.bytes > bytes_at(steps, 0.5); };
-  const auto before_rise = first_from(sizes, steps.front().seconds);
-  if (before_rise->seconds > start->seconds + whole * kStartUp &&
-      std::any_of(start, before_rise, is_as_high)) {
+  // Batches, or a queue that wanders: what it keeps for a while, it also gives back.
+  const double gain_bytes = floor.back().bytes - floor.front().bytes;
+  if (most_given_back({start, last + 1}, whole * kKeptForAWhile) > gain_bytes / 5)
     return std::nullopt;
-  }
 
   return SteadyRise{*last, (steps.back().bytes - bytes_at(steps, 0.5)) / (rise_seconds / 2)};
 }

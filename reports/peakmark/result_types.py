@@ -7,7 +7,7 @@ from typing import Literal
 # None is "not measured". Values are integers, unless the name ends in `_seconds`.
 Metrics = dict[str, float | None]
 Row = dict[str, str | float | None]
-Status = Literal["ok", "failed", "killed", "timeout", "over_budget", "skipped"]
+Status = Literal["ok", "failed", "killed", "timeout", "over_budget", "skipped", "running"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,17 @@ class Site(Holder):
     allocated_bytes: int
     leaked_bytes: int
     resident_bytes: int | None
+    temporary_allocations: int | None
+    thread: str  # Empty for threads that the program did not name.
+
+
+@dataclass(frozen=True)
+class GrowingSite(Holder):
+    """A leak suspect. `bytes` is what its line held at last."""
+
+    memory: str
+    bytes_per_second: float
+    seconds_to_limit: float | None
 
 
 @dataclass(frozen=True)
@@ -179,6 +190,7 @@ class Case:
     holders: list[FootprintHolder] = field(repr=False)
     out_of_memory: OutOfMemory | None = field(repr=False)
     peak_sites: list[Site] = field(repr=False)
+    growing_sites: list[GrowingSite] | None = field(repr=False)  # Only `profile` measures them.
     failed_allocations: list[FailedAllocation] = field(repr=False)
     rss_breakdown: dict[str, float] | None = field(repr=False)
     timeline: list[TimelinePoint] = field(repr=False)

@@ -80,13 +80,27 @@ void print_chosen_sites(const Terminal& out, const CaseResult& result, const Sit
   if (choice.at_seconds) print_growing_sites(out, result, choice, top.value_or(kLinesInGroup));
 }
 
+void print_latest_sites(const Terminal& out, const Profile& profile, std::size_t top) {
+  if (profile.timelapse.empty()) return;
+  const std::vector<ChosenSite> sites = chosen_sites(profile, {.at_seconds = kLatestSeconds});
+  out.line();
+  out.line(fmt::format("Now it holds {}:", describe_amounts(sites, false)));
+  print_site_lines(out, profile, sites, 0, top);
+}
+
 void print_growing_sites(const Terminal& out, const CaseResult& result, const SiteChoice& choice,
                          std::size_t top) {
   const std::vector<GrowingSite> suspects = growing_sites(result, choice);
   if (suspects.empty()) return;
   out.line();
-  out.line("Still growing, as a leak would:", Style::warning);
-  print_top_lines(out, growth_lines(result.profile.stacks, suspects), top);
+  std::vector<BlamedLine> lines = growth_lines(result.profile.stacks, suspects);
+  // A row has no room for it.
+  const std::string time = lines[0].note;
+  for (BlamedLine& line : lines) line.note.clear();
+  out.line(
+      fmt::format("Still growing, as a leak would{}:", time.empty() ? "" : ". The first " + time),
+      Style::warning);
+  print_top_lines(out, lines, top);
 }
 
 void print_temporaries(const Terminal& out, const Profile& profile, std::size_t top) {

@@ -12,6 +12,9 @@ namespace peakmark {
 void print_chosen_sites(const Terminal& out, const CaseResult& result, const SiteChoice& choice,
                         std::optional<std::size_t> top);
 
+/// What a running job holds now, after an empty line.
+void print_latest_sites(const Terminal& out, const Profile& profile, std::size_t top);
+
 /// The `top` likeliest leak suspects (0 for all), after an empty line. Nothing if there are none.
 void print_growing_sites(const Terminal& out, const CaseResult& result, const SiteChoice& choice,
                          std::size_t top);

@@ -64,8 +64,8 @@ void print_footprint_chart(const Terminal& out, const std::vector<TimelinePoint>
 }
 
 /// The leak suspects first, and then those that hold most now.
-std::vector<BlamedLine> live_lines(const CaseResult& result) {
-  const Profile& profile = result.profile;
+std::vector<BlamedLine> live_lines(const Profile& profile,
+                                   const std::vector<GrowingSite>& growing) {
   if (profile.timelapse.empty()) return {};
   const double now = profile.timelapse.seconds.back();
   const double before = recorded_seconds(profile, std::max(now - kRecentSeconds, now / 2));
@@ -79,11 +79,14 @@ std::vector<BlamedLine> live_lines(const CaseResult& result) {
     gains[key_of(line)] = line.bytes;
   }
 
-  std::vector<BlamedLine> lines = growth_lines(profile.stacks, growing_sites(result));
+  std::vector<BlamedLine> lines = growth_lines(profile.stacks, growing);
   constexpr std::size_t kMostSuspects = 2;
   lines.resize(std::min(lines.size(), kMostSuspects));
   const std::vector<BlamedLine> suspects = lines;
-  for (BlamedLine& line : lines) line.note = line.note.empty() ? "leak?" : "leak? " + line.note;
+  for (BlamedLine& line : lines) {
+    line.label = "leak?";
+    line.note.clear();
+  }
   for (BlamedLine& line :
        chosen_lines(profile.stacks, chosen_sites(profile, {.at_seconds = kLatestSeconds}))) {
     if (std::ranges::count(suspects, key_of(line), key_of) != 0) continue;
@@ -106,16 +109,23 @@ void print_live_summary(const Terminal& out, const CaseResult& result, std::size
   const bool has_footprint = peak_bytes && !timeline.empty() && timeline.back().footprint_bytes;
   const auto bytes = static_cast<double>(has_footprint ? *timeline.back().footprint_bytes : 0);
 
-  out.line(fmt::format("{:─^{}}", "", out.width()), Style::dim);
+  const std::vector<GrowingSite> growing = growing_sites(result);
+  const std::string time = growing.empty() ? "" : describe_time_to_limit(growing[0]);
+
+  const std::string title =
+      fmt::format("── {}, {} ", shortened(case_label(result), 30),
+                  format_metric(metric::kWall, value_of(metrics, metric::kWall)));
+  const std::string ending = time.empty() ? "" : fmt::format(" a leak {} ──", time);
+  const std::size_t used = std::min(display_width(title + ending), out.width());
+  out.write(fmt::format("{}{:─^{}}", title, "", std::max<std::size_t>(out.width() - used, 1)),
+            Style::dim);
+  out.line(ending, Style::warning);
   const bool is_near_limit = limit && bytes > 0.9 * static_cast<double>(*limit);
-  out.line(fmt::format("{}, {}: {}", shortened(case_label(result), 24),
-                       format_metric(metric::kWall, value_of(metrics, metric::kWall)),
-                       has_footprint ? describe_footprint(bytes, *peak_bytes, limit)
-                                     : "footprint not measured"),
+  out.line(has_footprint ? describe_footprint(bytes, *peak_bytes, limit) : "footprint not measured",
            is_near_limit ? Style::fault : Style::bold);
   const std::size_t chart_rows = has_footprint ? rows / 4 : 0;
   if (chart_rows > 0) print_footprint_chart(out, timeline, *peak_bytes, chart_rows);
-  std::vector<BlamedLine> lines = live_lines(result);
+  std::vector<BlamedLine> lines = live_lines(result.profile, growing);
   lines.resize(std::min(lines.size(), rows - std::min(rows, chart_rows + 2)));
   print_blamed_lines(out, lines);
 }

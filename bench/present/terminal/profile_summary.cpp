@@ -155,6 +155,8 @@ void print_profile_summary(const Terminal& out, const CaseResult& result,
   // Who held memory at a fatal failure has just been said.
   if (has_survived(result.outcome) || failure == nullptr || top || result.out_of_memory)
     print_peak_lines(out, result, top);
+  if (result.outcome.status == Status::running)
+    print_latest_sites(out, profile, top.value_or(kShownHolders));
   print_growing_sites(out, result, {}, top.value_or(kShownSuspects));
   if (top) print_temporaries(out, profile, *top);
   out.line();

@@ -20,7 +20,7 @@ std::string describe_time_to_limit(const GrowingSite& suspect) {
   constexpr double kDaySeconds = 24 * 3600;
   if (!suspect.seconds_to_limit) return "";
   const double seconds = *suspect.seconds_to_limit;
-  if (seconds == 0) return "at the limit";
+  if (seconds == 0) return "is at the limit";
   return "reaches the limit in " + (seconds < 3 * kDaySeconds
                                         ? format_seconds(seconds)
                                         : format_count(seconds / kDaySeconds) + " days");
@@ -33,7 +33,7 @@ std::vector<BlamedLine> growth_lines(const StackTable& stacks,
     BlamedLine& line = lines.emplace_back(blame_lines(stacks, {{suspect.stack, suspect.bytes}},
                                                       std::string(name_of(suspect.memory)))[0]);
     line.share = format_rate(suspect.bytes_per_second);
-    if (suspect.seconds_to_limit) line.note = describe_time_to_limit(suspect);
+    line.note = describe_time_to_limit(suspect);
   }
   return lines;
 }

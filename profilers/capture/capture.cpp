@@ -74,9 +74,8 @@ class Run {
         signals_(options),
         terminal_(options.is_attached ? std::make_optional<TerminalState>() : std::nullopt),
         records_(folder, options.recovery_folder),
-        checkpoint_(options.recovery_folder.empty()
-                        ? std::nullopt
-                        : std::make_optional<Checkpoint>(options.recovery_folder)),
+        checkpoint_(options.recovery_folder.empty() ? std::nullopt
+                                                    : std::make_optional<Checkpoint>(options)),
         blocks_(options.answer_block ? std::make_optional<BlockSocket>(folder) : std::nullopt),
         sampler_(options, records_),
         pacer_(options.limits.has_watched_limit() ? 5 : 100, 20 * kMillisecondNs),

@@ -16,6 +16,6 @@ struct Recovered {
 
 /// What a `capture` with these options has measured so far, or had when peakmark was killed.
 /// Gives nothing if its `recovery_folder` has no sample that this version can read.
-[[nodiscard]] std::optional<Recovered> recover_capture(const CaptureOptions& options);
+[[nodiscard]] std::optional<Recovered> recover_capture(CaptureOptions options);
 
 }  // namespace peakmark

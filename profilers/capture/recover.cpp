@@ -4,10 +4,11 @@
 
 namespace peakmark {
 
-std::optional<Recovered> recover_capture(const CaptureOptions& options) {
+std::optional<Recovered> recover_capture(CaptureOptions options) {
   const std::optional<Checkpointed> saved = read_checkpoint(options.recovery_folder);
   if (!saved) return std::nullopt;
-  const auto& [progress, samples] = *saved;
+  const auto& [progress, samples, wrappers] = *saved;
+  options.wrappers = wrappers;
   const Recorded recorded = read_kept_records(options.recovery_folder, progress.sample_ns);
   const spawn::Report start{.pid = static_cast<std::int32_t>(progress.pid),
                             .time_ns = progress.start_ns};

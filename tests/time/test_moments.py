@@ -101,6 +101,23 @@ def test_a_bad_choice_is_named(peakmark, staged, flags, complaint):
     assert complaint in shown.stderr
 
 
+def test_a_job_that_is_ended_at_its_limit_has_its_last_holders(show, peakmark, stages):
+    peakmark("profile", "--limit-footprint", "50MiB", "-o", "k.json", "--", stages, "serve")
+
+    last = show("k.json", "--at", "end")
+
+    assert last["status"] == "over_budget"
+    assert mib_by(function, last) == {"fill_cache": 40, "open_session": pytest.approx(10, abs=3)}
+    [suspect] = last["growing_sites"]
+    assert suspect["seconds_to_limit"] == pytest.approx(0, abs=0.2)
+
+
+def test_a_program_that_allocates_nothing_held_nothing(peakmark):
+    peakmark("profile", "-o", "t.json", "--", "true")
+
+    assert peakmark("show", "t.json", "--at", "end").stdout.endswith("true held nothing\n")
+
+
 def test_a_file_with_no_moments_says_so_and_names_no_suspects(show, peakmark):
     peakmark("run", "--stacks", "--repeats", "1", "-o", "r.json", "--", "ls")
 

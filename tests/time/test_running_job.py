@@ -116,6 +116,17 @@ def test_the_running_profile_goes_before_an_older_file(start, stages, peakmark, 
     )
 
 
+def test_a_running_job_s_blame_passes_over_the_same_wrappers(start, stages, peakmark):
+    command = ("--wrapper", "fill_*", "-o", "s.json", "--", stages, "serve")
+    start("profile", *command, stdout=subprocess.DEVNULL)
+
+    def said():
+        text = peakmark("show", "s.json", "--at", "end").stdout
+        return "open_session" in text and text
+
+    assert re.search(r"40.0 MiB +serve ", eventually(said))
+
+
 def test_a_recovered_profile_keeps_its_moments(serving, show, peakmark):
     serving.kill()
     serving.wait()

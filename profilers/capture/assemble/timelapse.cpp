@@ -96,7 +96,10 @@ Timelapse timelapse_of(const std::vector<ProcessTrace>& traces, const MomentLog&
     for (const Image* image : traces[index].images)
       owners[id_of(*image)] = {image, &processes[index]};
   }
-  if (owners.empty()) return {};
+  const auto is_measured = [](const Process& process) {
+    return value_of(process.metrics, metric::kPeakHeap) || !process.sites.empty();
+  };
+  if (owners.empty() || std::ranges::none_of(processes, is_measured)) return {};
 
   std::vector<SiteMoment> moments = log.moments();
   add_last_moment(traces, start_ns, moments);
@@ -134,7 +137,6 @@ Timelapse timelapse_of(const std::vector<ProcessTrace>& traces, const MomentLog&
     }
     before = std::move(held);
   }
-  if (tracks.empty()) return {};
   for (auto& [key, steps] : tracks) {
     const auto& [pid, memory, stack, thread] = key;
     timelapse.tracks.push_back({memory, stack, pid, thread, std::move(steps)});

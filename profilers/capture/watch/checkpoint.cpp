@@ -10,6 +10,7 @@ namespace {
 constexpr const char* kStateFile = "state";
 constexpr const char* kDetailsFile = "details";
 constexpr const char* kMomentsFile = "moments";
+constexpr const char* kWrappersFile = "wrappers";
 
 /// Small enough for one write, which no kill can cut.
 struct State {
@@ -144,10 +145,14 @@ void Checkpoint::Alternating::save(std::int64_t time_ns, bool is_urgent,
   pacer.run([&] { version += put(files.at((version + 1) & 1), bytes()) ? 1 : 0; });
 }
 
-Checkpoint::Checkpoint(const std::filesystem::path& folder)
-    : state_(create(folder / kStateFile)),
-      details_(folder, kDetailsFile),
-      moments_(folder, kMomentsFile) {}
+Checkpoint::Checkpoint(const CaptureOptions& options)
+    : state_(create(options.recovery_folder / kStateFile)),
+      details_(options.recovery_folder, kDetailsFile),
+      moments_(options.recovery_folder, kMomentsFile) {
+  std::string patterns;
+  for (const std::string& pattern : options.wrappers) patterns.append(pattern).push_back('\0');
+  if (!patterns.empty()) put(create(options.recovery_folder / kWrappersFile), patterns);
+}
 
 void Checkpoint::save(const Progress& progress, const Samples& samples, bool has_new_snapshot) {
   details_.save(progress.sample_ns, has_new_snapshot, [&] { return details_of(samples); });
@@ -183,6 +188,7 @@ std::optional<Checkpointed> read_checkpoint(const std::filesystem::path& folder)
     samples.peak_footprint_bytes = as_bytes(state.peak_footprint_bytes);
     samples.marked_footprint_bytes = samples.peak_footprint_bytes;
     samples.peak_tree_heap_bytes = as_bytes(state.peak_tree_heap_bytes);
+    found->wrappers = split_command(bytes_of_file(folder / kWrappersFile));
     read_details(read_whole(kDetailsFile, &State::details_version), samples);
     read_moments(read_whole(kMomentsFile, &State::moments_version), samples.moments);
   } catch (const DamagedRecord&) {

@@ -9,6 +9,7 @@
 
 #include "base/descriptor.hpp"
 #include "capture/watch/samples.hpp"
+#include "profile/capture_options.hpp"
 
 namespace peakmark {
 
@@ -26,7 +27,7 @@ struct Progress {
 /// does not need it.
 class Checkpoint {
  public:
-  explicit Checkpoint(const std::filesystem::path& folder);
+  explicit Checkpoint(const CaptureOptions& options);
 
   void save(const Progress& progress, const Samples& samples, bool has_new_snapshot);
 
@@ -51,6 +52,7 @@ class Checkpoint {
 struct Checkpointed {
   Progress progress;
   Samples samples;
+  std::vector<std::string> wrappers;
 };
 
 /// Gives nothing if the first sample was never saved, or another version of peakmark saved it.

@@ -286,3 +286,14 @@ def test_a_real_job_has_other_holders_after_its_peak(peakmark, open_report, tmp_
         plot.press("ArrowRight")
     assert holders_in(page)["job.py:5"] == "16.0 MiB"
     assert "job.py:2" not in holders_in(page)
+
+
+def test_a_running_job_has_no_leaks_yet(open_report, tmp_path):
+    made = timed_case(HELD) | {"status": "running", "exit_code": None}
+    made["samples"][0] |= {"status": "running", "exit_code": None}
+    made["samples"][0]["metrics"]["leaked_bytes"] = 26 * MIB
+
+    page = open_report(save(tmp_path / "p.json", made))
+
+    assert "Live now 26.0 MiB" in text_of(page.locator(".tiles"))
+    assert page.locator(".end text").all_text_contents() == ["still running"]

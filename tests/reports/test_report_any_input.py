@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from made_up_results import MIB, case, save
@@ -66,3 +67,62 @@ def test_every_kind_of_page_is_drawn(page_of_files, tmp_path, seed):
     for article in articles:
         words = {word.strip(".,():%") for text in article.itertext() for word in text.split()}
         assert not words & {"nan", "-nan", "inf", "None"}
+
+
+def with_random_moments(rng, made):
+    profile = made["profile"]
+    seconds = sorted(rng.choices(SECONDS, k=rng.randint(0, 4)))
+    sizes = [size for size in SIZES if size is not None and size < 1 << 50]
+    tracks = [
+        [
+            rng.choice(["heap", "mapped", "device"]),
+            rng.choice([None, *range(len(profile["stacks"]))]),
+            rng.randint(0, 3),
+            [[moment, rng.choice(sizes)] for moment in range(len(seconds)) if rng.random() < 0.7],
+            rng.choice(["", "io"]),
+        ]
+        for _ in range(rng.randint(0, 4))
+    ]
+    profile["timelapse"] = {"seconds": seconds, "tracks": tracks}
+    return made
+
+
+# Uses each control of each profile, and gives all the words that were on the screen meanwhile.
+USE_EVERYTHING = """() => {
+    const words = new Set();
+    const look = (explorer) => explorer.innerText.split(/\\s+/).forEach((word) => words.add(word));
+    for (const explorer of document.querySelectorAll(".explorer")) {
+        const useAll = () => {
+            for (const key of ["End", "ArrowLeft", "+", "p", "0"]) {
+                const event = new KeyboardEvent("keydown", { key, shiftKey: key === "ArrowLeft" });
+                explorer.querySelector(".plot")?.dispatchEvent(event);
+                look(explorer);
+            }
+            for (const button of explorer.querySelectorAll(".tabs button, button.key, .box")) {
+                if (button.isConnected) button.click();
+                look(explorer);
+            }
+        };
+        useAll();
+        for (const option of explorer.querySelectorAll("option")) {
+            option.selected = true;
+            option.parentElement.onchange();
+            useAll();
+        }
+    }
+    return [...words];
+}"""
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_control_of_any_profile_works(open_report, tmp_path, seed):
+    rng = random.Random(seed)
+    files = [
+        made_up_profiles.save(tmp_path / f"{n}.json", with_random_moments(rng, random_profile(rng)))
+        for n in range(12)
+    ]
+
+    words = open_report(*files).evaluate(USE_EVERYTHING)
+
+    assert "Requested" in words
+    assert not [word for word in words if re.search("NaN|undefined|Infinity|null", word)]

@@ -91,6 +91,7 @@ void write_tiles(PageWriter& page, const CaseResult& result) {
     const std::string_view name = metric.name;
     std::string title = capitalized(metric.label);
     if (name == metric::kLeaked && result.outcome.signal_number) title = "Live at death";
+    if (name == metric::kLeaked && result.outcome.status == Status::running) title = "Live now";
     if (name == metric::kWall) {
       title +=
           summary.rss_and_time_from == Pass::probed ? ", with the probe" : ", without the probe";

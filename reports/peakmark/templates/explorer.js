@@ -116,7 +116,7 @@ class Explorer {
   timedScene([from, to]) {
     const held = (moment) => this.sites.heldAt(this.tracks, moment);
     const time = (moment) => formatSeconds(this.data.moments[moment]);
-    const subject = `The ${this.state.memory.title} memory that`;
+    const subject = `The ${this.state.memory?.title ?? "heap"} memory that`;
     const span = `from ${time(from)} to ${time(to)}`;
     if (from === to) return { amounts: held(to), format: formatBytes, caption: `${subject} was live at ${time(to)}` };
     if (this.state.ofSpan === HIGHEST) {

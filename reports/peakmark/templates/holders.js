@@ -57,7 +57,7 @@ class HolderTable {
       make("small", {}, isChange ? "" : formatShare(amount, total)), make("span", { className: "bar" }, bar));
     if (note) row.querySelector(".origin").textContent = note;
     const summary = row.querySelector("summary");
-    if (values) summary.append(sparkline(moments, values));
+    if (values?.length > 1) summary.append(sparkline(moments, values));
     const figures = make("p", { className: "facts" });
     summary.after(figures);
     row.ontoggle = () => figures.replaceChildren(...facts().map(([title, text]) => (

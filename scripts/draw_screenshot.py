@@ -73,7 +73,7 @@ def main() -> None:
         for command in COMMANDS:
             subprocess.run([PEAKMARK, *command], cwd=folder, env=variables, check=True)
         photograph(Path(folder, "etl.html"), chromium)
-    Image.open(PICTURE).quantize(256, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
+    Image.open(PICTURE).quantize(256, Image.Quantize.MEDIANCUT).save(PICTURE, optimize=True)
 
 
 if __name__ == "__main__":

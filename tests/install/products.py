@@ -102,7 +102,7 @@ class Product:
 
         self("report", "run.json", "profile.json", "-o", "page.html")
         page = (self.folder / "page.html").read_text()
-        assert "<svg" in page
+        assert "d3js.org" in page
         assert "holder" in page
 
     def check_it_stands_alone(self):

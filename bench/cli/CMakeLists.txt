@@ -34,5 +34,3 @@ add_executable(peakmark
 target_link_libraries(peakmark PRIVATE peakmark_doctor peakmark_predict_runs peakmark_present CLI11::CLI11)
 target_compile_definitions(peakmark PRIVATE PEAKMARK_VERSION="${PROJECT_VERSION}")
 set_target_properties(peakmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PEAKMARK_BIN_DIR}")
-# Parsing a few flags is never slow, and optimising CLI11 doubles its time to compile.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

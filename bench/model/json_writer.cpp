@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <utility>
@@ -51,7 +52,14 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 
 JsonWriter& JsonWriter::value(std::string_view any_bytes) {
   literal("\"");
-  const std::string spelled = spell_bytes(any_bytes);
+  // Most texts have nothing to escape.
+  const auto is_plain = [](char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+  };
+  const auto plain_count =
+      static_cast<std::size_t>(std::ranges::find_if_not(any_bytes, is_plain) - any_bytes.begin());
+  buffer_ += any_bytes.substr(0, plain_count);
+  const std::string spelled = spell_bytes(any_bytes.substr(plain_count));
   for (std::string_view text = spelled; !text.empty();) {
     const auto [code, bytes, stray_byte] = take_character(text);
     if (code == '\n') {

@@ -61,6 +61,7 @@ add_inside_library(probe $<TARGET_OBJECTS:peakmark_launch_hooks>
   stacks/readable_stack.cpp
   stacks/rule_cache.cpp
   stacks/stack_cache.cpp
+  stacks/stack_tree.cpp
   stacks/unwind_rule.cpp
   stacks/unwinder.cpp)
 target_include_directories(peakmark_probe SYSTEM PRIVATE "${dw_INCLUDE_DIR}") # For dwarf.h.

@@ -20,10 +20,10 @@ std::optional<Lifetime> merged_lifetime(const Site& site, const Site& other) {
 
 void Site::add(const Site& other) {
   bytes_at_peak += other.bytes_at_peak;
-  highest_bytes = std::max({highest_bytes, other.highest_bytes, bytes_at_peak});
   allocations += other.allocations;
   allocated_bytes += other.allocated_bytes;
   leaked_bytes += other.leaked_bytes;
+  highest_bytes = std::max({highest_bytes, other.highest_bytes, bytes_at_peak, leaked_bytes});
   for (const auto figure : {&Site::resident_bytes, &Site::temporary_allocations}) {
     if (other.*figure) this->*figure = (this->*figure).value_or(0) + *(other.*figure);
   }

@@ -7,13 +7,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "record/memory.hpp"
 
 namespace peakmark::record {
 
-inline constexpr std::uint64_t kMagic = 0x32'63'65'72'6b'61'65'70;  // "peakrec2"
+inline constexpr std::uint64_t kMagic = 0x33'63'65'72'6b'61'65'70;  // "peakrec3"
 
 enum Flag : std::uint32_t {
   kForked = 1U << 0,        ///< A copy of its parent, not a new program.
@@ -129,9 +130,11 @@ enum class Kind : std::uint32_t {
   allocator,  ///< Text: the path of the library that defines malloc.
   thread,
   module,
-  node,
-  site,
+  place,
+  stacks,
+  site_totals,
   tallies,
+  small_tallies,
   extents,
   failure,
   phase,
@@ -191,7 +194,7 @@ struct PythonFunction {
   std::uint64_t is_users;
 };
 
-/// With this bit, a node's `module` is a PythonFunction, or one of the next two, and its `offset`
+/// With this bit, a place's `module` is a PythonFunction, or one of the next two, and its `offset`
 /// is a line.
 inline constexpr std::uint32_t kPythonFrame = 1U << 31;
 /// All of an import, but for the user's own code.
@@ -199,22 +202,48 @@ inline constexpr std::uint32_t kImports = (1U << 30) - 1;
 /// The frames outside this one are those of another thread, which was waiting.
 inline constexpr std::uint32_t kOtherThread = kImports - 1;
 
-/// A frame in the tree of stacks.
-struct Node {
-  static constexpr Kind kKind = Kind::node;
+/// A call, or a line of Python.
+struct Place {
+  static constexpr Kind kKind = Kind::place;
   std::uint64_t offset;  ///< An address inside the call instruction, less the module's load bias.
   std::uint32_t module;  ///< 0 for code outside any module.
-  std::uint32_t caller;  ///< 0 for the outermost.
 };
 
-/// Site 0 has no entry: it stands for bytes whose stack is unknown.
-struct Site {
-  static constexpr Kind kKind = Kind::site;
-  std::uint32_t node;
+inline constexpr std::uint32_t kMaxSite = (1U << 22) - 1;
+
+/// What tells two sites with one stack apart.
+struct SiteUse {
   Memory memory;
-  std::uint32_t thread_name;     ///< 0 for threads that the program did not name.
-  std::int64_t published_bytes;  ///< What the threads' tallies have published, together.
-  std::int64_t highest_bytes;    ///< As of the last publication.
+  std::uint32_t thread_name;  ///< 0 for threads that the program did not name.
+
+  /// Never 0.
+  [[nodiscard]] constexpr std::uint32_t number() const {
+    return 1 + thread_name * kMemories.size() + static_cast<std::uint32_t>(memory);
+  }
+  [[nodiscard]] static constexpr SiteUse of(std::uint32_t number) {
+    constexpr std::uint32_t kKinds = kMemories.size();
+    return {Memory{(number - 1) % kKinds}, (number - 1) / kKinds};
+  }
+};
+
+/// Followed by room for branches of the tree of stacks, which are added one by one. A branch is
+/// these numbers, in LEB128:
+/// - the SiteUse of a new site whose stack ends where the branch does, or 0;
+/// - how many nodes before the latest its caller is, where node 0 stands for no caller;
+/// - how many nodes it adds, each called by the one before, and then their places.
+/// Nodes and sites count from 1, and a node may be repeated. Site 0 has the bytes with no stack.
+struct Stacks {
+  static constexpr Kind kKind = Kind::stacks;
+  std::uint64_t used_bytes;
+};
+
+/// What the threads' tallies have published of a site. Most of the heap's sites never hold enough
+/// to get one. Those of other memory have one from the start.
+struct SiteTotal {
+  std::uint32_t site;  ///< 0 for an unused slot.
+  Memory memory;
+  std::int64_t published_bytes;
+  std::int64_t highest_bytes;  ///< As of the last publication.
   /// The same, since the reader last reset it. It shows whose a brief spike was.
   std::int64_t interval_highest_bytes;
   /// What was published when a phase epoch began. It is saved at the next publication.
@@ -224,6 +253,11 @@ struct Site {
   [[nodiscard]] constexpr std::int64_t bytes_at_phase_peak(const Level& level) const {
     return saved_epoch == level.phase_epoch() ? saved_bytes : published_bytes;
   }
+};
+
+struct SiteTotals {
+  static constexpr Kind kKind = Kind::site_totals;
+  std::array<SiteTotal, 16> of;
 };
 
 /// A thread tells a site its live bytes when they have moved this far at most. With threads, a
@@ -252,11 +286,58 @@ struct alignas(64) Tally {
   }
 };
 
+/// An unused one has site 0.
 struct Tallies {
   static constexpr Kind kKind = Kind::tallies;
-  static constexpr std::uint32_t kCount = 16;
+  std::array<Tally, 16> of;
+};
+
+/// A tally starts in this form, and keeps it until it is first published or its counts outgrow it.
+/// In a large program, nine in ten never do. Each half takes one store.
+struct SmallTally {
+  struct Saved {
+    std::int64_t epoch : 49;
+    std::int64_t bytes : 15;
+  } saved;
+  struct alignas(8) Now {
+    std::int32_t live_bytes : 16;
+    std::int32_t highest_bytes : 16;
+    std::int32_t allocations : 6;
+    std::int32_t temporary_allocations : 6;
+    std::int32_t allocated_bytes : 20;
+  } now;
+
+  [[nodiscard]] constexpr Tally widened(std::uint32_t site) const {
+    return {.live_bytes = now.live_bytes,
+            .saved_bytes = saved.bytes,
+            .saved_epoch = saved.epoch,
+            .allocations = now.allocations,
+            .allocated_bytes = now.allocated_bytes,
+            .temporary_allocations = now.temporary_allocations,
+            .site = site,
+            .rise_bytes = now.live_bytes,
+            .highest_rise_bytes = now.highest_bytes,
+            .most_rise_bytes = kPublishBytes,
+            .most_fall_bytes = kPublishBytes};
+  }
+
+  /// For one that has never been published. Gives nothing if it does not fit.
+  [[nodiscard]] static constexpr std::optional<SmallTally> of(const Tally& tally) {
+    if ((tally.allocations | tally.temporary_allocations) >= 32 || tally.saved_epoch >> 48 != 0)
+      return std::nullopt;
+    const auto narrow = [](std::int64_t value) { return static_cast<std::int32_t>(value); };
+    return SmallTally{{tally.saved_epoch, tally.saved_bytes},
+                      {tally.rise_bytes, tally.highest_rise_bytes, narrow(tally.allocations),
+                       narrow(tally.temporary_allocations), narrow(tally.allocated_bytes)}};
+  }
+};
+
+/// One thread's, for a run of sites.
+struct SmallTallies {
+  static constexpr Kind kKind = Kind::small_tallies;
+  static constexpr std::uint32_t kCount = 32;
   std::uint32_t first_site;
-  std::array<Tally, kCount> of;
+  std::array<SmallTally, kCount> of;
 };
 
 /// When one site held memory. A tick is one published change in the image, counted from 1.

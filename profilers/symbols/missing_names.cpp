@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "profile/blame_finder.hpp"
 #include "symbols/installed_files.hpp"
 #include "symbols/perf_map.hpp"
 
@@ -66,6 +67,7 @@ std::string remedy_for_cut(const std::string& module) {
 
 void warn_of_missing_names(const Profile& profile, std::vector<std::string>& warnings) {
   const StackTable& table = profile.stacks;
+  const BlameFinder blames(table);
   // By module, which is empty for generated code.
   std::map<std::string, double> nameless_bytes;
   std::map<std::string, double> cut_bytes;
@@ -76,7 +78,7 @@ void warn_of_missing_names(const Profile& profile, std::vector<std::string>& war
       if (site.bytes_at_peak <= 0 || site.stack == kNoStack) continue;
       const auto bytes = static_cast<double>(site.bytes_at_peak);
       total_bytes += bytes;
-      const Frame& blame = *table.blame(site.stack);
+      const Frame& blame = blames.frame(site.stack);
       const bool is_nameless = blame.function.empty() && blame.file.empty();
       if (!blame.is_runtime && (is_nameless || blame.function == kGeneratedCode)) {
         nameless_bytes[blame.module] += bytes;

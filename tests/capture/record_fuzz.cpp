@@ -29,22 +29,20 @@ std::string entry(const Body& body, const std::string& text = "") {
 std::vector<std::string> sound_parts() {
   using namespace record;
   Tallies tallies{};
-  tallies.of[1] = {.live_bytes = 40, .saved_bytes = 90, .saved_epoch = 90, .allocations = 2};
-  tallies.of[2] = {.live_bytes = 30, .allocations = 1};
+  tallies.of[0] = {
+      .live_bytes = 40, .saved_bytes = 90, .saved_epoch = 90, .allocations = 2, .site = 1};
+  SmallTallies small_tallies{};
+  small_tallies.of[2].now = {.live_bytes = 30, .allocations = 1};
   std::vector<std::string> parts = {
-      bytes_of(Header{}),
-      entry(Kind::padding, "12345678"),
-      entry(Kind::command, {"job\0--x\0", 8}),
-      entry(Kind::program, "/nowhere"),
-      entry(Kind::allocator, "/nowhere"),
+      bytes_of(Header{}), entry(Kind::padding, "12345678"), entry(Kind::command, {"job\0--x\0", 8}),
+      entry(Kind::program, "/nowhere"), entry(Kind::allocator, "/nowhere"),
       entry(Thread{.credit_bytes = 10, .allocations = 2, .allocated_bytes = 90}),
-      entry(Module{.build_id_bytes = 1}, "/nowhere"),
-      entry(Node{.offset = 64, .module = 1}),
-      entry(Node{.offset = 96, .module = 1, .caller = 1}),
-      entry(record::Site{.node = 2}),
-      entry(record::Site{.node = 1, .memory = Memory::device}),
-      entry(tallies),
-      entry(record::Lifetime{1, 40, 90, 1, 2, 3, 3, 90}),
+      entry(Module{.build_id_bytes = 1}, "/nowhere"), entry(Place{.offset = 64, .module = 1}),
+      entry(Place{.offset = 96, .module = 1}), entry(ThreadName{{"worker"}}),
+      // A site of that thread's heap under both places, and one of device memory under the first.
+      entry(Stacks{8}, {"\6\0\2\1\2\3\1\0", 8}),
+      entry(SiteTotals{{{{.site = 1, .published_bytes = 40, .highest_bytes = 90}}}}),
+      entry(tallies), entry(small_tallies), entry(record::Lifetime{1, 40, 90, 1, 2, 3, 3, 90}),
       entry(LoopThread{1, 1, 5, 9, 40, 90}),
       entry(LoopTally{.thread = 1, .tally = {.live_bytes = 40, .allocations = 2, .site = 1}}),
       entry(Extents{.of = {{{4096, 40, 1}}}}),
@@ -79,7 +77,7 @@ Measurement measurement_of(const std::vector<std::string>& files) {
   }
   live.refresh(100);
   for (const auto& [id, record] : live.live()) {
-    const LiveBlocks blocks = record.read_blocks().value_or(LiveBlocks());
+    const LiveBlocks blocks = record.read_blocks(true).value_or(LiveBlocks());
     for (const record::Extent& extent : blocks.extents)
       EXPECT_LT(extent.site, blocks.heap_bytes.size());
   }
@@ -137,6 +135,7 @@ TEST(RecordReader, GivesTheMetricsOfASoundRecord) {
   EXPECT_EQ(processes.at(0).sites.at(0).bytes_at_peak, 30);
   EXPECT_EQ(processes.at(0).sites.at(1).bytes_at_peak, 90);
   EXPECT_TRUE(processes.at(0).sites.at(1).lifetime);
+  EXPECT_EQ(processes.at(0).sites.at(1).thread, "worker");
   EXPECT_EQ(processes.at(0).devices.at(0).name, "a device");
   EXPECT_EQ(processes.at(1).command.at(0), "/a/child");
   EXPECT_EQ(processes.at(1).killed_by, 9);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "capture/assemble/steps.hpp"
+#include "profile/blame_finder.hpp"
 
 namespace peakmark {
 namespace {
@@ -64,7 +65,7 @@ std::vector<Room> rooms_requested_later(const std::map<ImageId, const Image*>& i
     for (const Memory memory : {Memory::heap, Memory::mapped}) {
       if (!peaked_with_footprint(*image, memory, samples)) continue;
       for (std::uint32_t site = 1; site < image->sites.size(); ++site) {
-        const Site& own = image->sites[site];
+        const ImageSite& own = image->sites[site];
         if (own.memory != memory || own.bytes_at_peak == 0) continue;
         const auto before = requested.find({id, site});
         const std::int64_t bytes =
@@ -84,7 +85,7 @@ void drop_what_was_freed(const std::map<ImageId, const Image*>& images, const Sa
     if (row.kind != Holding::line || image == images.end() ||
         row.site >= image->second->sites.size())
       continue;
-    const Site& site = image->second->sites[row.site];
+    const ImageSite& site = image->second->sites[row.site];
     // A mapped file is not in its site's figures.
     if (site.allocations == 0 || row.is_shared_memory != 0 ||
         !peaked_with_footprint(*image->second, site.memory, samples))
@@ -151,13 +152,13 @@ std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
       }
     }
   }
-  std::map<std::tuple<Holding, StackId, std::string>, std::int64_t> totals;
-  using Line = std::tuple<Holding, FrameIdentity, std::string>;
-  std::map<Line, std::set<int>> processes;
-  const auto line_of = [&](Holding kind, StackId stack, const std::string& name) {
-    return Line(kind, stack == kNoStack ? FrameIdentity() : line_identity(*stacks.blame(stack)),
-                name);
+  std::map<std::tuple<Holding, FrameIdentity, std::string>, std::set<int>> processes_by_line;
+  const BlameFinder blames(stacks);
+  struct Total {
+    std::int64_t bytes;
+    std::set<int>* processes;
   };
+  std::map<std::tuple<Holding, StackId, std::string>, Total> totals;
   for (const Row& row : rows_at_peak(images, samples)) {
     if (row.bytes == 0) continue;
     Holding kind = row.kind;
@@ -174,14 +175,20 @@ std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
       kind = Holding::untraced;
       name = unmeasured.contains(row.image) ? unmeasured.at(row.image) : "";
     }
-    totals[{kind, stack, name}] += row.bytes;
-    if (row.image.pid != 0) processes[line_of(kind, stack, name)].insert(row.image.pid);
+    Total& total = totals[{kind, stack, name}];
+    if (total.processes == nullptr) {
+      const FrameIdentity line =
+          stack == kNoStack ? FrameIdentity() : line_identity(blames.frame(stack));
+      total.processes = &processes_by_line[{kind, line, name}];
+    }
+    total.bytes += row.bytes;
+    if (row.image.pid != 0) total.processes->insert(row.image.pid);
   }
   std::vector<FootprintHolder> holders;
-  for (const auto& [key, bytes] : totals) {
+  for (const auto& [key, total] : totals) {
     const auto& [kind, stack, name] = key;
-    const auto count = static_cast<int>(processes[line_of(kind, stack, name)].size());
-    holders.push_back({kind, stack, bytes, std::max(count, 1), name});
+    holders.push_back(
+        {kind, stack, total.bytes, std::max(static_cast<int>(total.processes->size()), 1), name});
   }
   std::ranges::stable_sort(holders, std::greater(), &FootprintHolder::bytes);
   return holders;

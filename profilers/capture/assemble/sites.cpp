@@ -49,15 +49,22 @@ std::vector<Site> sites_of(const ProcessTrace& trace, const std::vector<StackId>
   }
 
   std::vector<Site> sites;
+  sites.reserve(largest[Memory::heap]->sites.size() + kMemories.size());
   std::int64_t tick = 0;
   for (const Image* image : trace.images) {
     const std::size_t first = sites.size();
     // The first site mixes all kinds of memory, so it is left to the remainder.
-    sites.insert(sites.end(), image->sites.begin() + 1, image->sites.end());
-    for (Site& site : std::span(sites).subspan(first)) {
-      site.stack = stack_of_node[site.stack];
-      if (image != largest[site.memory]) site.bytes_at_peak = 0;
-      if (image != trace.images.back()) site.leaked_bytes = 0;
+    for (const ImageSite& own : std::span(image->sites).subspan(1)) {
+      sites.push_back({.memory = own.memory,
+                       .stack = stack_of_node[own.stack],
+                       .bytes_at_peak = image == largest[own.memory] ? own.bytes_at_peak : 0,
+                       .highest_bytes = own.highest_bytes,
+                       .allocations = own.allocations,
+                       .allocated_bytes = own.allocated_bytes,
+                       .leaked_bytes = image == trace.images.back() ? own.leaked_bytes : 0,
+                       .thread = image->thread_names[own.thread_name]});
+      if (own.memory == Memory::heap)
+        sites.back().temporary_allocations = own.temporary_allocations;
     }
     tick = add_lifetimes(*image, tick, std::span(sites).subspan(first));
     if (!explained || explained->breakdown.pid != trace.pid ||

@@ -10,10 +10,10 @@ namespace {
 ImageId id_of(const Image& image) { return {image.header.pid, image.header.start_ns}; }
 
 /// Adds one figure of each of an image's sites, and what they leave of `total_bytes`.
-void add_exact_rows(const Image& image, Memory memory, std::int64_t Site::*figure,
+void add_exact_rows(const Image& image, Memory memory, std::int64_t ImageSite::*figure,
                     std::int64_t total_bytes, std::vector<HeldBytes>& rows) {
   for (std::uint32_t number = 1; number < image.sites.size(); ++number) {
-    const Site& site = image.sites[number];
+    const ImageSite& site = image.sites[number];
     if (site.memory != memory || site.*figure <= 0) continue;
     rows.push_back({id_of(image), number, memory, as_bytes(site.*figure)});
     total_bytes = as_bytes(total_bytes - site.*figure);
@@ -40,7 +40,7 @@ void add_last_moment(const std::vector<ProcessTrace>& traces, std::int64_t start
     const Image& image = *trace.images.back();
     for (const Memory memory : kMemories) {
       const std::int64_t held = image.header.levels[memory].held_bytes;
-      add_exact_rows(image, memory, &Site::leaked_bytes,
+      add_exact_rows(image, memory, &ImageSite::leaked_bytes,
                      memory == Memory::heap ? image.live_bytes : held, rows);
     }
   }
@@ -70,7 +70,7 @@ void make_peak_exact(const Image& image, Memory memory, std::vector<SiteMoment>&
   }
   std::vector<HeldBytes> rows = highest->rows;
   std::erase_if(rows, is_own);
-  add_exact_rows(image, memory, &Site::bytes_at_peak, peak_bytes, rows);
+  add_exact_rows(image, memory, &ImageSite::bytes_at_peak, peak_bytes, rows);
   *highest = {highest->seconds, std::move(rows)};
   // The readings include the threads' credit, which must not pass for a higher peak.
   for (SiteMoment& moment : moments) {
@@ -124,8 +124,9 @@ Timelapse timelapse_of(const std::vector<ProcessTrace>& traces, const MomentLog&
       }
       const auto [image, process] = owner->second;
       if (!value_of(process->metrics, peak_metric(memory))) continue;
-      const Site& site = image->sites[number < image->sites.size() ? number : 0];
-      held[{process->pid, memory, stack_of_node[site.stack], site.thread}] += bytes;
+      const ImageSite& site = image->sites[number < image->sites.size() ? number : 0];
+      held[{process->pid, memory, stack_of_node[site.stack],
+            image->thread_names[site.thread_name]}] += bytes;
     }
     const auto index = static_cast<std::uint32_t>(timelapse.seconds.size());
     timelapse.seconds.push_back(moment.seconds);

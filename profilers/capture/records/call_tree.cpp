@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <unordered_map>
+#include <utility>
 
 #include "capture/records/python_sources.hpp"
 #include "record/settings.hpp"
@@ -47,14 +49,30 @@ std::optional<std::uint32_t> interpreter_of(const Image& image) {
 
 }  // namespace
 
-std::uint32_t CallTree::node_for(Node node) {
-  const auto key = [](Node keyed) { return std::uint64_t{keyed.caller} << 32 | keyed.place; };
-  if (node_ids_.empty()) {
-    for (std::uint32_t id = 1; id < nodes_.size(); ++id) node_ids_.emplace(key(nodes_[id]), id);
+std::uint32_t& CallTree::later_slot_for(PlaceNode node) {
+  const std::uint64_t key = std::uint64_t{node.caller} << 32 | node.place;
+  for (std::uint64_t at = key * 0x9e37'79b9'7f4a'7c15 >> 36;; ++at) {
+    std::uint32_t& id = later_callees_[at & (later_callees_.size() - 1)];
+    if (id == 0 || (nodes_[id].caller == node.caller && nodes_[id].place == node.place)) return id;
   }
-  const auto [found, is_new] = node_ids_.try_emplace(key(node), nodes_.size());
-  if (is_new) nodes_.push_back(node);
-  return found->second;
+}
+
+std::uint32_t CallTree::node_for(PlaceNode node) {
+  if (2 * later_count_ > later_callees_.size()) {
+    for (const std::uint32_t id :
+         std::exchange(later_callees_, std::vector<std::uint32_t>(4 * later_callees_.size()))) {
+      if (id != 0) later_slot_for(nodes_[id]) = id;
+    }
+  }
+  std::uint32_t* id = &first_callees_[node.caller];
+  const bool is_later = *id != 0 && nodes_[*id].place != node.place;
+  if (is_later) id = &later_slot_for(node);
+  if (*id != 0) return *id;
+  if (is_later) ++later_count_;
+  const std::uint32_t added = *id = static_cast<std::uint32_t>(nodes_.size());
+  nodes_.push_back(node);
+  first_callees_.push_back(0);
+  return added;
 }
 
 CallTree::PlaceByOffset& CallTree::places_of(const Image& image, std::uint32_t module) {
@@ -76,36 +94,46 @@ void CallTree::absorb(Image& image) {
   }
   // The stack of a waiting thread is listed in case another thread needs it.
   std::vector<bool> is_used(image.nodes.size());
-  for (const Site& site : image.sites) is_used[site.stack] = true;
+  for (const ImageSite& site : image.sites) is_used[site.stack] = true;
   for (std::size_t i = is_used.size() - 1; i > 0; --i) {
     if (is_used[i]) is_used[image.nodes[i].caller] = true;
   }
   std::unordered_map<std::uint32_t, PlaceByOffset*> modules;
   const PlaceByOffset& interpreter_places = python_places_[{"", kInterpreterFunction}];
-  const bool is_first = nodes_.size() == 1 && !image.runs_python();
-  std::vector<std::uint32_t> nodes(image.nodes.size());
-  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
-    if (!is_used[i]) continue;
-    const record::Node& own = image.nodes[i];
+  struct Known {
+    std::uint32_t place;
+    bool is_folded;
+  };
+  const auto look_up = [&](const record::Place& own) {
     PlaceByOffset*& places = modules[own.module];
     if (places == nullptr) places = &places_of(image, own.module);
     // Where it runs no code, as at its start, all the interpreter's frames are one.
     const bool is_folded = places == &interpreter_places;
     const auto [place, is_new] = places->try_emplace(is_folded ? 0 : own.offset, place_count_);
     if (is_new) ++place_count_;
-    const Node node{place->second, nodes[own.caller]};
-    if (is_folded && node.caller != 0 && nodes_[node.caller].place == node.place) {
-      nodes[i] = node.caller;
-      continue;
-    }
-    nodes[i] = is_first ? static_cast<std::uint32_t>(nodes_.size()) : node_for(node);
-    if (is_first) nodes_.push_back(node);
+    return Known{place->second, is_folded};
+  };
+  if (image.nodes.size() > nodes_.capacity()) {
+    nodes_.reserve(2 * image.nodes.size());
+    first_callees_.reserve(nodes_.capacity());
+  }
+  std::vector<std::optional<Known>> places(image.places.size());
+  std::vector<std::uint32_t> nodes(image.nodes.size());
+  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
+    if (!is_used[i]) continue;
+    const PlaceNode own = image.nodes[i];
+    std::optional<Known>& known = places[own.place];
+    if (!known) known = look_up(image.places[own.place]);
+    const std::uint32_t caller = nodes[own.caller];
+    const bool is_repeat = known->is_folded && caller != 0 && nodes_[caller].place == known->place;
+    nodes[i] = is_repeat ? caller : node_for({known->place, caller});
   }
   python_files_seen_ns_.merge(image.python_files_seen_ns);
   image.python_functions = std::vector<PythonFunction>();
-  for (Site& site : image.sites) site.stack = nodes[site.stack];
+  for (ImageSite& site : image.sites) site.stack = nodes[site.stack];
   image.modules = std::vector<ModuleFile>();
-  image.nodes = std::vector<record::Node>();
+  image.places = std::vector<record::Place>();
+  image.nodes = std::vector<PlaceNode>();
 }
 
 CallTree::Named CallTree::name() const {
@@ -137,6 +165,7 @@ CallTree::Named CallTree::name() const {
     }
   }
 
+  named.table.nodes.reserve(nodes_.size());
   named.stack_of_node.assign(nodes_.size(), kNoStack);
   for (std::size_t id = 1; id < nodes_.size(); ++id) {
     StackId stack = named.stack_of_node[nodes_[id].caller];

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "capture/records/image.hpp"
@@ -25,22 +24,22 @@ class CallTree {
   [[nodiscard]] Named name() const;
 
  private:
-  struct Node {
-    std::uint32_t place;
-    std::uint32_t caller;
-  };
   using PlaceByOffset = std::map<std::uint64_t, std::uint32_t>;
 
-  std::uint32_t node_for(Node node);
+  std::uint32_t node_for(PlaceNode node);
+  std::uint32_t& later_slot_for(PlaceNode node);
   PlaceByOffset& places_of(const Image& image, std::uint32_t module);
 
   std::map<ModuleFile, PlaceByOffset> places_;             ///< A number for each distinct address.
   std::map<PythonFunction, PlaceByOffset> python_places_;  ///< And for each line.
   std::map<std::string, std::int64_t> python_files_seen_ns_;
   std::uint32_t place_count_ = 0;
-  std::vector<Node> nodes_{1};  ///< The first stands for no stack.
-  /// Filled only when a second image comes: one image's nodes are distinct already.
-  std::unordered_map<std::uint64_t, std::uint32_t> node_ids_;
+  std::vector<PlaceNode> nodes_{1};  ///< The first stands for no stack.
+  /// Most nodes have one callee, which is found here with no hashing.
+  std::vector<std::uint32_t> first_callees_{0};
+  /// The others, with open addressing: a standard map would take ten times the memory.
+  std::vector<std::uint32_t> later_callees_ = std::vector<std::uint32_t>(64);
+  std::size_t later_count_ = 0;
 };
 
 }  // namespace peakmark

@@ -1,10 +1,12 @@
 // The walk through a record's entries, for both of its readers.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <istream>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "record/record.hpp"
 
@@ -38,14 +40,26 @@ template <class Visit>
 void for_each_entry(std::istream& file, const record::Header& header, Visit visit) {
   // Only padding comes near this: the rest of a segment.
   constexpr std::uint32_t kMostBodyBytes = 64 << 10;
-  std::string body;
-  for (std::uint64_t at = sizeof header; at < header.used_bytes;) {
-    record::EntryHead head{};
-    require(read_exactly(file, &head, sizeof head) && head.body_bytes <= kMostBodyBytes);
-    body.resize(head.body_bytes);
-    require(read_exactly(file, body.data(), body.size()));
-    visit(head.kind, std::string_view(body));
-    at += sizeof head + head.body_bytes;
+  require(header.used_bytes >= sizeof header);
+  std::uint64_t unread_bytes = header.used_bytes - sizeof header;
+  std::string buffer;
+  std::string_view rest;
+  // Most entries take a few words, so the file is read in large pieces.
+  const auto take = [&](std::size_t bytes) {
+    if (rest.size() < bytes) {
+      const std::size_t kept = rest.size();
+      const std::size_t count = std::min<std::uint64_t>(unread_bytes, kMostBodyBytes);
+      buffer.erase(0, buffer.size() - kept).resize(kept + count);
+      require(bytes <= buffer.size() && read_exactly(file, &buffer[kept], count));
+      unread_bytes -= count;
+      rest = buffer;
+    }
+    return std::exchange(rest, rest.substr(bytes)).substr(0, bytes);
+  };
+  while (!rest.empty() || unread_bytes != 0) {
+    const auto head = body_in<record::EntryHead>(take(sizeof(record::EntryHead)));
+    require(head.body_bytes <= kMostBodyBytes);
+    visit(head.kind, take(head.body_bytes));
   }
 }
 

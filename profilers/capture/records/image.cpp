@@ -58,9 +58,11 @@ class EntryReader {
       case Kind::allocator: image_.allocator = text_of(body); return;
       case Kind::thread: return read_as<record::Thread>(body);
       case Kind::module: return read_as<record::Module>(body);
-      case Kind::node: return read_as<record::Node>(body);
-      case Kind::site: return read_as<record::Site>(body);
+      case Kind::place: return read_as<record::Place>(body);
+      case Kind::stacks: return keep_branches(body);
+      case Kind::site_totals: return read_as<record::SiteTotals>(body);
       case Kind::tallies: return read_as<record::Tallies>(body);
+      case Kind::small_tallies: return read_as<record::SmallTallies>(body);
       case Kind::failure: return read_as<record::Failure>(body);
       case Kind::phase: return read_as<record::Phase>(body);
       case Kind::phase_holders: return read_as<record::PhaseHolders>(body);
@@ -83,8 +85,14 @@ class EntryReader {
     image_.live_bytes =
         std::clamp<std::int64_t>(heap.held_bytes - credit_bytes_, 0, heap.peak_bytes);
     image_.at_end.device_allocations = image_.header.device_allocations;
-    sums_.resize(image_.sites.size());
-    for (std::size_t i = 0; i < sums_.size(); ++i) finish_site(image_.sites[i], sums_[i]);
+    read_branches();
+    finish_sites();
+    for (const record::Lifetime& lifetime : image_.lifetimes) {
+      require(lifetime.site >= 1 && lifetime.site < image_.sites.size());
+    }
+    for (const record::LoopTally& entry : image_.loop_tallies) {
+      require(entry.tally.site < image_.sites.size());
+    }
     // A running program may name a site that it added after the reading began.
     const auto site_or_none = [&](auto site) { return site < image_.sites.size() ? site : 0; };
     for (record::Failure& failure : image_.failures) {
@@ -98,20 +106,49 @@ class EntryReader {
   }
 
  private:
-  /// Tallies come in blocks, so one may be read before its site says which memory it counts.
-  struct Sums {
-    PerMemory<std::int64_t> at_peak{};
-    std::int64_t allocations = 0;
-    std::int64_t allocated_bytes = 0;
-    std::int64_t temporary_allocations = 0;
-    std::int64_t live_bytes = 0;
-    std::int64_t unpublished_rise = 0;
-  };
-
   template <class Body>
   void read_as(std::string_view bytes) {
     const auto body = body_in<Body>(bytes);
-    keep(WithText<Body>{body, text_of(bytes.substr(sizeof body))});
+    if constexpr (requires { keep(body); }) {
+      keep(body);
+    } else {
+      keep(WithText<Body>{body, text_of(bytes.substr(sizeof body))});
+    }
+  }
+
+  void keep_branches(std::string_view body) {
+    const std::string_view room = body.substr(std::min(sizeof(record::Stacks), body.size()));
+    const std::uint64_t used_bytes = body_in<record::Stacks>(body).used_bytes;
+    require(used_bytes <= room.size());
+    branches_ += room.substr(0, used_bytes);
+  }
+
+  /// It stops at a place or a name that a running program added after the reading began.
+  void read_branches() {
+    std::vector<PlaceNode>& nodes = image_.nodes;
+    // Only the pages that are used cost anything.
+    if (branches_.size() > 1 << 16) {
+      nodes.reserve(branches_.size());
+      image_.sites.reserve(branches_.size() / 3 + 1);
+    }
+    for (ByteReader numbers(branches_); !numbers.at_end();) {
+      const auto number = [&] { return static_cast<std::uint32_t>(numbers.leb128()); };
+      const std::uint32_t use_number = number();
+      const std::uint32_t distance = number();
+      require(distance < nodes.size());
+      auto node = static_cast<std::uint32_t>(nodes.size() - 1 - distance);
+      for (std::uint32_t count = number(); count != 0; --count) {
+        const std::uint32_t place = number();
+        require(place != 0);
+        if (place >= image_.places.size()) return;
+        nodes.push_back({place, node});
+        node = static_cast<std::uint32_t>(nodes.size() - 1);
+      }
+      if (use_number == 0) continue;
+      const auto [memory, thread_name] = record::SiteUse::of(use_number);
+      if (thread_name >= image_.thread_names.size()) return;
+      image_.sites.push_back({memory, node, thread_name});
+    }
   }
 
   void read_python_function(std::string_view bytes) {
@@ -136,22 +173,45 @@ class EntryReader {
     }
   }
 
-  /// Until now, the site's `leaked_bytes` were those that its threads had published.
-  void finish_site(Site& site, const Sums& sums) const {
-    const auto within_peak = [peak = image_.peak_of(site.memory)](std::int64_t bytes) {
-      return std::clamp<std::int64_t>(bytes, 0, peak);
-    };
-    site.highest_bytes =
-        within_peak(std::max({site.highest_bytes, site.leaked_bytes + sums.unpublished_rise,
-                              sums.at_peak[site.memory], sums.live_bytes}));
-    site.bytes_at_peak = within_peak(sums.at_peak[site.memory]);
-    site.leaked_bytes = within_peak(sums.live_bytes);
-    require_amounts(sums.allocations, sums.allocated_bytes);
-    site.allocations = sums.allocations;
-    site.allocated_bytes = sums.allocated_bytes;
-    if (site.memory == Memory::heap) {
+  /// Until `finish_sites` ends, `highest_bytes` is the most that a tally rose unpublished.
+  void add_tally(const record::Tally& tally) {
+    // A running program may name a site that it added after the reading began.
+    if (tally.site >= image_.sites.size()) return;
+    ImageSite& site = image_.sites[tally.site];
+    const std::int64_t epoch = image_.peak_of(site.memory);
+    if (epoch != 0) add(site.bytes_at_peak, tally.bytes_at_peak(epoch));
+    add(site.allocations, tally.allocations);
+    add(site.allocated_bytes, tally.allocated_bytes);
+    add(site.leaked_bytes, tally.live_bytes);
+    add(site.temporary_allocations, tally.temporary_allocations);
+    site.highest_bytes = std::max<std::int64_t>(site.highest_bytes, tally.highest_rise_bytes);
+  }
+
+  void add_total(const record::SiteTotal& total) {
+    if (total.site == 0 || total.site >= image_.sites.size()) return;
+    require_differences(total.published_bytes, total.highest_bytes, total.saved_bytes);
+    ImageSite& site = image_.sites[total.site];
+    add(site.highest_bytes, total.published_bytes);
+    site.highest_bytes = std::max(site.highest_bytes, total.highest_bytes);
+    latest_holders_[site.memory].holders.offer(
+        {total.site, total.bytes_at_phase_peak(image_.header.levels[site.memory])});
+  }
+
+  void finish_sites() {
+    for (const record::Tally& tally : tallies_) add_tally(tally);
+    for (const record::SmallTallies& tallies : small_tallies_) {
+      std::uint32_t site = tallies.first_site;
+      for (const record::SmallTally& tally : tallies.of) add_tally(tally.widened(site++));
+    }
+    for (const record::SiteTotal& total : totals_) add_total(total);
+    for (ImageSite& site : image_.sites) {
+      require_amounts(site.allocations, site.allocated_bytes);
+      site.highest_bytes = std::max({site.highest_bytes, site.bytes_at_peak, site.leaked_bytes});
+      for (std::int64_t* bytes : {&site.highest_bytes, &site.bytes_at_peak, &site.leaked_bytes}) {
+        *bytes = std::clamp<std::int64_t>(*bytes, 0, image_.peak_of(site.memory));
+      }
       site.temporary_allocations =
-          std::clamp<std::int64_t>(sums.temporary_allocations, 0, sums.allocations);
+          std::clamp<std::int64_t>(site.temporary_allocations, 0, site.allocations);
     }
   }
 
@@ -163,7 +223,7 @@ class EntryReader {
   }
 
   void keep(const record::ThreadName& name) {
-    thread_names_.push_back(text_of({name.text.data(), name.text.size()}));
+    image_.thread_names.push_back(text_of({name.text.data(), name.text.size()}));
   }
 
   void keep(const record::Signal& signal) {
@@ -176,48 +236,24 @@ class EntryReader {
     image_.modules.push_back({module.text, {module.build_id.data(), module.build_id_bytes}});
   }
 
-  void keep(const record::Node& node) {
-    const std::uint32_t function = node.module ^ record::kPythonFrame;
-    require(node.module < image_.modules.size() || function < image_.python_functions.size() ||
+  void keep(const record::Place& place) {
+    const std::uint32_t function = place.module ^ record::kPythonFrame;
+    require(place.module < image_.modules.size() || function < image_.python_functions.size() ||
             function == record::kImports || function == record::kOtherThread);
-    require(node.caller < image_.nodes.size());
-    image_.nodes.push_back(node);
+    image_.places.push_back(place);
   }
 
-  void keep(const record::Site& site) {
-    require(site.node < image_.nodes.size() && is_kind(site.memory));
-    require(site.thread_name < thread_names_.size());
-    require_differences(site.published_bytes, site.highest_bytes, site.saved_bytes);
-    latest_holders_[site.memory].holders.offer(
-        {image_.sites.size(), site.bytes_at_phase_peak(image_.header.levels[site.memory])});
-    image_.sites.push_back({.memory = site.memory,
-                            .stack = site.node,
-                            .highest_bytes = site.highest_bytes,
-                            .leaked_bytes = site.published_bytes,
-                            .thread = thread_names_[site.thread_name]});
+  void keep(const record::SiteTotals& totals) {
+    totals_.insert(totals_.end(), totals.of.begin(), totals.of.end());
   }
 
   void keep(const record::Tallies& tallies) {
-    require(tallies.first_site < image_.sites.size());
-    sums_.resize(std::max(sums_.size(), tallies.first_site + tallies.of.size()));
-    std::size_t site = tallies.first_site;
-    for (const record::Tally& tally : tallies.of) {
-      Sums& sums = sums_[site++];
-      for (const Memory memory : kMemories) {
-        const std::int64_t epoch = image_.peak_of(memory);
-        if (epoch != 0) add(sums.at_peak[memory], tally.bytes_at_peak(epoch));
-      }
-      add(sums.allocations, tally.allocations);
-      add(sums.allocated_bytes, tally.allocated_bytes);
-      add(sums.live_bytes, tally.live_bytes);
-      add(sums.temporary_allocations, tally.temporary_allocations);
-      sums.unpublished_rise =
-          std::max<std::int64_t>(sums.unpublished_rise, tally.highest_rise_bytes);
-    }
+    tallies_.insert(tallies_.end(), tallies.of.begin(), tallies.of.end());
   }
 
+  void keep(const record::SmallTallies& tallies) { small_tallies_.push_back(tallies); }
+
   void keep(const record::Lifetime& lifetime) {
-    require(lifetime.site >= 1 && lifetime.site < image_.sites.size());
     require_differences(lifetime.total_bytes);
     for (const auto tick :
          {lifetime.first_tick, lifetime.peak_tick, lifetime.fall_tick, lifetime.last_tick}) {
@@ -235,7 +271,6 @@ class EntryReader {
   void keep(const record::LoopTally& entry) {
     const record::Tally& tally = entry.tally;
     require(entry.thread >= 1 && entry.thread <= image_.loop_threads.size());
-    require(tally.site < image_.sites.size());
     require_amounts(tally.allocations, tally.allocated_bytes);
     require_differences(tally.live_bytes, tally.saved_bytes);
     image_.loop_tallies.push_back(entry);
@@ -285,8 +320,11 @@ class EntryReader {
   }
 
   Image& image_;
-  std::vector<Sums> sums_;
-  std::vector<std::string> thread_names_{1};
+  // An entry of these may be filled in with what comes after it, so they wait for the end.
+  std::string branches_;
+  std::vector<record::SiteTotal> totals_;
+  std::vector<record::Tally> tallies_;
+  std::vector<record::SmallTallies> small_tallies_;
   PerMemory<record::PhaseHolders> latest_holders_{};  ///< At the peaks since the last mark.
   std::int64_t credit_bytes_ = 0;
 };

@@ -26,6 +26,25 @@ struct PythonFunction {
   auto operator<=>(const PythonFunction&) const = default;
 };
 
+/// A frame in a tree of stacks.
+struct PlaceNode {
+  std::uint32_t place = 0;
+  std::uint32_t caller = 0;  ///< 0 for the outermost.
+};
+
+/// A Site as the record has it, in a third of the memory.
+struct ImageSite {
+  Memory memory = Memory::heap;
+  std::uint32_t stack = 0;  ///< An index into the image's nodes.
+  std::uint32_t thread_name = 0;
+  std::int64_t bytes_at_peak = 0;
+  std::int64_t highest_bytes = 0;
+  std::int64_t allocations = 0;
+  std::int64_t allocated_bytes = 0;
+  std::int64_t leaked_bytes = 0;
+  std::int64_t temporary_allocations = 0;
+};
+
 /// What the probe recorded in one program image: a process, from a fork or exec to the next exec or
 /// its end. Every index in it is in range.
 struct Image {
@@ -38,11 +57,13 @@ struct Image {
   std::int64_t live_bytes = 0;
   /// The time is when it was found to have ended, which the reader leaves to its caller.
   record::Counters at_end{0, record::kUnknown, record::kUnknown, record::kUnknown};
-  // Entries count from 1, so the first item of these four stands for "none".
+  // Entries count from 1, so the first item of these six stands for "none".
   std::vector<ModuleFile> modules{1};
   std::vector<PythonFunction> python_functions{1};
-  std::vector<record::Node> nodes{1};
-  std::vector<Site> sites{Site{.stack = 0}};  ///< Each `stack` is an index into `nodes`.
+  std::vector<record::Place> places{1};
+  std::vector<PlaceNode> nodes{1};
+  std::vector<ImageSite> sites{1};
+  std::vector<std::string> thread_names{1};
   std::map<std::string, std::int64_t> python_files_seen_ns;  ///< The user's, by the wall clock.
   std::vector<record::Lifetime> lifetimes;
   std::vector<record::Failure> failures;

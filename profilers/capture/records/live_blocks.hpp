@@ -20,10 +20,10 @@ struct LiveBlocks {
   record::Header header{};
   std::vector<record::Extent> extents;   ///< By address. Every site is an index into the next.
   std::vector<std::int64_t> heap_bytes;  ///< What each site holds, its extents included.
-  std::vector<SiteHistory> histories;
+  std::vector<SiteHistory> histories;    ///< Empty unless they were asked for.
 };
 
 /// Gives nothing for a damaged record.
-[[nodiscard]] std::optional<LiveBlocks> read_live_blocks(std::istream& file);
+[[nodiscard]] std::optional<LiveBlocks> read_live_blocks(std::istream& file, bool with_histories);
 
 }  // namespace peakmark

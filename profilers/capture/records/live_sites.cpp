@@ -47,7 +47,11 @@ void LiveSites::find_new_sites(const LiveRecord& live) {
   while (walked_bytes_ < used_bytes) {
     const auto head = window.at<record::EntryHead>(walked_bytes_, [&] { return used_bytes; });
     if (!head || head->kind < record::Kind::padding) return;
-    if (head->kind == record::Site::kKind) sites_.push_back({walked_bytes_ + sizeof *head});
+    if (head->kind == record::SiteTotals::kKind) {
+      for (std::size_t at = 0; at < sizeof(record::SiteTotals); at += sizeof(record::SiteTotal)) {
+        sites_.push_back({walked_bytes_ + sizeof *head + at});
+      }
+    }
     walked_bytes_ += sizeof *head + head->body_bytes;
   }
 }
@@ -58,25 +62,24 @@ std::vector<LiveSites::Reading> LiveSites::take(const LiveRecord& live) {
   PerMemory<std::int64_t> published_bytes{};
   Window window(live.file);
   for (auto known = sites_.begin(); known != sites_.end(); ++known) {
-    const auto site = window.at<record::Site>(known->offset, [&] {
+    const auto site = window.at<record::SiteTotal>(known->offset, [&] {
       const auto is_far = [&](const Known& one, const Known& next) {
         return next.offset > std::min(one.offset + 4096, known->offset + Window::kMostBytes);
       };
       const auto last = std::adjacent_find(known, sites_.end(), is_far);
-      return (last == sites_.end() ? sites_.back() : *last).offset + sizeof(record::Site);
+      return (last == sites_.end() ? sites_.back() : *last).offset + sizeof(record::SiteTotal);
     });
-    if (!site || std::ranges::count(kMemories, site->memory) == 0) continue;
+    if (!site || site->site == 0 || std::ranges::count(kMemories, site->memory) == 0) continue;
     const std::int64_t bytes = as_bytes(site->published_bytes);
     const std::int64_t highest = std::max(bytes, as_bytes(site->interval_highest_bytes));
     if (highest > bytes) {
-      const auto offset = known->offset + offsetof(record::Site, interval_highest_bytes);
+      const auto offset = known->offset + offsetof(record::SiteTotal, interval_highest_bytes);
       std::ignore = pwrite(live.file.get(), &bytes, sizeof bytes, static_cast<off_t>(offset));
     }
     if (highest == 0 && known->bytes == 0) continue;
     const std::int64_t before = std::exchange(known->bytes, live.end_ns ? 0 : bytes);
     published_bytes[site->memory] = as_bytes(published_bytes[site->memory] + bytes);
-    readings.push_back({static_cast<std::uint32_t>(known - sites_.begin() + 1), site->memory,
-                        known->bytes, before, highest});
+    readings.push_back({site->site, site->memory, known->bytes, before, highest});
   }
   for (const Memory memory : kMemories) {
     const std::int64_t held = live.end_ns ? 0 : bytes_in(live.header->levels[memory].held_bytes);

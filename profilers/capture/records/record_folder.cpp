@@ -83,9 +83,9 @@ void LiveRecord::Unmap::operator()(record::Header* mapping) const {
   munmap(mapping, sizeof *mapping);
 }
 
-std::optional<LiveBlocks> LiveRecord::read_blocks() const {
+std::optional<LiveBlocks> LiveRecord::read_blocks(bool with_histories) const {
   std::ifstream bytes(file.path(), std::ios::binary);
-  return read_live_blocks(bytes);
+  return read_live_blocks(bytes, with_histories);
 }
 
 RecordFolder::RecordFolder(fs::path scratch, fs::path kept) : folders_{std::move(scratch)} {

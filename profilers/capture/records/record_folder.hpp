@@ -36,7 +36,7 @@ struct LiveRecord {
   std::uint64_t file_bytes = 0;
   std::optional<std::int64_t> end_ns;
 
-  [[nodiscard]] std::optional<LiveBlocks> read_blocks() const;
+  [[nodiscard]] std::optional<LiveBlocks> read_blocks(bool with_histories) const;
 };
 
 /// Watches the folders into which the probes write. The record of an image that has ended joins the

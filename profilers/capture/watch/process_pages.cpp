@@ -193,12 +193,13 @@ void explain_unlisted(const record::Header& header, std::int64_t in_flux_bytes,
 
 }  // namespace
 
-std::optional<ProcessPages> find_pages(const Running& process, std::int64_t settled_ns) {
+std::optional<ProcessPages> find_pages(const Running& process, std::int64_t settled_ns,
+                                       bool with_histories) {
   constexpr std::int64_t kUnmappingNs = 50 * kMillisecondNs;
   const std::int64_t since_ns = std::max(now_ns() - kUnmappingNs, settled_ns);
   ProcessPages pages{process};
   std::optional<LiveBlocks> blocks;
-  if (process.live != nullptr) blocks = process.live->read_blocks();
+  if (process.live != nullptr) blocks = process.live->read_blocks(with_histories);
   pages.has_sites = blocks.has_value();
   if (pages.has_sites) {
     add_latest_release(*blocks, since_ns);

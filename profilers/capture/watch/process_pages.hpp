@@ -46,7 +46,7 @@ struct ProcessPages {
 /// From its page tables and its record. Gives nothing if it has ended or may not be read.
 /// Whatever it freed before `settled_ns` is known not to be on its way back to the kernel.
 [[nodiscard]] std::optional<ProcessPages> find_pages(const Running& process,
-                                                     std::int64_t settled_ns);
+                                                     std::int64_t settled_ns, bool with_histories);
 
 /// For a process that has sites.
 [[nodiscard]] RssBreakdown breakdown_of(const ProcessPages& pages, double seconds);

@@ -44,8 +44,9 @@ std::int64_t heap_bytes_of(const std::vector<Running>& processes) {
 }
 
 /// Gives nothing if it has ended.
-std::optional<ProcessPages> pages_of(const Running& process, std::int64_t settled_ns) {
-  std::optional<ProcessPages> pages = find_pages(process, settled_ns);
+std::optional<ProcessPages> pages_of(const Running& process, std::int64_t settled_ns,
+                                     bool with_histories) {
+  std::optional<ProcessPages> pages = find_pages(process, settled_ns, with_histories);
   if (pages || !process.is_still_there()) return pages;
   // Its page tables may not be read.
   return ProcessPages{.process = process, .rest = {{Holding::slack, {process.held_bytes()}}}};
@@ -54,7 +55,7 @@ std::optional<ProcessPages> pages_of(const Running& process, std::int64_t settle
 std::vector<ProcessPages> pages_of(const std::vector<Running>& processes, std::int64_t settled_ns) {
   std::vector<ProcessPages> all;
   for (const Running& process : processes) {
-    if (std::optional<ProcessPages> pages = pages_of(process, settled_ns))
+    if (std::optional<ProcessPages> pages = pages_of(process, settled_ns, true))
       all.push_back(std::move(*pages));
   }
   return all;
@@ -429,7 +430,7 @@ bool Sampler::look_at_holders(double seconds) {
     std::vector<ProcessPages> processes;
     for (const Running& process : running_) {
       if (!is_for_all && &process != &largest) continue;
-      std::optional<ProcessPages> pages = pages_of(process, settled_ns_);
+      std::optional<ProcessPages> pages = pages_of(process, settled_ns_, false);
       if (pages && &process == &largest) keep_breakdown(*pages, seconds);
       if (pages) processes.push_back(std::move(*pages));
     }

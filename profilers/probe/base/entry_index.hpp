@@ -34,8 +34,8 @@ class EntryIndex {
   [[nodiscard]] std::uint32_t count() const { return load(count_); }
 
  private:
-  /// Nodes are many, and never change.
-  static constexpr bool kIsKept = !std::is_same_v<Body, record::Node>;
+  /// Places are many, and never change.
+  static constexpr bool kIsKept = !std::is_same_v<Body, record::Place>;
 
   GrowingArray<Body*> entries_;
   HashIndex numbers_;

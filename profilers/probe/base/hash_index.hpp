@@ -42,9 +42,10 @@ class HashIndex {
 
   /// Returns false when out of memory.
   bool reserve() {
-    // A small table is kept nearly empty: every collision is a mispredicted branch in a hook.
-    constexpr std::size_t kSmallSlots = 16 << 10;
-    return count_ < (mask_ < kSmallSlots ? mask_ / 8 : mask_ / 2) || grow();
+    // A small table is kept nearly empty: every collision is a mispredicted branch in a hook. A
+    // large one is let fill up, since a miss of the processor's cache then costs more.
+    const std::size_t eighths = mask_ < 8 << 10 ? 2 : mask_ < 128 << 10 ? 6 : 7;
+    return count_ < mask_ / 8 * eighths || grow();
   }
 
   /// Call `reserve` first.
@@ -52,6 +53,8 @@ class HashIndex {
     place(slots_, mask_, hash, value);
     ++count_;
   }
+
+  [[nodiscard]] std::size_t count() const { return count_; }
 
   void clear() {
     for (std::size_t i = 0; slots_ != nullptr && i <= mask_; ++i) store(slots_[i].value, 0);

@@ -160,8 +160,10 @@ void RecordFile::add_probe_share(std::size_t bytes) const {
 
 void RecordFile::note_lost(record::Kind kind) const {
   using enum record::Kind;
-  const bool is_for_sites = kind == module || kind == node || kind == site || kind == tallies ||
-                            kind == extents || kind == lifetime || kind == python_function;
+  const bool is_for_sites = kind == module || kind == place || kind == stacks ||
+                            kind == site_totals || kind == tallies || kind == small_tallies ||
+                            kind == thread_name || kind == extents || kind == lifetime ||
+                            kind == python_function;
   if (is_for_sites) return set_flag(record::kStacksLost);
   set_flag(kind == thread ? record::kCountsLost : record::kNotesLost);
 }

@@ -271,6 +271,7 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   if (!find_module(__builtin_return_address(0), found) || found.dlfo_link_map->l_prev == nullptr) {
     return;
   }
+  prepare_for_lookups_by(LoadedModule(found));
   forget_unloaded(found);
   examine(found, true);
 }

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "probe/base/lock.hpp"
+#include "record/record.hpp"
 
 namespace peakmark::probe {
 
@@ -32,7 +33,7 @@ class SmallCell {
  public:
   static constexpr unsigned kSizeBits = 10;
   static constexpr std::uint64_t kLimitBytes = (1U << kSizeBits) - 1;
-  static constexpr SiteId kMaxSite = (1U << (32 - kSizeBits)) - 1;
+  static_assert(record::kMaxSite >> (32 - kSizeBits) == 0);
 
   [[nodiscard]] bool is_empty() const { return packed_ == 0; }
   [[nodiscard]] Block block() const {

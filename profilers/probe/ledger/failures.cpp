@@ -14,17 +14,14 @@ constexpr std::uint64_t kMostRoundingBytes = 2 << 20;
 /// Other threads may be changing it.
 std::int64_t live_bytes_of(SiteId site) {
   std::int64_t bytes = 0;
-  process.threads.for_each([&](const Thread& thread) {
-    if (const record::Tally* const tally = find_tally(thread, site))
-      bytes += load(tally->live_bytes);
-  });
+  process.threads.for_each([&](const Thread& thread) { bytes += live_bytes_in(thread, site); });
   return bytes;
 }
 
 void list_holders(record::Failure& failure) {
   failure.holders = {};
-  for (SiteId site = 1; site <= process.sites.entries().count(); ++site) {
-    if (process.sites.entries()[site]->memory != failure.memory) continue;
+  for (SiteId site = 1; site <= process.sites.count(); ++site) {
+    if (process.site_totals.memory_of(site) != failure.memory) continue;
     failure.holders.offer({.site = site, .bytes = live_bytes_of(site)});
   }
 }

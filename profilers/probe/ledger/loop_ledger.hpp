@@ -40,7 +40,7 @@ class LoopLedger {
  private:
   /// Not scoped, since Clang's atomic builtins take only integers.
   enum Stage : int { waiting, running, over };
-  static constexpr std::uint32_t kPause = SmallCell<true>::kMaxSite;
+  static constexpr std::uint32_t kPause = record::kMaxSite;
 
   record::Tally* tally_for(std::uint32_t owner, SiteId site);
 

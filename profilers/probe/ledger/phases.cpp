@@ -69,10 +69,9 @@ void PhaseLog::list_holders(std::uint32_t phase, Memory memory) {
   ++list->listings;
   list->listed_peak_bytes = level.phase_peak_bytes;
   list->holders = {};
-  for (SiteId id = 1; id <= process.sites.entries().count(); ++id) {
-    const record::Site& site = *process.sites.entries()[id];
-    if (site.memory == memory) list->holders.offer({id, site.bytes_at_phase_peak(level)});
-  }
+  process.site_totals.for_each([&](const record::SiteTotal& total) {
+    if (total.memory == memory) list->holders.offer({total.site, total.bytes_at_phase_peak(level)});
+  });
   // A kill before the peak is raised leaves the listing to the reader.
   keep_order();
 }

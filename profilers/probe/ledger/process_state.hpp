@@ -9,6 +9,7 @@
 #include "probe/ledger/loop_ledger.hpp"
 #include "probe/ledger/mapped_ledger.hpp"
 #include "probe/ledger/phases.hpp"
+#include "probe/ledger/site_totals.hpp"
 #include "probe/ledger/sites.hpp"
 #include "probe/stacks/rule_cache.hpp"
 
@@ -42,13 +43,15 @@ struct alignas(kMostPageBytes) ProcessState {
   BundleLedger bundles;
   Lock device_lock;  ///< A driver's call costs microseconds, so one lock will do for all its kinds.
   EntryIndex<record::Device, record::kMaxDevices> devices;
-  SiteList sites;
+  SiteTotals site_totals;
   LifetimeLedger lifetimes;
   ExtentList extents;
   FailureLog failures;
   PhaseLog phases;
   LoopLedger loop;
-  BlockSizes block_sizes;  ///< Last, since few of its pages are ever touched.
+  // Last, since few of their pages are ever touched.
+  SiteList sites;
+  BlockSizes block_sizes;
 };
 
 [[gnu::visibility("hidden")]] extern constinit ProcessState process;

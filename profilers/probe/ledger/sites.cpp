@@ -1,5 +1,6 @@
 #include "probe/ledger/sites.hpp"
 
+#include "probe/ledger/process_state.hpp"
 #include "probe/ledger/tallies.hpp"
 #include "probe/linking/linking.hpp"
 #include "probe/python/interpreter.hpp"
@@ -7,26 +8,19 @@
 
 namespace peakmark::probe {
 
-std::uint32_t SiteList::node_for(std::uint32_t caller, record::Node node) {
-  node.caller = caller;
-  const std::uint64_t hash = mix(kHashSeed, std::uint64_t{caller} << 32 | node.module);
-  const std::uint32_t number = is_full_ ? 0 : nodes_.number_of(mix(hash, node.offset), node);
-  if (number == 0) is_full_ = true;
-  return number;
-}
+static_assert(StackTree::kMaxFrames > Unwinder::kMaxFrames + PythonStack::kMaxFrames + 4);
 
-std::uint32_t SiteList::node_for(const Unwinder* unwinder, const PythonPart& python) {
-  std::uint32_t node = python.waiting_node;
-  if (node != 0) node = node_for(node, {.module = record::kPythonFrame | record::kOtherThread});
+void SiteList::give_to_tree(const Unwinder* unwinder, const PythonPart& python) {
+  tree_.begin(python.waiting_node);
+  if (python.waiting_node != 0)
+    tree_.add_line({.module = record::kPythonFrame | record::kOtherThread});
   std::span<const PythonStack::Level> levels;
   if (python.stack != nullptr) levels = python.stack->levels();
   const bool folds_interpreter = !levels.empty();
-  if (folds_interpreter && python.stack->is_too_deep()) {
-    node = node_for(node, {.offset = record::kOmittedFrames});
-  }
+  if (folds_interpreter && python.stack->is_too_deep()) tree_.add_call(record::kOmittedFrames);
   const auto add_levels_above = [&](std::uintptr_t slot) {
     for (; !levels.empty() && levels[0].anchor >= slot; levels = levels.subspan(1)) {
-      if (levels[0].line.owner != PythonLine::nobody) node = node_for(node, levels[0].line.node());
+      if (levels[0].line.owner != PythonLine::nobody) tree_.add_line(levels[0].line.place());
     }
   };
   if (unwinder != nullptr) {
@@ -34,30 +28,34 @@ std::uint32_t SiteList::node_for(const Unwinder* unwinder, const PythonPart& pyt
       add_levels_above(slot);
       if (folds_interpreter && interpreter.range.contains(reinterpret_cast<void*>(return_address)))
         return;
-      node = node_for(node, return_address == record::kOmittedFrames
-                                ? record::Node{.offset = record::kOmittedFrames}
-                                : modules_.node_at(return_address - 1));
+      tree_.add_call(return_address);
     });
   }
   add_levels_above(0);
-  return node;
+}
+
+SiteId SiteList::add_new(std::uint64_t identity, Use use) {
+  const SiteId site = count_ + 1;
+  if (site > record::kMaxSite || !by_places_.reserve() || !tree_.write(use)) {
+    record_file.note_lost(record::Kind::stacks);
+    return 0;
+  }
+  if (use.memory != Memory::heap) process.site_totals.add(site, use.memory);
+  by_places_.insert(identity, site);
+  store(count_, site);
+  return site;
 }
 
 SiteId SiteList::add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash,
                      Use use) {
-  if (load(is_full_)) return 0;
   const Locked locked(lock_);
   if (const SiteId site = by_addresses_.find(hash)) return site;
 
-  const std::uint32_t node = node_for(unwinder, python);
-  const std::uint64_t key = std::uint64_t{node} << 32 | use.number();
-  const SiteId site =
-      is_full_ ? 0 : entries_.number_of(mix(kHashSeed, key), {node, use.memory, use.thread_name});
-  if (site == 0) {
-    is_full_ = true;
-  } else if (by_addresses_.reserve()) {
-    by_addresses_.insert(hash, site);
-  }
+  give_to_tree(unwinder, python);
+  const std::uint64_t identity = mix(tree_.hash(), ~std::uint64_t{use.number()});
+  const SiteId known = by_places_.find(identity);
+  const SiteId site = known != 0 ? known : add_new(identity, use);
+  if (site != 0) by_addresses_.insert(hash, site, known != 0);
   return site;
 }
 
@@ -76,9 +74,10 @@ std::uint32_t SiteList::publish_python_stack(Thread& thread) {
   if (!is_users || stack.levels().empty()) return 0;
 
   std::uint32_t node = python_nodes_.find(stack.hash());
-  if (node == 0 && !load(is_full_)) {
+  if (node == 0 && !tree_.is_full()) {
     const Locked locked(lock_);
-    node = node_for(nullptr, {&stack});
+    give_to_tree(nullptr, {&stack});
+    node = tree_.write(std::nullopt).value_or(0);
     if (node != 0 && python_nodes_.reserve()) python_nodes_.insert(stack.hash(), node);
   }
   waiting_line.note_activity(node);
@@ -135,7 +134,7 @@ SiteId SiteList::search(Thread& thread, const HookFrame* frame, Use use, const P
 
 void SiteList::forget_unloaded_code() {
   const Locked locked(lock_);
-  if (modules_.forget_if_any_unloaded()) {
+  if (tree_.forget_unloaded_code()) {
     by_addresses_.clear();
     store(salt_, mix(salt_, kHashSeed));
   }

@@ -6,7 +6,7 @@
 #include "probe/ledger/threads.hpp"
 #include "probe/ledger/waiting_line.hpp"
 #include "probe/python/interpreter.hpp"
-#include "probe/stacks/modules.hpp"
+#include "probe/stacks/stack_tree.hpp"
 #include "probe/stacks/unwinder.hpp"
 
 namespace peakmark::probe {
@@ -30,7 +30,7 @@ class SiteList {
     return {nullptr, search(thread, frame, use, kNoPython)};
   }
 
-  [[nodiscard]] const auto& entries() const { return entries_; }
+  [[nodiscard]] SiteId count() const { return load(count_); }
 
   /// Drops whatever was learnt of the addresses of libraries that are gone.
   void forget_unloaded_code();
@@ -44,15 +44,7 @@ class SiteList {
   WaitingLine waiting_line;
 
  private:
-  /// What tells two sites with one stack apart.
-  struct Use {
-    Memory memory;
-    std::uint32_t thread_name;
-
-    [[nodiscard]] std::uint32_t number() const {
-      return thread_name * kMemories.size() + static_cast<std::uint32_t>(memory);
-    }
-  };
+  using Use = record::SiteUse;
 
   /// What a stack has besides its native frames.
   struct PythonPart {
@@ -76,21 +68,20 @@ class SiteList {
   PythonPart read_python(Thread& thread);
   /// Either of the first two may be absent.
   SiteId add(const Unwinder* unwinder, const PythonPart& python, std::uint64_t hash, Use use);
-  /// These give 0 once the record is full. The caller holds the lock.
-  std::uint32_t node_for(const Unwinder* unwinder, const PythonPart& python);
-  std::uint32_t node_for(std::uint32_t caller, record::Node node);
+  /// The caller of these two holds the lock.
+  void give_to_tree(const Unwinder* unwinder, const PythonPart& python);
+  SiteId add_new(std::uint64_t identity, Use use);
 
-  /// Only a cache: the other two go by module and offset, which outlast an unloading.
-  HashIndex by_addresses_;
+  /// Only a cache: places outlast an unloading, but take longer to find.
+  HashCache by_addresses_;
   std::uint64_t salt_ = 0;  ///< It changes at each unloading.
-  alignas(64) EntryIndex<record::Site, SmallCell<true>::kMaxSite> entries_;
   alignas(64) Lock lock_;
-  EntryIndex<record::Node> nodes_;
-  ModuleList modules_;
-  bool is_full_ = false;
+  HashIndex by_places_;
+  SiteId count_ = 0;
   PythonFunctions python_functions_;
   HashIndex python_nodes_;  ///< By the hash of a PythonStack.
   alignas(64) int python_readers_ = 0;
+  alignas(64) StackTree tree_;
 };
 
 }  // namespace peakmark::probe

@@ -10,15 +10,13 @@
 
 namespace peakmark::probe {
 
-[[gnu::cold]] record::Tally& add_tally(Thread& thread, SiteId site);
-/// `bytes` are in its live bytes, but not in its rise.
-void publish_tally(record::Tally& tally, SiteId site, std::int64_t bytes);
-
-/// Null until the thread has one for that site.
+/// Null while the thread's tally for that site is small, if it has one.
 [[gnu::always_inline]] inline record::Tally* find_tally(const Thread& thread, SiteId site) {
-  record::Tallies* const tallies = thread.tallies[site / record::Tallies::kCount];
-  return tallies == nullptr ? nullptr : &tallies->of[site % record::Tallies::kCount];
+  return thread.tallies[site];
 }
+
+/// Another thread may ask, and get a figure that is a little out of date.
+std::int64_t live_bytes_in(const Thread& thread, SiteId site);
 
 /// Whether the tally must be published after that change.
 inline bool is_due_after_gain(const record::Tally& tally, std::int64_t bytes) {
@@ -60,27 +58,8 @@ inline bool is_due_after_loss(const record::Tally& tally, std::int64_t bytes) {
   tally.rise_bytes -= static_cast<std::int32_t>(bytes);
 }
 
-[[gnu::always_inline]] inline record::Tally& tally_of(Thread& thread, SiteId site) {
-  record::Tally* const tally = find_tally(thread, site);
-  return tally != nullptr ? *tally : add_tally(thread, site);
-}
-
-[[gnu::always_inline]] inline void tally_gain(Thread& thread, Block block, std::int64_t epoch) {
-  record::Tally& tally = tally_of(thread, block.site);
-  const auto bytes = static_cast<std::int64_t>(block.bytes);
-  add_gain(tally, bytes, epoch);
-  if (is_due_after_gain(tally, bytes)) return publish_tally(tally, block.site, bytes);
-  add_rise(tally, bytes);
-}
-
-[[gnu::always_inline]] inline void tally_loss(Thread& thread, Block block, std::int64_t epoch) {
-  record::Tally& tally = tally_of(thread, block.site);
-  const auto bytes = static_cast<std::int64_t>(block.bytes);
-  add_loss(tally, bytes, epoch);
-  tally.temporary_allocations += block.is_temporary ? 1 : 0;
-  if (is_due_after_loss(tally, bytes)) return publish_tally(tally, block.site, -bytes);
-  add_fall(tally, bytes);
-}
+void tally_gain(Thread& thread, Block block, std::int64_t epoch);
+void tally_loss(Thread& thread, Block block, std::int64_t epoch);
 
 /// Changes a site and the level of any memory but the heap. The caller holds that memory's lock.
 void change_under_lock(Thread& thread, Memory memory, SiteId site, std::int64_t bytes);

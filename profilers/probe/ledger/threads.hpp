@@ -5,7 +5,8 @@
 
 #include <cstdint>
 
-#include "probe/base/growing_array.hpp"
+#include "probe/base/slots.hpp"
+#include "probe/base/sparse_array.hpp"
 #include "probe/ledger/thread_names.hpp"
 #include "probe/python/python_stack.hpp"
 #include "probe/stacks/stack_cache.hpp"
@@ -18,10 +19,12 @@ struct Thread {
   record::Thread* counters = nullptr;
   std::int64_t lease_epoch = 0;  ///< The peak when its lease began. No peak is set under a lease.
   Unwinder* unwinder = nullptr;  ///< Null without stacks.
-  GrowingArray<record::Tallies*> tallies;
-  std::uint64_t last_block = 0;  ///< The mark of what its last heap call gave it, or 0.
-  std::uint32_t name = 0;        ///< Another thread may change it.
+  SparseArray<record::Tally*> tallies;  ///< By site, once they are no longer small.
+  std::uint64_t last_block = 0;         ///< The mark of what its last heap call gave it, or 0.
+  std::uint32_t name = 0;               ///< Another thread may change it.
   StackCache stack_cache;
+  GrowingArray<record::SmallTallies*> small_tallies;
+  Slots<record::Tallies> spare_tallies;
   /// A failure of about this size is the C++ library trying again, and is already recorded.
   std::uint64_t retried_bytes = 0;
   pid_t id = 0;

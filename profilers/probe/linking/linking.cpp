@@ -155,6 +155,18 @@ void give_fallbacks() {
 
 }  // namespace
 
+void prepare_for_lookups_by(const LoadedModule& module) {
+  static constinit bool is_done = false;
+  const auto is_imported = [&](const char* name) { return module.imports(name); };
+  if (is_done ||
+      std::ranges::none_of(std::array{"dlopen", "dlmopen", "dlsym", "dlvsym"}, is_imported))
+    return;
+  is_done = true;
+  for_each_module([](const LoadedModule& other) {
+    if (other.is_libc()) redirect_libc(other);
+  });
+}
+
 void link_hooks() {
   bind_own_imports_to_libc();
   if (&__libc_single_threaded != nullptr) single_threaded_flag = &__libc_single_threaded;
@@ -165,10 +177,9 @@ void link_hooks() {
   for_each_module([](const LoadedModule& module) {
     if (module.is_own()) {
       withdraw_unused_hooks(module);
-    } else if (module.is_libc()) {
-      redirect_libc(module);
-    } else {
+    } else if (!module.is_libc()) {
       unbind_weak_references(module);
+      prepare_for_lookups_by(module);
     }
   });
   give_fallbacks();

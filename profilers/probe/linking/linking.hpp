@@ -47,6 +47,10 @@ inline constinit Linkage linkage;
 /// with dlopen and before any thread starts, since both allocate.
 void link_hooks();
 
+/// If a module can open libraries or look symbols up, points libc's own symbols at the hooks. That
+/// copies some twenty of libc's pages, which most short commands are spared.
+void prepare_for_lookups_by(const LoadedModule& module);
+
 /// A hook may be called before any constructor.
 inline void ensure_linked() {
   if (!linkage.is_done) [[unlikely]]

@@ -14,7 +14,7 @@ struct PythonLine {
   Owner owner : 2;
   std::uint32_t line;
 
-  [[nodiscard]] record::Node node() const {
+  [[nodiscard]] record::Place place() const {
     return {.offset = line, .module = record::kPythonFrame | function};
   }
 };

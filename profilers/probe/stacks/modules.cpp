@@ -95,7 +95,7 @@ std::uint32_t ModuleList::add_loaded(const dl_find_object& found, std::uintptr_t
   return module;
 }
 
-record::Node ModuleList::node_at(std::uintptr_t instruction) {
+record::Place ModuleList::place_at(std::uintptr_t instruction) {
   dl_find_object found;
   if (!find_module(reinterpret_cast<void*>(instruction), found)) {
     return {.offset = instruction};

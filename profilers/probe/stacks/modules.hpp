@@ -17,7 +17,7 @@ std::string_view absolute_path_of(const link_map& module, std::span<char> path);
 class ModuleList {
  public:
   /// Its module and offset, which mean the same in any process.
-  record::Node node_at(std::uintptr_t instruction);
+  record::Place place_at(std::uintptr_t instruction);
 
   /// If a listed module has been unloaded, forgets which are loaded and returns true.
   bool forget_if_any_unloaded();

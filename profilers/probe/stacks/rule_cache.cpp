@@ -50,8 +50,14 @@ UnwindRule RuleCache::look_further(std::uintptr_t return_address) {
     if (all_.find(hash) == 0 && all_.reserve()) all_.insert(hash, bits);
   }
   bits &= ~kPresent;
+  if (load(recent_mask_) == 0) {
+    constexpr std::size_t kFewLookups = 4096;
+    if (add_to(first_lookups_, 1) < kFewLookups) return UnwindRule(bits);
+    store(recent_mask_, kRecentCount - 1);
+  }
   const std::uint64_t tag = return_address / kRecentCount;
-  if (tag >> (64 - UnwindRule::kBits) == 0) {
+  // The first word stays empty, for a thread that has read the old mask.
+  if (tag >> (64 - UnwindRule::kBits) == 0 && return_address % kRecentCount != 0) {
     store(recent_[return_address % kRecentCount], tag << UnwindRule::kBits | bits);
   }
   return UnwindRule(bits);
@@ -60,7 +66,7 @@ UnwindRule RuleCache::look_further(std::uintptr_t return_address) {
 void RuleCache::clear() {
   const Locked locked(lock_);
   all_.clear();
-  for (std::uint64_t& word : recent_) {
+  for (std::uint64_t& word : std::span(recent_).first(load(recent_mask_) + 1)) {
     if (load(word) != 0) store(word, 0);
   }
 }

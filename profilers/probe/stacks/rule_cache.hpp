@@ -14,7 +14,7 @@ namespace peakmark::probe {
 class RuleCache {
  public:
   [[gnu::always_inline]] UnwindRule rule_at(std::uintptr_t return_address) {
-    const std::uint64_t word = load(recent_[return_address % kRecentCount]);
+    const std::uint64_t word = load(recent_[return_address & load(recent_mask_)]);
     if (word >> UnwindRule::kBits != return_address / kRecentCount) [[unlikely]] {
       return look_further(return_address);
     }
@@ -29,10 +29,13 @@ class RuleCache {
 
   UnwindRule look_further(std::uintptr_t return_address);
 
-  /// Static, so that it outlives a fork: the child has the same code.
+  /// Static, so that they outlive a fork: the child has the same code. The table is left empty, and
+  /// its pages untouched, until the process has looked up more than a short command does.
+  static inline constinit std::uintptr_t recent_mask_ = 0;
   static inline constinit std::array<std::uint64_t, kRecentCount> recent_{};
   Lock lock_;
   HashIndex all_;
+  std::size_t first_lookups_ = 0;
 };
 
 extern constinit RuleCache& rule_cache;

@@ -22,8 +22,8 @@ namespace peakmark {
 void fields(auto& field, Is<TaskList::Item> auto& item) {
   // Every member is named, so that a new one cannot compile until it is thought of here.
   auto& [name, kind, params, defaults, launch, setup, settings, repeats, repeats_only_noise,
-         has_unprobed_pass, unused_params, expectations, run_arguments, secrets, secrets_file] =
-      item.spec;
+         has_unprobed_pass, keeps_all_stacks, unused_params, expectations, run_arguments, secrets,
+         secrets_file] = item.spec;
   field("results", item.results);
   field("name", name);
   field("kind", kind);

@@ -1,5 +1,6 @@
 add_library(peakmark_runner STATIC
   brief_profile.cpp
+  folding.cpp
   gbench_report.cpp
   more_repeats.cpp
   outside_work.cpp

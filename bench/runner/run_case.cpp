@@ -13,6 +13,7 @@
 #include "model/masked_results.hpp"
 #include "model/summary.hpp"
 #include "runner/brief_profile.hpp"
+#include "runner/folding.hpp"
 #include "runner/outside_work.hpp"
 #include "runner/run_pass.hpp"
 #include "runner/steady_loop.hpp"
@@ -294,8 +295,9 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
   CaseResult result = unmeasured_case(spec);
   add_measurements(repeats, has_idled, result);
   // A sweep keeps all, for `predict`, and a fault may need it.
-  if (result.profile.loop && spec.params.empty() && !result.out_of_memory) {
-    make_brief(result.profile);
+  if (spec.params.empty() && !spec.keeps_all_stacks) {
+    if (result.profile.loop && !result.out_of_memory) make_brief(result.profile);
+    fold_small_stacks(result.profile);
   }
   mask_secrets(spec.secrets, spec.launch.environment, result);
   return result;
@@ -334,6 +336,7 @@ bool recover_case(const LeftFolder& folder, CaseResult& result) {
   }
   repeats[0].result.measurement = std::move(measurement);
   add_measurements(repeats, false, result);
+  fold_small_stacks(result.profile);
   mask_secrets({}, {}, result);
   return true;
 }

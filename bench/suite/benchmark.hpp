@@ -54,6 +54,7 @@ struct Case {
   int repeats = 1;
   bool repeats_only_noise = false;  ///< A timed loop that shows none needs no more repeats.
   bool has_unprobed_pass = false;
+  bool keeps_all_stacks = false;
   std::vector<std::string> unused_params;  ///< No placeholder names them.
   Expectations expectations;
   std::vector<std::string> run_arguments;

@@ -34,7 +34,7 @@ def recorded_stacks(results_file):
 def test_stacks_are_libunwinds(flags, walks, program, peakmark, tmp_path):
     wander = program("wander.cpp", *flags.split(), "-lunwind")
 
-    ran = peakmark("profile", "-o", "out.json", "--", wander, len(flags), walks)
+    ran = peakmark("profile", "--all-stacks", "-o", "out.json", "--", wander, len(flags), walks)
 
     assert ran.returncode == 0, ran.stderr
     expected = Counter(tuple(map(int, line.split())) for line in ran.stdout.splitlines())

@@ -14,7 +14,7 @@ from scripts.overhead import markdown, targets, tools, watching
 from scripts.overhead.catalogue import Catalogue, Workload
 from scripts.overhead.rounds import Series, Settings, measure
 
-SECTIONS = ("overhead", "fixed", "scaling", "watching")
+SECTIONS = ("everyday", "overhead", "fixed", "scaling", "watching")
 
 
 def add_list_option(parser: argparse.ArgumentParser, flag: str, names: list[str]) -> None:
@@ -28,7 +28,7 @@ def add_list_option(parser: argparse.ArgumentParser, flag: str, names: list[str]
 
 def parse_arguments() -> argparse.Namespace:
     known = Catalogue(Path(), 1)
-    workloads = [*known.overhead(), *known.fixed(), *known.scaling(1)]
+    workloads = [*known.everyday(), *known.overhead(), *known.fixed(), *known.scaling(1)]
     default_binary = Path(os.environ.get("PEAKMARK_BUILD_DIR", "build")) / "bin/peakmark"
 
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
@@ -48,7 +48,8 @@ def parse_arguments() -> argparse.Namespace:
     if not options.peakmark.is_file():
         parser.error(f"{options.peakmark} is not built. Run scripts/build.")
     if "overhead" not in options.sections:
-        used = [*tools.OURS, "heaptrack"] if "fixed" in options.sections else tools.OURS
+        peers = {"everyday": ["heaptrack", "memray"], "fixed": ["heaptrack"]}
+        used = [*tools.OURS, *(peer for name in options.sections for peer in peers.get(name, []))]
         options.tools = [tool for tool in options.tools if tool in used]
     if missing := [tool for tool in options.tools if not tools.is_installed(tool)]:
         parser.error(f"{', '.join(missing)} is not installed. Run scripts/setup benchmark.")
@@ -73,21 +74,34 @@ class Benchmark:
         )
         self.checks: list[targets.Check] = []
         self.measured: list[Series] = []
+        self.jobs: list[Series] = []
+        self.growths: list[tuple[Series, Series]] = []
         self.scale: float = options.scale
         self.watching_costs: list[watching.Cost] = []
+
+    def everyday(self) -> None:
+        measured = {}
+        for workload in self._chosen(self.catalogue.everyday()):
+            peer = "memray" if workload.command[0] == sys.executable else "heaptrack"
+            chosen = [tool for tool in self.tools if tool in (*self.ours, peer)]
+            series = measured[workload.name] = self._measure(workload, chosen)
+            if "profile" in chosen:
+                self.checks += targets.everyday_checks(series, self.allowance)
+        self.jobs += measured.values()
+        self._print("Everyday jobs", measured)
 
     def overhead(self) -> None:
         measured = {}
         for workload in self._chosen(self.catalogue.overhead()):
             series = measured[workload.name] = self._measure(workload, self.tools)
             self.checks += targets.overhead_checks(series, self.tools, self.allowance)
+        self.jobs += measured.values()
         self._print("Overhead", measured)
 
     def fixed(self) -> None:
         measured = {}
         for workload in self._chosen(self.catalogue.fixed()):
-            # heaptrack does not follow children, so on the loop it would do none of the work.
-            peers = ["heaptrack"] if workload.name == "true" and "heaptrack" in self.tools else []
+            peers = ["heaptrack"] if "heaptrack" in self.tools else []
             series = measured[workload.name] = self._measure(workload, self.ours + peers)
             self.checks += targets.fixed_checks(series, self.tools, self.allowance)
         self._print("Fixed cost", measured)
@@ -98,6 +112,7 @@ class Benchmark:
         for small, large in zip(*sizes, strict=True):
             usual = measured[small.name] = self._measure(small, self.ours)
             tenfold = measured[f"{large.name}, tenfold"] = self._measure(large, self.ours)
+            self.growths.append((usual, tenfold))
             self.checks += targets.scaling_checks(usual, tenfold, self.ours)
         self._print("Scaling", measured)
 
@@ -137,6 +152,7 @@ def main() -> int:
 
     is_judged = options.scale == 1
     print(markdown.targets_section(benchmark.checks, is_judged))
+    print(markdown.summary(benchmark.jobs, benchmark.growths))
     failed = any(tool not in tools.PEERS for one in benchmark.measured for tool in one.failures)
     unmet = any(check.verdict != "holds" for check in benchmark.checks)
     unmet |= any(cost.is_too_high for cost in benchmark.watching_costs)

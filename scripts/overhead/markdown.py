@@ -96,3 +96,35 @@ def targets_section(checks: list[Check], is_judged: bool) -> str:
 
     header = ["Workload", "Figure", "Measured", "Target", "Verdict"]
     return f"## Targets\n\n{table(header, map(row, checks))}"
+
+
+def summary(jobs: list[Series], growths: list[tuple[Series, Series]]) -> str:
+    """The medians, as docs/performance.md has them."""
+
+    def middle(values: Sequence[float], unit: Callable[[float], str]) -> str:
+        return unit(median(values)) if values else ""
+
+    def costs(series: Series) -> list[str]:
+        return [
+            middle(
+                [sample.usage.cpu_seconds for sample in series.samples.get("bare", [])], seconds
+            ),
+            middle(series.ratios("profile", "bare", cpu), times),
+            middle(series.extra_machine_bytes("profile"), size),
+            middle(series.output_bytes("profile"), size),
+        ]
+
+    def job_row(series: Series) -> list[str]:
+        ratios = (middle(series.ratios(tool, "bare", cpu), times) for tool in others)
+        return [series.workload.name, *costs(series), *ratios]
+
+    def growth_row(pair: tuple[Series, Series]) -> list[str]:
+        return [pair[0].workload.name, *map(", ".join, zip(*map(costs, pair), strict=True))]
+
+    others = ["counting", "heaptrack", "memray"]
+    header = ["Job", "Bare CPU", "profile", "Extra memory", "File"]
+    tables = [
+        table([*header, *others], map(job_row, jobs)) if jobs else "",
+        table(header, map(growth_row, growths)) if growths else "",
+    ]
+    return "\n\n".join(["\n## Summary", *filter(None, tables)]) if any(tables) else ""

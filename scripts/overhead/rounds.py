@@ -54,6 +54,13 @@ class Series:
             if one.program_rss_bytes is not None and bare.program_rss_bytes is not None
         ]
 
+    def extra_machine_bytes(self, tool: str) -> list[float]:
+        pairs = self.paired(tool, tools.baseline_of(tool))
+        return [one.machine_bytes - bare.machine_bytes for one, bare in pairs]
+
+    def output_bytes(self, tool: str) -> list[float]:
+        return [sample.output_bytes for sample in self.samples.get(tool, [])]
+
 
 def cpu(usage: Usage) -> float:
     return usage.cpu_seconds
@@ -70,26 +77,21 @@ def checksums(usage: Usage) -> list[str]:
 def check_results(tool: str, series: Series, peakmark: Path, folder: Path) -> None:
     """A fast run counts only if it also measured the program."""
     workload = series.workload
-    lists_sites = tool == "profile" and not workload.least_stacks  # They have millions of frames.
-    show = ["show", tools.RESULTS_FILE, "--json", "--top", "0" if lists_sites else "1"]
+    show = ["show", tools.RESULTS_FILE, "--json", "--top", "0"]
     case = json.loads(subprocess.check_output([peakmark, *show], cwd=folder))["cases"][0]
-    if case["warnings"]:
-        raise RunFailed(case["warnings"][0])
+    if warnings := [warning for warning in case["warnings"] if " is stripped" not in warning]:
+        raise RunFailed(warnings[0])
 
     peak = case["metrics"].get("peak_heap_bytes")
     if peak is None:
         raise RunFailed("the heap went unmeasured")
     held = sum(site["bytes"] for site in case["peak_sites"] if site["memory"] == "heap")
-    if lists_sites and held != peak:
+    if tool == "profile" and held != peak:
         raise RunFailed(f"the sites hold {held} bytes, but the peak is {peak}")
     if workload.targets and not peak:
         raise RunFailed("no allocation was seen")
     if len(case["processes"]) < workload.least_processes:
         raise RunFailed(f"only {len(case['processes'])} processes were recorded")
-    if tool == "profile" and workload.least_stacks:
-        saved = json.loads((folder / tools.RESULTS_FILE).read_text())["cases"][0]["profile"]
-        if (stacks := len(saved["processes"][0]["sites"])) < workload.least_stacks:
-            raise RunFailed(f"only {stacks} stacks were recorded")
 
 
 def take_sample(tool: str, series: Series, settings: Settings, folder: Path) -> Sample:

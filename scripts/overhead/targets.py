@@ -12,7 +12,9 @@ RSS_ALLOWANCES = {"counting": (0.13, 2 * MIB), "profile": (0.27, 8 * MIB)}
 # jemalloc is faster than glibc's allocator, so the same work is a larger share of the time.
 ALLOCATOR_ALLOWANCES = {"glibc": 1.0, "jemalloc": 1.3}
 FIXED_COST_LEAD = 5
-SHELL_LOOP_RATIO = 3
+# For everyday jobs: a share of the bare job's memory, plus a constant.
+MEMORY_ALLOWANCE = (0.1, 16 * MIB)
+MOST_FILE_BYTES = 2 * MIB
 # "No faster than the work" is a growth of 1; the rest is room for noise.
 GROWTH_RATIO = 1.25
 
@@ -57,18 +59,27 @@ def overhead_checks(series: Series, chosen: list[str], allowance: float) -> Iter
             yield Check(name, f"{peer} CPU over profile", leads, least / allowance, False)
 
 
+def everyday_checks(series: Series, allowance: float) -> Iterator[Check]:
+    name, targets = series.workload.name, series.workload.targets
+    assert targets is not None
+    ratios = series.ratios("profile", "bare", cpu)
+    yield Check(name, "profile CPU over bare", ratios, targets.profile * allowance)
+    bare_bytes = [sample.usage.machine_bytes for sample in series.samples.get("bare", [])]
+    share, constant = MEMORY_ALLOWANCE
+    most_bytes = share * median(bare_bytes or [0]) + constant
+    extra = series.extra_machine_bytes("profile")
+    yield Check(name, "profile extra memory", extra, most_bytes, is_in_bytes=True)
+    saved = series.output_bytes("profile")
+    yield Check(name, "profile file", saved, MOST_FILE_BYTES, is_in_bytes=True)
+
+
 def fixed_checks(series: Series, chosen: list[str], allowance: float) -> Iterator[Check]:
-    if "profile" not in chosen:
+    if not {"heaptrack", "profile"} <= set(chosen):
         return
-    name = series.workload.name
     for label, figure in (("CPU", cpu), ("wall", wall)):
-        if name == "shell-loop":
-            ratios = series.ratios("profile", "bare", figure)
-            yield Check(name, f"profile {label} over bare", ratios, SHELL_LOOP_RATIO * allowance)
-        elif "heaptrack" in chosen:
-            leads = series.ratios("heaptrack", "profile", figure)
-            least = FIXED_COST_LEAD / allowance
-            yield Check(name, f"heaptrack {label} over profile", leads, least, False)
+        leads = series.ratios("heaptrack", "profile", figure)
+        least = FIXED_COST_LEAD / allowance
+        yield Check(series.workload.name, f"heaptrack {label} over profile", leads, least, False)
 
 
 def scaling_checks(usual: Series, tenfold: Series, chosen: list[str]) -> Iterator[Check]:

@@ -30,6 +30,15 @@ class Usage:
     program_anon_bytes: int | None = None
     helper_rss_bytes: int | None = None  # The most that all other processes held together.
     seconds_after_program: float | None = None
+    machine_bytes: int = 0  # The most by which `held_in_machine` rose.
+
+
+def held_in_machine() -> int:
+    """What the kernel cannot drop: so a profiler's own process counts, and its unwritten files."""
+    sizes = re.findall(
+        r"^(?:AnonPages|Shmem|Dirty): +(\d+)", Path("/proc/meminfo").read_text(), re.M
+    )
+    return 1024 * sum(map(int, sizes))
 
 
 def process_tree(pid: int) -> Iterator[int]:
@@ -62,7 +71,7 @@ def sample_memory(root: int, executable: str, usage: Usage) -> bool:
     return is_running
 
 
-def watch(pid: int, executable: str | None, timeout_seconds: float) -> Usage:
+def watch(pid: int, executable: str | None, timeout_seconds: float, held_before: int) -> Usage:
     """Sample the tree until its root ends."""
     usage = Usage()
     deadline = time.monotonic() + timeout_seconds
@@ -72,6 +81,7 @@ def watch(pid: int, executable: str | None, timeout_seconds: float) -> Usage:
         while not select.select([descriptor], [], [], POLL_SECONDS)[0]:
             if time.monotonic() > deadline:
                 raise RunFailed(f"it did not end within {timeout_seconds:g} s")
+            usage.machine_bytes = max(usage.machine_bytes, held_in_machine() - held_before)
             if executable and sample_memory(pid, executable, usage):
                 last_seen = time.monotonic()
     finally:
@@ -92,6 +102,7 @@ def run_timed(
     # With a display, heaptrack opens its viewer and waits for it.
     inherited = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     with tempfile.TemporaryFile("w+", errors="replace") as log:
+        held_before = held_in_machine()
         started = time.monotonic()
         process = subprocess.Popen(
             command,
@@ -103,7 +114,7 @@ def run_timed(
             start_new_session=True,
         )
         try:
-            usage = watch(process.pid, executable, timeout_seconds)
+            usage = watch(process.pid, executable, timeout_seconds, held_before)
         except BaseException:
             for pid in list(process_tree(process.pid)):
                 with contextlib.suppress(ProcessLookupError):

@@ -33,6 +33,8 @@ def baseline_of(tool: str) -> str:
 
 
 def applies(tool: str, workload: Workload, allocator: str) -> bool:
+    if tool in PEERS and workload.least_processes > 1:
+        return False  # It does not follow children, so it would do none of the work.
     if tool == "massif":
         return allocator == "glibc"  # It replaces the allocator with its own.
     return tool != "memray" or workload.command[0] == sys.executable

@@ -30,7 +30,7 @@ def test_every_workload_runs_under_both_of_our_modes(rows_of):
     rows = rows_of("--tools", "counting,profile")
 
     workloads = {workload for workload, _ in rows}
-    assert len(workloads) == 9 + 2 + 6 * 2
+    assert len(workloads) == 5 + 8 + 1 + 6 * 2
     assert rows == {(workload, tool) for workload in workloads for tool in ("counting", "profile")}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.overhead import targets
+from scripts.overhead import markdown, targets
 from scripts.overhead.catalogue import Targets, Workload
 from scripts.overhead.rounds import Sample, Series
 from scripts.overhead.timing import RunFailed, Usage, run_timed
@@ -47,6 +47,20 @@ def test_each_target_is_judged_on_the_median_of_paired_rounds():
     with_allowance = verdicts(series, allowance=1.3)
     assert with_allowance.pop("counting extra RSS") == "MISSED"
     assert set(with_allowance.values()) == {"holds"}
+
+
+@pytest.mark.parametrize(
+    ("extra_mib", "file_mib", "expected"),
+    [(35, 3, ["holds", "holds", "MISSED"]), (37, 2, ["holds", "MISSED", "holds"])],
+)
+def test_an_everyday_job_is_also_held_to_its_memory_and_its_file(extra_mib, file_mib, expected):
+    bare = Sample(Usage(cpu_seconds=1, machine_bytes=200 * MIB))
+    ours = Sample(Usage(cpu_seconds=2, machine_bytes=(200 + extra_mib) * MIB), file_mib * MIB)
+    series = Series(WORKLOAD, {"bare": [bare], "profile": [ours]})
+
+    assert [check.verdict for check in targets.everyday_checks(series, 1)] == expected
+    row = f"| job | 1.00 s | 2.00x | {extra_mib}.0 MiB | {file_mib}.0 MiB |"
+    assert row in markdown.summary([series], [])
 
 
 def test_a_tool_that_failed_meets_no_target():

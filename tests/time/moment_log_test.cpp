@@ -20,7 +20,8 @@ TEST(MomentLog, AWeekKeepsEverySpikeWithItsHolderAndItsTime) {
     const double seconds = kWeekSeconds * sample / kSamples;
     double spike_bytes = 0;
     if (sample == next_spike) {
-      spike_bytes = static_cast<double>(spikes[seconds] = 2'000'000 + chance() % 900'000'000);
+      spikes[seconds] = 2'000'000 + static_cast<std::int64_t>(chance() % 900'000'000);
+      spike_bytes = static_cast<double>(spikes[seconds]);
       next_spike += 400 + static_cast<int>(chance() % 400);
     }
     job.hold(seconds, {{1, 5e7 + static_cast<double>(chance() % 1'000'000)}, {2, spike_bytes}});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "present/terminal/blamed_lines.hpp"
 #include "present/terminal/table.hpp"

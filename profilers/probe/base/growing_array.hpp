@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 
 #include "probe/base/arena.hpp"
@@ -13,13 +14,18 @@ template <class T>
 class GrowingArray {
  public:
   [[nodiscard]] T operator[](std::size_t index) const {
-    return index < load(capacity_) ? load(items_)[index] : T{};
+    return index < load(capacity_) ? within(index) : T{};
   }
+  /// For an index below the capacity.
+  [[nodiscard]] T within(std::size_t index) const { return load(items_)[index]; }
+
+  /// A power of two, or 0.
+  [[nodiscard]] std::size_t capacity() const { return load(capacity_); }
 
   /// Makes sure that setting the item will succeed. Returns false when out of memory.
   bool reserve(std::size_t index) {
     if (index < capacity_) return true;
-    const std::size_t capacity = std::max<std::size_t>(2 * index, 32);
+    const std::size_t capacity = std::max<std::size_t>(std::bit_ceil(index + 1), 32);
     auto* const items = static_cast<T*>(arena.take(capacity * sizeof(T[1])));
     if (items == nullptr) return false;
     std::copy_n(items_, capacity_, items);

@@ -80,3 +80,13 @@ def test_the_functions_of_mimalloc_3_are_counted(program, profile):
 
     counted = [metrics[name] for name in ("peak_heap_bytes", "allocations", "leaked_bytes")]
     assert counted == [10_000, 16, 0]
+
+
+@pytest.mark.parametrize("flags", ["-fPIE -pie", "-fno-pic -no-pie"])
+def test_deep_binding_is_followed_however_dlopen_is_imported(flags, program, profile):
+    library = program("deep_opener.c", "-DLIBRARY", "-shared", "-fPIC")
+
+    case = profile([program("deep_opener.c", *flags.split()), library])
+
+    largest = case["peak_sites"][0]
+    assert (largest["blame"]["function"], largest["bytes"]) == ("take", 3 << 20)

@@ -102,6 +102,8 @@ bool LoadedModule::is_libc() const {
 bool LoadedModule::is_definition(std::uint32_t index, const char* name, Version version) const {
   constexpr std::uint16_t kHiddenVersion = 0x8000;
   const ElfSymbol& symbol = symbols_[index];
+  if (version == Version::imported)
+    return symbol.st_shndx == SHN_UNDEF && is_same_name(name_of(symbol), name);
   const bool is_superseded = versions_ != nullptr && (versions_[index] & kHiddenVersion) != 0;
   return symbol.st_shndx != SHN_UNDEF && symbol.st_value != 0 &&
          is_superseded == (version == Version::superseded) && is_same_name(name_of(symbol), name);
@@ -150,7 +152,9 @@ void* LoadedModule::address_of(const char* name) const {
 }
 
 bool LoadedModule::imports(const char* name) const {
-  // The symbols that GNU's table leaves out come first.
+  // GNU's table has an import only if a program at a fixed address takes the function's address.
+  // Those that it leaves out come first.
+  if (gnu_hash_ != nullptr && find_by_gnu_hash(name, Version::imported) != 0) return true;
   const std::uint32_t* const table = gnu_hash_ != nullptr ? gnu_hash_ : old_hash_;
   const std::span symbols(symbols_, table == nullptr ? 0 : table[1]);
   return std::ranges::any_of(symbols, [&](const ElfSymbol& symbol) {

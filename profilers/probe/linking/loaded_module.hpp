@@ -34,7 +34,7 @@ class LoadedModule {
   }
 
   /// Code that was linked against an older release binds to a superseded version.
-  enum class Version { current, superseded };
+  enum class Version { current, superseded, imported };
 
   /// Its own definition of a name; null if it has none.
   [[nodiscard]] ElfSymbol* find(const char* name, Version version = Version::current) const;

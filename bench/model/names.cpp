@@ -1,8 +1,10 @@
 #include "model/names.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <cctype>
-#include <cstring>
 #include <peakmark/size.hpp>
 #include <sstream>
 #include "model/utf8.hpp"
@@ -23,8 +25,13 @@ std::string plain_spelling(std::string value) {
 }  // namespace
 
 std::string signal_name(int signal_number) {
-  const char* const abbreviation = sigabbrev_np(signal_number);
-  return "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(signal_number));
+  // From 1, as x86-64 and Arm number them. glibc has no such table before 2.32.
+  static constexpr std::array kNames = {
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  const std::size_t index = static_cast<std::size_t>(signal_number) - 1;
+  return "SIG" + (index < kNames.size() ? kNames[index] : std::to_string(signal_number));
 }
 
 std::string case_label(std::string_view name, const Parameters& params,

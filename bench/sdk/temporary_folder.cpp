@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -26,7 +27,8 @@ bool remove_tree(int parent, const char* name) {
   if (folder < 0) return false;
 
   alignas(dirent64) std::array<char, 2048> entries{};
-  for (ssize_t size = 0; (size = getdents64(folder, entries.data(), entries.size())) > 0;) {
+  ssize_t size = 0;
+  while ((size = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0) {
     for (ssize_t offset = 0; offset < size;) {
       const auto* const entry = reinterpret_cast<const dirent64*>(entries.data() + offset);
       const std::string_view child = entry->d_name;

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,6 +62,22 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
+/// For a child that shares peakmark's memory. It returns only if it fails, with the error's number.
+int become(const Query& query, char* const* words, char* const* environment, const Pipe& output,
+           const Pipe& errors) {
+  const auto inherit_as = [](int from, int to) {
+    return dup2(from, to) == to && fcntl(to, F_SETFD, 0) == 0;
+  };
+  if (inherit_as(output.writer.get(), STDOUT_FILENO) &&
+      inherit_as(errors.writer.get(), STDERR_FILENO) &&
+      inherit_as(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) &&
+      (query.directory.empty() || chdir(query.directory.c_str()) == 0) &&
+      (!query.ignores_terminal_signals || setpgid(0, 0) == 0)) {
+    execvpe(words[0], words, environment);
+  }
+  return errno;
+}
+
 pid_t start(const Query& query, Pipe& output, Pipe& errors) {
   std::vector<std::string> arguments = query.command;
   std::vector<std::string> variables;
@@ -75,23 +90,20 @@ pid_t start(const Query& query, Pipe& output, Pipe& errors) {
     if (!query.environment.contains(name)) variables.emplace_back(*entry);
   }
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.writer.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!query.directory.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, query.directory.c_str());
+  const std::vector<char*> words = pointers_to(arguments);
+  const std::vector<char*> environment = pointers_to(variables);
+  // Not posix_spawn, which cannot change the folder before glibc 2.29.
+  volatile int error = 0;
+  const pid_t pid = vfork();
+  if (pid == 0) {
+    error = become(query, words.data(), environment.data(), output, errors);
+    _exit(EXIT_FAILURE);
   }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  if (query.ignores_terminal_signals) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments[0].c_str(), &actions, &attributes,
-                                 pointers_to(arguments).data(), pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw cannot_run(arguments[0], error);
+  if (pid < 0) throw cannot_run(arguments[0], errno);
+  if (error != 0) {
+    waitpid(pid, nullptr, 0);
+    throw cannot_run(arguments[0], error);
+  }
   output.writer = Descriptor();
   errors.writer = Descriptor();
   return pid;

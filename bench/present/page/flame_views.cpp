@@ -1,6 +1,6 @@
 #include "present/page/flame_views.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

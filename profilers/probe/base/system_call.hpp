@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "probe/base/kernel_constants.hpp"
 #include "record/filters.hpp"
 
 namespace peakmark::probe {

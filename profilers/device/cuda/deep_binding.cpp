@@ -40,7 +40,7 @@ using Dlopen = void*(const char*, int);
 template <class Function>
 bool redirect(const LoadedModule& libc, const char* name, Function* real, Function* hook) {
   bool is_done = false;
-  if (!libc.range().contains(reinterpret_cast<void*>(real))) return is_done;
+  if (!libc.contains(reinterpret_cast<void*>(real))) return is_done;
   libc.with_write_access(libc.symbol_table(), [&] {
     libc.redirect(name, reinterpret_cast<void*>(hook));
     libc.redirect(name, reinterpret_cast<void*>(hook), LoadedModule::Version::superseded);
@@ -59,7 +59,7 @@ bool redirect(const LoadedModule& libc, const char* name, Function* real, Functi
   probe::for_each_module([&](const LoadedModule& module) {
     static constinit bool is_redirected = false;
     ++first_unchecked;
-    if (!module.range().contains(in_libc) || std::exchange(is_redirected, true)) return;
+    if (!module.contains(in_libc) || std::exchange(is_redirected, true)) return;
     if (!redirect(module, "dlsym", next_dlsym, hook_dlsym)) report_missed();
     redirect(module, "dlopen", next_dlopen, hook_dlopen);
   });

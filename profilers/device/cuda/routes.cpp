@@ -36,7 +36,7 @@ const void* library_at(void* address) {
   }
   const void* library = nullptr;
   probe::for_each_module([&](const probe::LoadedModule& module) {
-    if (module.range().contains(address)) library = module.segments().data();
+    if (module.contains(address)) library = module.segments().data();
   });
   return library;
 }

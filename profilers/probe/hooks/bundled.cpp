@@ -226,7 +226,7 @@ BundleId add_bundle(const dl_find_object& found, const LoadedModule& module) {
 /// The usual hooks stand in front of a library that the program was started with.
 bool is_behind_hooks(const LoadedModule& module) {
   return std::ranges::any_of(hooks(), [&](const Hook& hook) {
-    return module.range().contains(hook.next) && std::string_view(hook.name).ends_with("malloc");
+    return module.contains(hook.next) && std::string_view(hook.name).ends_with("malloc");
   });
 }
 

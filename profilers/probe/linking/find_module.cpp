@@ -15,7 +15,7 @@ namespace {
 struct ListedModule {
   AddressRange range;  ///< Its end is written last, and is 0 in a free place.
   link_map* map = nullptr;
-  void* eh_frame = nullptr;
+  std::span<const ElfSegment> segments;
   bool is_still_there = false;
 };
 
@@ -25,7 +25,7 @@ constinit std::size_t places_used = 0;
 
 bool is_same(const ListedModule& one, const ListedModule& other) {
   return one.map == other.map && one.range.begin == other.range.begin &&
-         one.range.end == other.range.end && one.eh_frame == other.eh_frame;
+         one.range.end == other.range.end && one.segments.data() == other.segments.data();
 }
 
 template <class Visit>
@@ -35,11 +35,8 @@ void for_each_to_list(Visit visit) {
     while (map != nullptr && map->l_name != module.path()) map = map->l_next;
     // libc closes its character converters without a call of dlclose, so theirs would go stale.
     if (map == nullptr || module.find("gconv") != nullptr) return;
-    ListedModule entry{.range = module.range(), .map = map, .is_still_there = true};
+    ListedModule entry{.range = module.range(), .map = map, .segments = module.segments()};
     entry.range.begin &= ~static_cast<std::uintptr_t>(getpagesize() - 1);
-    for (const ElfSegment& segment : module.segments()) {
-      if (segment.p_type == PT_GNU_EH_FRAME) entry.eh_frame = module.at(segment.p_vaddr);
-    }
     visit(entry);
   });
 }
@@ -70,7 +67,7 @@ void list_if_new(const ListedModule& module) {
   ListedModule& place = listed_modules[index];
   store(place.range.begin, module.range.begin);
   place.map = module.map;
-  place.eh_frame = module.eh_frame;
+  place.segments = module.segments;
   store(place.range.end, module.range.end);
   store(places_used, std::max(places_used, index + 1));
 }
@@ -99,10 +96,14 @@ bool find_module(const void* address, dl_find_object& found) {
     const std::uintptr_t begin = load(place.range.begin);
     // The second reading tells whether both were of one module.
     if (wanted >= end || wanted < begin || load(place.range.end) != end) continue;
+    const std::uintptr_t bias = place.map->l_addr;
+    if (!is_in_segment(address, bias, place.segments)) continue;
     found.dlfo_map_start = reinterpret_cast<void*>(begin);
     found.dlfo_map_end = reinterpret_cast<void*>(end);
     found.dlfo_link_map = place.map;
-    found.dlfo_eh_frame = place.eh_frame;
+    const auto tables = std::ranges::find(place.segments, PT_GNU_EH_FRAME, &ElfSegment::p_type);
+    found.dlfo_eh_frame =
+        tables == place.segments.end() ? nullptr : reinterpret_cast<void*>(bias + tables->p_vaddr);
     return true;
   }
   return false;

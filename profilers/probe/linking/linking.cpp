@@ -26,7 +26,7 @@ void bind_own_imports_to_libc() {
     const ElfSymbol& wanted = probe.symbol_of(relocation);
     if (wanted.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(wanted.st_info) != STT_FUNC) continue;
     void** const slot = probe.slot_of(relocation);
-    if (libc.range().contains(*slot)) continue;
+    if (libc.contains(*slot)) continue;
     if (void* const function = libc.address_of(probe.name_of(wanted))) {
       probe.with_write_access(slot, [&] { *slot = function; });
     }
@@ -68,7 +68,7 @@ class Resolver {
       if (!is_new_or_delete(hook) && !module.is_libc()) linkage.is_glibc_alone = false;
     }
 
-    const bool owns_malloc = module.range().contains(malloc_.next);
+    const bool owns_malloc = module.contains(malloc_.next);
     if (owns_malloc) {
       linkage.allocator_path = module.path();
       linkage.mallctl = module.address_of("mallctl");
@@ -80,7 +80,7 @@ class Resolver {
     if (linkage.mi_heap_visit_blocks == nullptr) {
       linkage.mi_heap_visit_blocks = module.address_of("mi_heap_visit_blocks");
     }
-    if (module.range().contains(new_.next)) {
+    if (module.contains(new_.next)) {
       linkage.new_owner = new_owner(module, is_standard_library, owns_malloc);
     }
   }
@@ -132,7 +132,7 @@ void unbind_weak_references(const LoadedModule& module) {
 /// dlsym on libc's handle, with no need to wrap dlopen.
 void redirect_libc(const LoadedModule& libc) {
   // A library in between may itself look up the next definition, and must not get the hook.
-  const auto is_next = [&](const Hook& hook) { return libc.range().contains(hook.next); };
+  const auto is_next = [&](const Hook& hook) { return libc.contains(hook.next); };
   if (std::ranges::none_of(hooks(), is_next)) return;
   libc.with_write_access(libc.symbol_table(), [&] {
     for (const Hook& hook : hooks()) {

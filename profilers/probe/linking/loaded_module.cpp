@@ -32,6 +32,13 @@ std::span<const ElfSegment> segments_of(const dl_find_object& found) {
   return {reinterpret_cast<const ElfSegment*>(start + header->e_phoff), header->e_phnum};
 }
 
+bool is_in_segment(const void* address, std::uintptr_t bias, std::span<const ElfSegment> segments) {
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) - bias;
+  return std::ranges::any_of(segments, [offset](const ElfSegment& segment) {
+    return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
 void* next_definition(const char* name) {
   void* found = nullptr;
   bool is_past_own = false;
@@ -96,7 +103,7 @@ std::string_view LoadedModule::file_name() const {
 bool LoadedModule::is_libc() const {
   const std::string_view name = file_name();
   return name.starts_with("libc.so") || name.starts_with("libdl.so") ||
-         name.starts_with("libpthread.so");
+         name.starts_with("libpthread.so") || name.starts_with("ld-linux");
 }
 
 bool LoadedModule::is_definition(std::uint32_t index, const char* name, Version version) const {

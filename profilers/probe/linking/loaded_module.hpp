@@ -24,6 +24,9 @@ struct AddressRange {
 /// Empty for a library whose headers are not in its first page.
 std::span<const ElfSegment> segments_of(const dl_find_object& found);
 
+/// The kernel leaves the gaps between the loader's segments free, and other libraries land there.
+bool is_in_segment(const void* address, std::uintptr_t bias, std::span<const ElfSegment> segments);
+
 /// An executable or library as the loader mapped it. The probe looks up symbols here because dlsym
 /// allocates when it fails, and changes what the program's next dlerror returns.
 class LoadedModule {
@@ -51,12 +54,14 @@ class LoadedModule {
 
   [[nodiscard]] const char* path() const { return path_; }
   [[nodiscard]] std::string_view file_name() const;
-  /// Or one of the parts that it had before glibc 2.34.
+  /// Or another part of glibc, which had some of its functions before 2.34.
   [[nodiscard]] bool is_libc() const;
   /// Whether this code is in it.
-  [[nodiscard]] bool is_own() const {
-    return range_.contains(reinterpret_cast<void*>(&segments_of));
+  [[nodiscard]] bool is_own() const { return contains(reinterpret_cast<void*>(&segments_of)); }
+  [[nodiscard]] bool contains(const void* address) const {
+    return range_.contains(address) && is_in_segment(address, bias_, segments_);
   }
+  /// With the gaps between its segments.
   [[nodiscard]] AddressRange range() const { return range_; }
   [[nodiscard]] std::span<const ElfSegment> segments() const { return segments_; }
   /// Where an address of its file has been loaded.

@@ -55,7 +55,7 @@ void rebind(const LoadedModule& owner, std::span<Detour> detours) {
     for_each_relocation(module, [&](const ElfRelocation& relocation) {
       void** const slot = module.slot_of(relocation);
       const bool is_aligned = relocation.r_offset % sizeof *slot == 0;
-      if (!is_aligned || !module.range().contains(slot) || !owner.range().contains(*slot)) return;
+      if (!is_aligned || !module.contains(slot) || !owner.contains(*slot)) return;
       for (const Detour& detour : detours) {
         if (*slot != detour.function.code.data()) continue;
         module.with_write_access(slot, [&] { *slot = detour.hook; });

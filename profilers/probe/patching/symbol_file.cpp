@@ -36,7 +36,7 @@ bool is_file_of(long file, const ElfW(Ehdr) & header, const LoadedModule& module
   };
   const auto is_same = [&](const ElfSegment& segment) {
     const void* const start = module.at(segment.p_vaddr);
-    return segment.p_type != PT_NOTE || !module.range().contains(start) ||
+    return segment.p_type != PT_NOTE || !module.contains(start) ||
            has(segment.p_offset, start, segment.p_filesz);
   };
   return has(header.e_phoff, module.segments().data(), module.segments().size_bytes()) &&

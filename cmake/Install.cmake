@@ -16,6 +16,7 @@ foreach(target IN LISTS targets)
   endforeach()
 endforeach()
 
+install(FILES LICENSE DESTINATION share/doc/peakmark OPTIONAL)
 configure_file(bench/cli/completion.bash share/bash-completion/completions/peakmark COPYONLY)
 set(unwanted PATTERN __pycache__ EXCLUDE)
 if(SKBUILD)

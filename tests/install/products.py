@@ -12,7 +12,15 @@ from pathlib import Path
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 REUSE_OBJECT = Path(__file__).with_name("reuse_object.py")
-NOT_THE_PRODUCT = {"tests", "Testing", "_CPack_Packages", "sanitized", "pocl-cache", "otava-venv"}
+NOT_THE_PRODUCT = {
+    "tests",
+    "Testing",
+    "_CPack_Packages",
+    "sanitized",
+    "portable",
+    "pocl-cache",
+    "otava-venv",
+}
 MIB = 1 << 20
 
 

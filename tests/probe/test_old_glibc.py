@@ -27,6 +27,7 @@ def peakmark_binary(peakmark_binary, build_dir, tmp_path_factory):
     shutil.copytree(
         build_dir / "libexec", prefix / "libexec", ignore=shutil.ignore_patterns("scenarios")
     )
+    (prefix / "lib").symlink_to(build_dir / "lib")
     probe = prefix / "libexec/peakmark/libpeakmark-probe.so"
     code = probe.read_bytes()
     for name in RECENT:

@@ -49,10 +49,13 @@ int find_commit(const BisectOptions& options) {
 Command bisect_command() {
   static BisectOptions options;
   const Flags flags = {
-      {"--good REV", &options.request.good, "A commit from before it grew", {.is_required = true}},
-      {"--bad REV", &options.request.bad, "A commit from after it [HEAD]"},
+      {"--good REV",
+       &options.request.good,
+       "A commit from before memory grew",
+       {.is_required = true}},
+      {"--bad REV", &options.request.bad, "A commit from after memory grew [HEAD]"},
       {"--build LINE", &options.request.build, "A shell line that builds each commit"},
-      {"--build-timeout TIME", &options.build_timeout, "Skip a slower build"},
+      {"--build-timeout TIME", &options.build_timeout, "Skip a commit whose build takes longer"},
       case_flag(options.request.target.case_words),
       tolerance_flag(options.tolerances),
       json_flag(options.as_json),

@@ -58,7 +58,7 @@ Command compare_command() {
   peakmark compare main.json branch.json --tolerance 'heap@write=1% for copy size=1GiB')",
       .notes =
           R"(A RULE is METRIC[@PHASE]=SETTINGS, and may end in "for" and words that name cases. A change must
-pass both floors: by default 3% and 256KiB for the heap (1MiB if mapped), and 10% and 4MiB for RSS.
+pass both floors: by default 5% and 4MiB for the footprint, and 3% and 256KiB for the heap.
 
 Exit code: 0 if the gate passed, 1 if it failed, 2 for bad input, 3 if the data cannot tell.)"};
 }

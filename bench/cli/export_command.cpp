@@ -139,11 +139,11 @@ Command export_command() {
       format,
       {"-o,--output FILE",
        &options.output,
-       "Compressed if .gz or .zst; - prints it",
+       "The file to write, compressed if .gz or .zst; - prints it",
        {.is_required = true}},
       case_flag(options.case_words),
       {"--pid PID", whole_number(&options.pid, 0),
-       "This process, not the one with the largest peak"},
+       "The process to export [the one with the largest peak]"},
       choice_flag("--memory KIND", &options.memory, words_of(names_of(Memory()))),
       choice_flag("--measure NAME", &options.measure, words_of(names_of(Measure()))),
   };

@@ -70,7 +70,7 @@ Flag tolerance_flag(Words& tolerances) {
 }
 
 Flag name_flag(std::string& name) {
-  return {"--name NAME", &name, "Call the case this, not by the program's name"};
+  return {"--name NAME", &name, "A name for the results, in place of the program's"};
 }
 
 Flag allocator_flag(Request& request, const char* value_name) {

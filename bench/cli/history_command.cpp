@@ -67,9 +67,12 @@ History read_chosen_history(const HistoryOptions& options) {
 Command history_command() {
   static HistoryOptions options;
   const Flags flags = {
-      {"DIR", &options.history, "What `nightly --history` writes to", {.is_required = true}},
+      {"DIR",
+       &options.history,
+       "The folder that `nightly --history` writes to",
+       {.is_required = true}},
       case_flag(options.case_words),
-      {"--metric A,B", comma_list(&options.metrics), "These, not those in the gate"},
+      {"--metric A,B", comma_list(&options.metrics), "List these metrics, not those in the gate"},
       tolerance_flag(options.tolerances),
       json_flag(options.as_json),
       {"--accept NIGHT",

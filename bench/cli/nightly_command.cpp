@@ -134,9 +134,9 @@ Command nightly_command() {
        "The folder that keeps the nights",
        {.is_required = true}},
       {"--machine NAME", &options.machine, "Keep these nights in a series of this name"},
-      {"--suite NAME", &options.suite, "What they are nights of [the target's name]"},
+      {"--suite NAME", &options.suite, "The suite's name in the history [the target's name]"},
       tolerance_flag(options.request.unsaved_tolerances),
-      {"-o,--output FILE", &options.report, "The report [peakmark-nightly.html]"},
+      {"-o,--output FILE", &options.report, "Draw the report here [peakmark-nightly.html]"},
       {"--no-report", &options.skips_report, "Draw no report", {.excludes = {"--output"}}},
       {"--fresh", &options.starts_afresh, "Do not resume an interrupted night"},
   };

@@ -273,7 +273,7 @@ Command predict_command() {
       {"--time-allowance TIME", &options.time_allowance,
        "The time to spend on sizes that peakmark picks [2m]"},
       {"--memory-allowance SIZE", &options.memory_allowance,
-       "The memory that those may take [1GiB, and more to settle a verdict]"},
+       "The memory that a picked size may take [1GiB, and more to settle a verdict]"},
       {"--no-extra-runs", &options.skips_extra_runs,
        "Do not look for steps between the sizes, or go on to larger ones"},
       json_flag(options.as_json),

@@ -53,11 +53,12 @@ int recover_file(const std::string& file) {
 
 Command recover_command() {
   static std::string file;
-  return {.name = "recover",
-          .summary = "Finish the results of a `profile` that was itself killed",
-          .flags = {{"FILE", &file, "What `profile -o` was to save", {.is_required = true}}},
-          .run = [] { return recover_file(file); },
-          .examples = R"(Examples:
+  return {
+      .name = "recover",
+      .summary = "Finish the results of a `profile` that was itself killed",
+      .flags = {{"FILE", &file, "The file that was given to `profile -o`", {.is_required = true}}},
+      .run = [] { return recover_file(file); },
+      .examples = R"(Examples:
   peakmark recover job.json)"};
 }
 

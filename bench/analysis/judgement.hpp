@@ -29,7 +29,7 @@ struct Judgement {
 };
 
 /// Whether a metric changed between two sets of repeats, neither of them empty. Lower is better.
-/// docs/compare.md states the rule.
+/// docs/methods.md states the rule.
 [[nodiscard]] Judgement judge(std::string_view metric_name, const std::vector<double>& base,
                               const std::vector<double>& candidate, const Thresholds& thresholds);
 

@@ -1,4 +1,4 @@
-// The order of a track's nights: docs/nightly.md.
+// The order of a track's nights: docs/methods.md.
 
 #include <algorithm>
 #include <ctime>

@@ -1,4 +1,4 @@
-// A scenario's main function: docs/scenario-protocol.md.
+// A scenario's main function: docs/scenario-internals.md.
 
 #include <iostream>
 #include <optional>

@@ -10,7 +10,7 @@
 
 namespace peakmark {
 
-/// What a scenario says that a case would need: docs/scenario-protocol.md.
+/// What a scenario says that a case would need: docs/scenario-internals.md.
 struct ScenarioPlan {
   struct Step {
     std::string name;

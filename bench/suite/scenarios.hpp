@@ -6,7 +6,7 @@
 
 #include "suite/benchmark.hpp"
 
-// See docs/scenario-protocol.md. Each function throws InputError.
+// See docs/scenario-internals.md. Each function throws InputError.
 
 namespace peakmark {
 

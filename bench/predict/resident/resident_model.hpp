@@ -12,7 +12,7 @@ namespace peakmark::forecast {
 [[nodiscard]] int processes_holding(const FootprintHolder& holder, const ResidentRun& run);
 
 /// What a job will hold resident: its lawful sites, in as many processes as hold them at once, plus
-/// a trend for all that they leave of the measured figure. docs/predict.md explains it.
+/// a trend for all that they leave of the measured figure. docs/methods.md explains it.
 class ResidentModel {
  public:
   /// `runs` are in order of size. Their bytes are those of the whole job, or else of one process.

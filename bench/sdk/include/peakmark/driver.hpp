@@ -1,4 +1,4 @@
-// Lets a built-in scenario run its work through a Python library. docs/scenario-protocol.md says
+// Lets a built-in scenario run its work through a Python library. docs/scenario-internals.md says
 // how a driver is written and which interpreter runs it.
 #pragma once
 

@@ -1,5 +1,5 @@
 // Turns a Google Benchmark function into a peakmark scenario. Link peakmark::scenario, which has
-// the main function. docs/scenarios.md has an example.
+// the main function. docs/library.md has an example.
 #pragma once
 
 #include <benchmark/benchmark.h>

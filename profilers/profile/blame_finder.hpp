@@ -1,23 +1,34 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
+#include <vector>
 
 #include "profile/stacks.hpp"
 
 namespace peakmark {
 
-/// StackTable::blame for very many stacks. That walks all of one whose code has no lines, in case a
-/// Python line is further out; this knows whether there are any.
+/// StackTable::blame for very many stacks, without walking each. In a table with no Python frames,
+/// a node's blame follows from its caller's.
 class BlameFinder {
  public:
-  explicit BlameFinder(const StackTable& table)
-      : table_(table), has_python_(std::ranges::any_of(table.frames, &Frame::is_python)) {}
+  explicit BlameFinder(const StackTable& table) : table_(table) {
+    std::vector<std::uint8_t> ranks;
+    ranks.reserve(table.frames.size());
+    for (const Frame& frame : table.frames) {
+      if (frame.is_python) return;
+      ranks.push_back(frame.is_users() ? 2 : frame.is_runtime ? 0 : 1);
+    }
+    blamed_.reserve(table.nodes.size());
+    for (const auto [frame, caller] : table.nodes) {
+      const bool is_outranked =
+          caller != kNoStack && ranks[table.nodes[blamed_[caller]].frame] > ranks[frame];
+      blamed_.push_back(is_outranked ? blamed_[caller] : static_cast<StackId>(blamed_.size()));
+    }
+  }
 
   /// Not for kNoStack.
   [[nodiscard]] StackId node(StackId stack) const {
-    for (StackId at = stack; !has_python_ && at != kNoStack; at = table_.nodes[at].caller) {
-      if (frame_at(at).is_users()) return at;
-    }
+    if (stack < blamed_.size()) return blamed_[stack];
     const Frame* const blame = table_.blame(stack);
     while (&frame_at(stack) != blame) stack = table_.nodes[stack].caller;
     return stack;
@@ -31,7 +42,7 @@ class BlameFinder {
   }
 
   const StackTable& table_;
-  bool has_python_;
+  std::vector<StackId> blamed_;  ///< Empty if there are Python frames.
 };
 
 }  // namespace peakmark

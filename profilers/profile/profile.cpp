@@ -16,6 +16,28 @@ std::optional<Lifetime> merged_lifetime(const Site& site, const Site& other) {
   return merged;
 }
 
+auto identity_of(const Site& site) { return std::tie(site.stack, site.memory, site.thread); }
+
+/// Sites are large, and may be millions, so each is moved only once.
+void sort_by_identity(std::vector<Site>& sites) {
+  std::vector<std::pair<StackId, std::uint32_t>> order;
+  order.reserve(sites.size());
+  for (const Site& site : sites) order.emplace_back(site.stack, order.size());
+  std::ranges::stable_sort(order, [&](const auto& one, const auto& other) {
+    if (one.first != other.first) return one.first < other.first;
+    return identity_of(sites[one.second]) < identity_of(sites[other.second]);
+  });
+  for (std::uint32_t start = 0; start < order.size(); ++start) {
+    if (order[start].second == start) continue;
+    Site first = std::move(sites[start]);
+    std::uint32_t at = start;
+    for (std::uint32_t from = 0; (from = std::exchange(order[at].second, at)) != start; at = from) {
+      sites[at] = std::move(sites[from]);
+    }
+    sites[at] = std::move(first);
+  }
+}
+
 }  // namespace
 
 void Site::add(const Site& other) {
@@ -30,17 +52,14 @@ void Site::add(const Site& other) {
 }
 
 void merge_same_sites(std::vector<Site>& sites) {
-  const auto identity = [](const Site& site) {
-    return std::tie(site.stack, site.memory, site.thread);
-  };
-  if (!std::ranges::is_sorted(sites, {}, identity)) std::ranges::sort(sites, {}, identity);
+  sort_by_identity(sites);
   std::size_t kept = 0;
-  for (const Site& site : sites) {
-    if (kept != 0 && identity(sites[kept - 1]) == identity(site)) {
+  for (Site& site : sites) {
+    if (kept != 0 && identity_of(sites[kept - 1]) == identity_of(site)) {
       sites[kept - 1].lifetime = merged_lifetime(sites[kept - 1], site);
       sites[kept - 1].add(site);
-    } else {
-      sites[kept++] = site;
+    } else if (Site& place = sites[kept++]; &place != &site) {
+      place = std::move(site);
     }
   }
   sites.resize(kept);

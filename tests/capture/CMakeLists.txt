@@ -1,1 +1,1 @@
-peakmark_add_test(capture_test SOURCES capture_test.cpp record_fuzz.cpp LIBRARIES peakmark_capture)
+peakmark_add_test(capture_test SOURCES capture_test.cpp many_sites_test.cpp record_fuzz.cpp LIBRARIES peakmark_capture)

@@ -18,26 +18,6 @@ std::optional<Lifetime> merged_lifetime(const Site& site, const Site& other) {
 
 auto identity_of(const Site& site) { return std::tie(site.stack, site.memory, site.thread); }
 
-/// Sites are large, and may be millions, so each is moved only once.
-void sort_by_identity(std::vector<Site>& sites) {
-  std::vector<std::pair<StackId, std::uint32_t>> order;
-  order.reserve(sites.size());
-  for (const Site& site : sites) order.emplace_back(site.stack, order.size());
-  std::ranges::stable_sort(order, [&](const auto& one, const auto& other) {
-    if (one.first != other.first) return one.first < other.first;
-    return identity_of(sites[one.second]) < identity_of(sites[other.second]);
-  });
-  for (std::uint32_t start = 0; start < order.size(); ++start) {
-    if (order[start].second == start) continue;
-    Site first = std::move(sites[start]);
-    std::uint32_t at = start;
-    for (std::uint32_t from = 0; (from = std::exchange(order[at].second, at)) != start; at = from) {
-      sites[at] = std::move(sites[from]);
-    }
-    sites[at] = std::move(first);
-  }
-}
-
 }  // namespace
 
 void Site::add(const Site& other) {
@@ -52,7 +32,7 @@ void Site::add(const Site& other) {
 }
 
 void merge_same_sites(std::vector<Site>& sites) {
-  sort_by_identity(sites);
+  if (!std::ranges::is_sorted(sites, {}, identity_of)) std::ranges::sort(sites, {}, identity_of);
   std::size_t kept = 0;
   for (Site& site : sites) {
     if (kept != 0 && identity_of(sites[kept - 1]) == identity_of(site)) {

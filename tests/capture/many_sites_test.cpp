@@ -1,4 +1,4 @@
-// The ways that are quick for very many sites give what the plain ways do.
+// What is done to very many sites at once, against the plain way of doing it.
 #include <gtest/gtest.h>
 
 #include <map>

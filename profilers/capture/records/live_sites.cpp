@@ -57,7 +57,6 @@ void LiveSites::find_new_sites(const LiveRecord& live) {
 }
 
 std::vector<LiveSites::Reading> LiveSites::take(const LiveRecord& live) {
-  find_new_sites(live);
   std::vector<Reading> readings;
   PerMemory<std::int64_t> published_bytes{};
   Window window(live.file);

@@ -19,6 +19,8 @@ class LiveSites {
     std::int64_t highest_bytes = 0;  ///< Since then.
   };
 
+  /// Reads each entry once, so its cost in all is the same however often it is called.
+  void find_new_sites(const LiveRecord& live);
   /// Those that have held anything since the last call. An image that has ended holds nothing.
   [[nodiscard]] std::vector<Reading> take(const LiveRecord& live);
 
@@ -27,8 +29,6 @@ class LiveSites {
     std::uint64_t offset;
     std::int64_t bytes;
   };
-
-  void find_new_sites(const LiveRecord& live);
 
   std::uint64_t walked_bytes_ = sizeof(record::Header);
   std::vector<Known> sites_;

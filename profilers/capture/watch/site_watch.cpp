@@ -37,7 +37,6 @@ std::vector<HeldBytes> rows_of_spike(std::vector<ImageReading>& readings, Memory
 }  // namespace
 
 void SiteWatch::read(const RecordFolder& records, double seconds, MomentLog& log) {
-  std::erase_if(images_, [&](const auto& known) { return !records.live().contains(known.first); });
   std::vector<ImageReading> readings;
   std::vector<HeldBytes> rows;
   for (const auto& [id, live] : records.live()) {
@@ -69,7 +68,10 @@ void SiteWatch::note_highest(Memory memory, std::int64_t bytes, double seconds) 
 
 void SiteWatch::look(const RecordFolder& records, double seconds, bool is_last, MomentLog& log) {
   last_sample_seconds_ = seconds;
-  if (is_last || pacer_.is_due()) pacer_.run([&] { read(records, seconds, log); });
+  if (!is_last && !pacer_.is_due()) return;
+  std::erase_if(images_, [&](const auto& known) { return !records.live().contains(known.first); });
+  for (const auto& [id, live] : records.live()) images_[id].find_new_sites(live);
+  pacer_.run([&] { read(records, seconds, log); });
 }
 
 }  // namespace peakmark

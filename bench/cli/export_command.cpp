@@ -4,6 +4,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/output_file.hpp"
+#include "cli/running_profile.hpp"
 #include "formats/compression.hpp"
 #include "formats/format_table.hpp"
 #include "history/history_files.hpp"
@@ -86,7 +87,7 @@ std::vector<Results> read_runs(const ExportOptions& options, const Format& forma
   }
   std::vector<Results> runs;
   for (const std::string& file : files) {
-    runs.push_back(read_results(file));
+    runs.push_back(read_results_so_far(file));
     if (format.scope != Scope::runs) continue;
     // A year of stacks might not fit in memory.
     for (CaseResult& result : runs.back().cases) result.profile = {};

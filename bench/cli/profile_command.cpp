@@ -18,6 +18,7 @@ struct ProfileOptions {
   Request request;
   std::string output;
   bool is_live = false;
+  bool skips_progress = false;
 };
 
 Plan plan_one_case(Request request) {
@@ -58,7 +59,7 @@ int profile_once(const ProfileOptions& options) {
   std::optional<LiveView> view;
   if (options.is_live && out.is_interactive() && recovery) {
     view.emplace(recovery->as_left());
-  } else if (options.is_live || !out.is_interactive()) {
+  } else if (options.is_live || (!out.is_interactive() && !options.skips_progress)) {
     spec.launch.on_footprint = log_footprint(out, results.cases[0], options.is_live);
   }
   const CaseResult& result = results.cases[0] = run_case(spec, {});
@@ -83,6 +84,10 @@ Command profile_command() {
           name_flag(options.request.name),
           {"-o,--output FILE", &options.output, "Save the results here [peakmark-NAME.json]"},
           {"--live", &options.is_live, "Show the footprint and its holders while the job runs"},
+          {"--no-progress",
+           &options.skips_progress,
+           "Print nothing until the job has ended",
+           {.excludes = {"--live"}}},
       } +
       setting_flags(options.request, {"--repeats", "--stacks", "--single-pass"});
   return {

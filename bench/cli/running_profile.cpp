@@ -48,4 +48,9 @@ std::optional<Results> results_so_far(const std::filesystem::path& results_file)
       results_file.string()));
 }
 
+Results read_results_so_far(const std::filesystem::path& results_file) {
+  std::optional<Results> running = results_so_far(results_file);
+  return running ? std::move(*running) : read_results(results_file);
+}
+
 }  // namespace peakmark

@@ -18,4 +18,7 @@ namespace peakmark {
 /// What that profile has measured so far. Nothing if there is none, so that the file is to be read.
 [[nodiscard]] std::optional<Results> results_so_far(const std::filesystem::path& results_file);
 
+/// That, or else the file.
+[[nodiscard]] Results read_results_so_far(const std::filesystem::path& results_file);
+
 }  // namespace peakmark

@@ -87,8 +87,7 @@ int show_file(const ShowOptions& options) {
       reject("--live", "It needs a terminal. Use `--at end` to see what a running job holds.");
     if (const std::optional<LeftFolder> folder = running_into(options.file)) follow_live(*folder);
   }
-  std::optional<Results> running = results_so_far(options.file);
-  const Results results = running ? std::move(*running) : read_results(options.file);
+  const Results results = read_results_so_far(options.file);
   for (const CaseResult& result : results.cases) {
     if (!choice.is_default()) check_choice(options.file, result, choice);
   }

@@ -69,7 +69,9 @@ void write_holders(JsonWriter& json, const Profile& profile) {
   for (const auto& [line, tracks] : tracks_by_line(profile)) {
     std::vector<SizeAt> sizes = sizes_of(profile.timelapse, tracks);
     if (sizes.empty()) continue;
-    const Frame& blame = *profile.stacks.blame(tracks[0]->stack);
+    static const Frame kSmaller{.function = "smaller holders"};
+    const StackId stack = tracks[0]->stack;
+    const Frame& blame = stack == kNoStack ? kSmaller : *profile.stacks.blame(stack);
     std::string name = fmt::format("{}: {}", name_of(line.first), frame_name(blame));
     if (!blame.is_python && !blame.file.empty()) {
       name += fmt::format(" ({}:{})", blame.file.substr(blame.file.rfind('/') + 1), blame.line);

@@ -10,35 +10,43 @@ namespace {
 /// A briefer look shows only start-up.
 constexpr double kLeastSeconds = 1;
 constexpr double kLeastGrowthBytes = 256 << 10;
-/// A smaller site comes and goes from the moments' lists, which would pass for growth.
+/// Sizes may have been rounded by half of this share of the job's.
 constexpr double kLeastShare = 1.0 / 1000;
 
-/// How much more of one kind of memory the job could take at a moment.
-std::optional<double> room_at(const CaseResult& result, const SiteTrack& grower,
-                              std::size_t moment) {
+/// The limits of the heap and of devices are for each process, and the footprint's is for all.
+std::optional<double> seconds_to_limit(const CaseResult& result, const GrowingSite& suspect,
+                                       const SiteTracks& tracks, int pid, std::size_t from,
+                                       std::size_t moment) {
   const Profile& profile = result.profile;
-  std::optional<double> room;
-  const auto consider = [&](std::optional<std::int64_t> limit, double used_bytes) {
-    if (!limit) return;
-    const double left = std::max(static_cast<double>(*limit) - used_bytes, 0.0);
-    room = std::min(room.value_or(left), left);
+  std::optional<double> least;
+  const auto consider = [&](std::optional<std::int64_t> limit, double used_bytes, double share) {
+    if (!limit || share <= 0) return;
+    const double seconds = std::max(static_cast<double>(*limit) - used_bytes, 0.0) /
+                           (suspect.bytes_per_second * share);
+    least = std::min(least.value_or(seconds), seconds);
   };
   double in_process = 0;
-  for (const SiteTrack& track : profile.timelapse.tracks) {
-    if (track.pid == grower.pid && track.memory == grower.memory)
-      in_process += static_cast<double>(track.bytes_at(moment));
+  for (const SiteTrack* track : tracks_of(profile.timelapse, suspect.memory))
+    in_process += track->pid == pid ? static_cast<double>(track->bytes_at(moment)) : 0;
+  double gain = 0;
+  double own_gain = 0;
+  for (const SiteTrack* track : tracks) {
+    const auto bytes = static_cast<double>(track->bytes_at(moment) - track->bytes_at(from));
+    gain += bytes;
+    own_gain += track->pid == pid ? bytes : 0;
   }
-  if (grower.memory == Memory::heap) consider(result.limits.heap_bytes, in_process);
-  if (grower.memory == Memory::device) consider(result.limits.device_bytes, in_process);
-  if (kind_of(grower.memory).is_from_device_hooks) return room;
+  const double share = std::min(own_gain / std::max(gain, 1.0), 1.0);
+  if (suspect.memory == Memory::heap) consider(result.limits.heap_bytes, in_process, share);
+  if (suspect.memory == Memory::device) consider(result.limits.device_bytes, in_process, share);
+  if (kind_of(suspect.memory).is_from_device_hooks) return least;
 
   std::optional<std::int64_t> footprint;
   for (const TimelinePoint& point : profile.timeline) {
     if (point.footprint_bytes) footprint = point.footprint_bytes;
     if (point.seconds >= profile.timelapse.seconds[moment]) break;
   }
-  if (footprint) consider(footprint_limit_of(result), static_cast<double>(*footprint));
-  return room;
+  if (footprint) consider(footprint_limit_of(result), static_cast<double>(*footprint), 1);
+  return least;
 }
 
 }  // namespace
@@ -77,14 +85,14 @@ std::vector<GrowingSite> growing_sites(const CaseResult& result, double from_sec
         std::span(sizes).subspan(first, last - first + 1), least_bytes[line.first], has_ended);
     if (!rise) continue;
     const std::size_t end = timelapse.moment_nearest_to(rise->end.seconds);
+    const std::size_t middle = (first + end) / 2;
     const SiteTrack& grower = *std::ranges::max(tracks, {}, [&](const SiteTrack* track) {
-      return track->bytes_at(end) - track->bytes_at((first + end) / 2);
+      return track->bytes_at(end) - track->bytes_at(middle);
     });
     GrowingSite& suspect = suspects.emplace_back(GrowingSite{
         line.first, grower.stack, static_cast<std::int64_t>(std::min(rise->end.bytes, 0x1p62)),
         rise->bytes_per_second});
-    if (const std::optional<double> room = room_at(result, grower, end))
-      suspect.seconds_to_limit = *room / rise->bytes_per_second;
+    suspect.seconds_to_limit = seconds_to_limit(result, suspect, tracks, grower.pid, middle, end);
   }
   std::ranges::stable_sort(suspects, std::greater(), &GrowingSite::bytes_per_second);
   return suspects;

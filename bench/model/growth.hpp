@@ -12,8 +12,10 @@ namespace peakmark {
 /// A line whose memory kept growing until the end: a leak suspect.
 struct GrowingSite {
   Memory memory = Memory::heap;
-  StackId stack = kNoStack;  ///< Of the stacks that are blamed on the line, the one that grew most.
-  std::int64_t bytes = 0;    ///< What the line held at its last, in all processes.
+  /// Of the stacks that are blamed on the line, the one that grew most. kNoStack is for all those
+  /// that are too small to follow, together.
+  StackId stack = kNoStack;
+  std::int64_t bytes = 0;  ///< What the line held at its last, in all processes.
   double bytes_per_second = 0;
   /// From then, if this line alone went on. Nothing without a limit.
   std::optional<double> seconds_to_limit;

@@ -5,8 +5,9 @@ namespace peakmark {
 std::map<std::pair<Memory, FrameIdentity>, SiteTracks> tracks_by_line(const Profile& profile) {
   std::map<std::pair<Memory, FrameIdentity>, SiteTracks> lines;
   for (const SiteTrack& track : profile.timelapse.tracks) {
-    if (const Frame* const blame = profile.stacks.blame(track.stack))
-      lines[{track.memory, line_identity(*blame)}].push_back(&track);
+    const Frame* const blame = profile.stacks.blame(track.stack);
+    lines[{track.memory, blame != nullptr ? line_identity(*blame) : FrameIdentity()}].push_back(
+        &track);
   }
   return lines;
 }
@@ -20,16 +21,12 @@ SiteTracks tracks_of(const Timelapse& timelapse, Memory memory) {
 }
 
 std::vector<SizeAt> sizes_of(const Timelapse& timelapse, const SiteTracks& tracks) {
-  std::vector<SizeAt> sizes(timelapse.seconds.size());
-  for (const SiteTrack* track : tracks) {
-    for (std::int64_t before = 0; const TrackStep& step : track->steps)
-      sizes[step.moment].bytes +=
-          static_cast<double>(step.bytes - std::exchange(before, step.bytes));
-  }
-  for (std::size_t moment = 0; moment < sizes.size(); ++moment) {
-    sizes[moment].seconds = timelapse.seconds[moment];
-    if (moment > 0) sizes[moment].bytes += sizes[moment - 1].bytes;
-  }
+  std::vector<double> gains(timelapse.seconds.size());
+  for (const SiteTrack* track : tracks) track->add_gains_to(gains);
+  std::vector<SizeAt> sizes;
+  sizes.reserve(gains.size());
+  for (double bytes = 0; const double gain : gains)
+    sizes.push_back({timelapse.seconds[sizes.size()], bytes += gain});
   return sizes;
 }
 

@@ -12,7 +12,7 @@ namespace peakmark {
 using SiteTracks = std::vector<const SiteTrack*>;
 
 /// The tracks of all processes, by their kind of memory and the line that they are blamed on.
-/// Those with no stack are left out.
+/// Those with no stack count as one line.
 [[nodiscard]] std::map<std::pair<Memory, FrameIdentity>, SiteTracks> tracks_by_line(
     const Profile& profile);
 

@@ -21,7 +21,8 @@ constexpr double kLastShare = 1.0 / 200;
 
 /// Whether the tables would take more than their part of a file, by the usual length of their rows.
 bool is_too_large(const Profile& profile) {
-  std::size_t bytes = 14 * profile.stacks.nodes.size() + 26 * profile.holders.size();
+  std::size_t bytes = 14 * profile.stacks.nodes.size() + 26 * profile.holders.size() +
+                      50 * profile.timelapse.tracks.size();
   // However much is folded, a process has a site for its heap and one for its mappings.
   for (const Process& process : profile.processes) {
     bytes += 48 * (std::max<std::size_t>(process.sites.size(), 2) - 2);
@@ -218,17 +219,19 @@ class Folder {
   std::unordered_map<std::uint64_t, StackId> added_;  ///< By caller and frame.
 };
 
-/// Those that the timelapse, a phase, a failure or a loop refers to.
+/// Those that a phase, a failure or a loop refers to.
 std::vector<bool> stacks_in_other_lists(Profile& profile) {
   std::vector<std::vector<Site>> sites;
   for (Process& process : profile.processes) sites.push_back(std::exchange(process.sites, {}));
   std::vector<FootprintHolder> holders = std::exchange(profile.holders, {});
+  Timelapse timelapse = std::exchange(profile.timelapse, {});
   std::vector<bool> is_listed(profile.stacks.nodes.size());
   profile.for_each_stack([&](StackId stack) {
     if (stack != kNoStack) is_listed[stack] = true;
   });
   for (std::size_t i = 0; i < sites.size(); ++i) profile.processes[i].sites = std::move(sites[i]);
   profile.holders = std::move(holders);
+  profile.timelapse = std::move(timelapse);
   return is_listed;
 }
 
@@ -245,6 +248,21 @@ void merge_same_holders(std::vector<FootprintHolder>& holders) {
     }
   }
   std::ranges::stable_sort(holders, std::greater(), &FootprintHolder::bytes);
+}
+
+/// Each track that has a site, with that site.
+std::vector<std::pair<SiteTrack*, const Site*>> tracked_sites(Profile& profile) {
+  std::vector<SiteTrack>& tracks = profile.timelapse.tracks;
+  std::ranges::sort(tracks, {}, &SiteTrack::holder);
+  std::vector<std::pair<SiteTrack*, const Site*>> pairs;
+  for (const Process& process : profile.processes) {
+    for (const Site& site : process.sites) {
+      const auto holder = std::tie(process.pid, site.memory, site.stack, site.thread);
+      for (SiteTrack& track : std::ranges::equal_range(tracks, holder, {}, &SiteTrack::holder))
+        pairs.emplace_back(&track, &site);
+    }
+  }
+  return pairs;
 }
 
 void fold_below(double least_share, Profile& profile) {
@@ -276,7 +294,10 @@ void fold_below(double least_share, Profile& profile) {
     }
   }
 
+  const auto tracked = tracked_sites(profile);
   folder.fold();
+  for (const auto& [track, site] : tracked) track->stack = site->stack;
+  profile.timelapse.merge_same_tracks();
   for (Process& process : profile.processes) merge_same_sites(process.sites);
   merge_same_holders(profile.holders);
   profile.drop_unused_stacks();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "profile/memory.hpp"
@@ -19,12 +20,15 @@ struct TrackStep {
 /// What one site of one process held over time.
 struct SiteTrack {
   Memory memory = Memory::heap;
-  StackId stack = kNoStack;  ///< kNoStack has whatever was too small to be listed at each moment.
+  StackId stack = kNoStack;  ///< kNoStack has the bytes of sites that are too small to follow.
   int pid = 0;               ///< 0 for such bytes of many processes.
   std::string thread;
   std::vector<TrackStep> steps;  ///< In order. It holds nothing before the first.
 
   [[nodiscard]] std::int64_t bytes_at(std::size_t moment) const;
+  /// Adds what it gains at each moment. Running sums then give the sizes of many tracks together.
+  void add_gains_to(std::vector<double>& gains) const;
+  [[nodiscard]] auto holder() const { return std::tie(pid, memory, stack, thread); }
 };
 
 /// Who held memory at some moments of a run. Those of a long run are the highest and the lowest of
@@ -36,6 +40,8 @@ struct Timelapse {
   [[nodiscard]] bool empty() const { return seconds.empty(); }
   /// There must be one.
   [[nodiscard]] std::size_t moment_nearest_to(double time_seconds) const;
+  /// Leaves one for each holder, with no step that changes nothing.
+  void merge_same_tracks();
 };
 
 }  // namespace peakmark

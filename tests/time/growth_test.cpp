@@ -118,6 +118,13 @@ TEST(GrowingSites, TheRateAndTheTimeToTheNearestLimitAreThoseOfTheLeak) {
   EXPECT_NEAR(seconds_left().value_or(0), 800, 1);
   result.limits.heap_bytes = 400'000'000;
   EXPECT_NEAR(seconds_left().value_or(0), 300, 1);
+
+  // A second worker brings the job's limit nearer, and not that of each process.
+  std::vector<SiteTrack>& tracks = result.profile.timelapse.tracks;
+  tracks.emplace_back(SiteTrack(tracks.at(0))).pid = 7;
+  EXPECT_NEAR(seconds_left().value_or(0), 300, 1);
+  result.limits.heap_bytes.reset();
+  EXPECT_NEAR(seconds_left().value_or(0), 400, 1);
 }
 
 TEST(GrowingSites, ASpanFindsALeakThatEndedWithItsLoad) {

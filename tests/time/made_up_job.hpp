@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ class MadeUpJob {
       image_.sites.push_back({.stack = site});
   }
 
-  void hold(double seconds, const std::vector<std::pair<std::uint32_t, double>>& bytes_by_site) {
+  void hold(double seconds, const std::map<std::uint32_t, double>& bytes_by_site) {
     std::vector<HeldBytes> rows;
     rows.reserve(bytes_by_site.size());
     for (const auto& [site, bytes] : bytes_by_site)

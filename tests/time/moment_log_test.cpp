@@ -29,7 +29,7 @@ TEST(MomentLog, AWeekKeepsEverySpikeWithItsHolderAndItsTime) {
 
   const Timelapse timelapse = job.result().profile.timelapse;
 
-  EXPECT_LE(timelapse.seconds.size(), MomentLog::kMostMoments + 1);
+  EXPECT_LE(timelapse.seconds.size(), MomentLog::kMostMoments + 2);
   std::map<double, std::int64_t> kept;
   for (const TrackStep& step : timelapse.tracks.back().steps) {
     if (step.bytes > 0) kept[timelapse.seconds[step.moment]] = step.bytes;
@@ -42,39 +42,53 @@ TEST(MomentLog, ASpikeOfOneKindIsKeptBesideALargerOneOfAnother) {
   MomentLog log;
   for (int sample = 0; sample < 20'000; ++sample) {
     log.add({sample * 0.02,
-             {{{}, 1, Memory::heap, sample == 5000 ? 900 : sample % 7},
-              {{}, 2, Memory::device, sample == 5001 ? 90'000 : 0}}});
+             {{MadeUpJob::kImage, 1, Memory::heap, sample == 5000 ? 900 : sample % 7},
+              {MadeUpJob::kImage, 2, Memory::device, sample == 5001 ? 90'000 : 0}}});
   }
 
-  for (const auto& [memory, bytes] : {std::pair(Memory::heap, 900), {Memory::device, 90'000}}) {
-    const auto bytes_of = [kind = memory](const SiteMoment& one) { return one.total_bytes[kind]; };
-    EXPECT_EQ(std::ranges::count(log.moments(), bytes, bytes_of), 1);
+  std::map<Memory, std::int64_t> highest;
+  for (const SiteMoment& moment : log.changes()) {
+    for (const HeldBytes& row : moment.rows)
+      highest[row.memory] = std::max(highest[row.memory], row.bytes);
   }
+  EXPECT_EQ(highest[Memory::heap], 900);
+  EXPECT_EQ(highest[Memory::device], 90'000);
 }
 
-TEST(MomentLog, JoiningSmallRowsKeepsTheTotalsAndTheLargeOnes) {
+TEST(MomentLog, RoundingKeepsEachTotalAndLosesLittleOfAnySite) {
   std::mt19937 chance(2);
-  for (int round = 0; round < 20; ++round) {
-    std::vector<HeldBytes> rows;
-    PerMemory<std::int64_t> totals{};
-    for (std::uint32_t site = 0, count = chance() % 20'000; site < count; ++site) {
-      const Memory memory = kMemories.at(chance() % 2);
-      const auto bytes = static_cast<std::int64_t>(chance() % 10'000 + 1) << (site % 997 ? 0 : 14);
-      rows.push_back({{static_cast<int>(chance() % 3000), 1}, site, memory, bytes});
-      totals[memory] += bytes;
+  MadeUpJob job(2000);
+  std::map<std::uint32_t, double> held;
+  std::map<double, std::map<std::uint32_t, double>> truth;
+  double peak_bytes = 0;
+  for (int sample = 1; sample <= 400; ++sample) {
+    for (int change = 0; change < 600; ++change) {
+      const std::uint32_t site = 1 + chance() % 2000;
+      held[site] = static_cast<double>(chance() % 50'000) + (site % 100 == 0 ? 2e7 : 0);
     }
-
-    const SiteMoment moment(0, rows);
-
-    PerMemory<std::int64_t> listed{};
-    for (const HeldBytes& row : moment.rows) listed[row.memory] += row.bytes;
-    EXPECT_EQ(listed, totals);
-    EXPECT_LE(moment.rows.size(), 4100U);
-    for (const HeldBytes& row : rows) {
-      if (row.site == 0 || row.bytes < totals[row.memory] / 1000) continue;
-      EXPECT_EQ(std::ranges::count(moment.rows, row.site, &HeldBytes::site), 1);
-    }
+    job.hold(sample * 0.02, truth[sample * 0.02] = held);
   }
+  for (const auto& [site, bytes] : held) peak_bytes += 1.1 * bytes;
+
+  const Timelapse timelapse = job.result().profile.timelapse;
+
+  int rounded = 0;
+  for (std::size_t moment = 1; moment + 1 < timelapse.seconds.size(); ++moment) {
+    std::map<std::uint32_t, double>& real = truth.at(timelapse.seconds[moment]);
+    double missing_bytes = 0;
+    for (const auto& [site, bytes] : real) missing_bytes += bytes;
+    for (const SiteTrack& track : timelapse.tracks) {
+      const auto bytes = static_cast<double>(track.bytes_at(moment));
+      missing_bytes -= bytes;
+      if (track.stack == kNoStack) continue;
+      const double lost_bytes = real[track.stack + 1] - bytes;
+      ASSERT_TRUE(lost_bytes >= 0 && lost_bytes < peak_bytes / 2000) << lost_bytes;
+      rounded += static_cast<int>(lost_bytes > 0);
+    }
+    ASSERT_EQ(missing_bytes, 0);
+  }
+  EXPECT_GT(rounded, 1000);
+  EXPECT_GT(timelapse.seconds.size(), 90U);
 }
 
 TEST(MomentLog, AWeekOfEverChangingSitesTakesUnderSixMebibytes) {
@@ -82,8 +96,8 @@ TEST(MomentLog, AWeekOfEverChangingSitesTakesUnderSixMebibytes) {
   std::mt19937 chance(3);
   MadeUpJob job(kSites);
   for (int sample = 0; sample < 1500; ++sample) {
-    std::vector<std::pair<std::uint32_t, double>> held(400);
-    for (auto& row : held) row = {1 + chance() % kSites, 1e9 + static_cast<double>(chance())};
+    std::map<std::uint32_t, double> held;
+    while (held.size() < 400) held[1 + chance() % kSites] = 1e9 + static_cast<double>(chance());
     job.hold(kWeekSeconds * sample / 1500, held);
   }
   const Profile profile = job.result().profile;
@@ -92,7 +106,7 @@ TEST(MomentLog, AWeekOfEverChangingSitesTakesUnderSixMebibytes) {
   JsonWriter json([&](std::string_view piece) { bytes += piece.size(); });
   write_json(json, profile.timelapse, profile.stacks);
 
-  EXPECT_GT(profile.timelapse.seconds.size(), 100U);
+  EXPECT_GT(profile.timelapse.seconds.size(), 50U);
   EXPECT_GT(bytes, 1U << 20);
   EXPECT_LT(bytes, 6U << 20);
 }

@@ -112,6 +112,29 @@ def test_a_job_that_is_ended_at_its_limit_has_its_last_holders(show, peakmark, s
     assert suspect["seconds_to_limit"] == pytest.approx(0, abs=0.2)
 
 
+@pytest.mark.parametrize(("size", "suspect"), [(20_000, "descend"), (4000, "")])
+def test_a_leak_through_many_small_stacks_is_found_beside_a_large_heap(
+    show, peakmark, stages, size, suspect
+):
+    peakmark("profile", "-o", "s.json", "--", stages, "scatter", size)
+
+    gained = show("s.json", "--between", "start,end")
+
+    assert [function(site) for site in gained["growing_sites"]] == [suspect]
+    sizes = [site["bytes"] for site in gained["peak_sites"] if function(site) == "descend"]
+    assert sum(sizes) == 2048 * size
+    assert mib_by(function, gained)["brief"] == 300
+
+
+def test_steady_stacks_do_not_seem_to_grow_while_the_rest_shrinks(show, peakmark, stages):
+    peakmark("profile", "-o", "d.json", "--", stages, "drain")
+
+    later = show("d.json", "--between", f"{show('d.json', '--at', 'end')['at_seconds'] - 1},end")
+
+    assert show("d.json")["growing_sites"] == []
+    assert "descend" not in mib_by(function, later)
+
+
 def test_a_program_that_allocates_nothing_held_nothing(peakmark):
     peakmark("profile", "-o", "t.json", "--", "true")
 

@@ -94,6 +94,8 @@ def test_a_running_job_is_shown_and_drawn(serving, show, peakmark, tmp_path):
     assert said.startswith("stages is still running. So far it has peaked at")
     assert drawn.returncode == 0, drawn.stderr
     assert "is still running" in (tmp_path / "s.html").read_text()
+    assert "open_session" in peakmark("export", "s.json", "--format", "massif", "-o", "-").stdout
+    assert "is still running" in peakmark("compare", "s.json", "s.json").stderr
     assert serving.poll() is None
 
 
@@ -210,6 +212,16 @@ def test_with_no_terminal_the_live_view_is_a_line_now_and_then(start, stages):
             r"peakmark: stages, [\d.]+ s: footprint .*% of the limit of 1.0 GiB, peak .*B\n",
             line,
         )
+
+
+def test_a_log_that_nobody_reads_does_not_stop_the_watch(start, tmp_path):
+    job = "head -c 1000000 /dev/zero >&2 & sleep 100"
+    command = ("profile", "--live", "--timeout", "3s", "-o", "s.json", "--", "sh", "-c", job)
+    profile = start(*command, stderr=subprocess.PIPE)
+
+    eventually(lambda: (tmp_path / "s.json").exists())
+
+    assert b"timed out" in profile.stderr.read()
 
 
 @pytest.mark.full

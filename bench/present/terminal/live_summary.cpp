@@ -67,7 +67,9 @@ void print_footprint_chart(const Terminal& out, const std::vector<TimelinePoint>
 std::vector<BlamedLine> live_lines(const Profile& profile,
                                    const std::vector<GrowingSite>& growing) {
   if (profile.timelapse.empty()) return {};
-  const double now = profile.timelapse.seconds.back();
+  // Only the last moment has the smallest stacks, so it cannot be set against another.
+  const std::vector<double>& seconds = profile.timelapse.seconds;
+  const double now = seconds[seconds.size() - std::min<std::size_t>(seconds.size(), 2)];
   const double before = recorded_seconds(profile, std::max(now - kRecentSeconds, now / 2));
   const auto key_of = [](const BlamedLine& line) {
     return std::pair(line.label,
@@ -75,7 +77,7 @@ std::vector<BlamedLine> live_lines(const Profile& profile,
   };
   std::map<std::pair<std::string, FrameIdentity>, double> gains;
   for (const BlamedLine& line :
-       chosen_lines(profile.stacks, chosen_sites(profile, {before, kLatestSeconds}))) {
+       chosen_lines(profile.stacks, chosen_sites(profile, {before, now}))) {
     gains[key_of(line)] = line.bytes;
   }
 
@@ -90,7 +92,6 @@ std::vector<BlamedLine> live_lines(const Profile& profile,
   for (BlamedLine& line :
        chosen_lines(profile.stacks, chosen_sites(profile, {.at_seconds = kLatestSeconds}))) {
     if (std::ranges::count(suspects, key_of(line), key_of) != 0) continue;
-    // The latest moment is exact, and the earlier one is not.
     const double gain = gains[key_of(line)];
     if (line.blame() != nullptr && std::abs(gain) > std::max(line.bytes / 1000, 65536.0))
       line.share = format_rate(gain / (now - before));
@@ -140,10 +141,18 @@ FootprintLog::FootprintLog(Terminal out, const CaseResult& at_start, double firs
 
 void FootprintLog::note(double seconds, std::int64_t bytes, std::int64_t peak_bytes) {
   if (seconds < next_seconds_ || bytes == 0) return;
+  if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    return;
   next_seconds_ = seconds + std::min(seconds, longest_gap_seconds_);
-  out_.line(fmt::format("peakmark: {}, {}: {}", name_, format_seconds(seconds),
-                        describe_footprint(static_cast<double>(bytes),
-                                           static_cast<double>(peak_bytes), limit_bytes_)));
+  const std::string text =
+      fmt::format("peakmark: {}, {}: {}", name_, format_seconds(seconds),
+                  describe_footprint(static_cast<double>(bytes), static_cast<double>(peak_bytes),
+                                     limit_bytes_));
+  try {
+    writing_ = std::async(std::launch::async, [out = out_, text] { out.line(text); });
+  } catch (const std::system_error&) {
+    // The job has used up the threads. It matters more than this line.
+  }
 }
 
 }  // namespace peakmark

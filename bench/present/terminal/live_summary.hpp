@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <string>
 
@@ -20,6 +21,7 @@ class FootprintLog {
   FootprintLog(Terminal out, const CaseResult& at_start, double first_seconds,
                double longest_gap_seconds);
 
+  /// It never waits for a reader, since the caller also enforces the job's limits.
   void note(double seconds, std::int64_t bytes, std::int64_t peak_bytes);
 
  private:
@@ -28,6 +30,7 @@ class FootprintLog {
   std::optional<std::int64_t> limit_bytes_;
   double next_seconds_;
   double longest_gap_seconds_;
+  std::shared_future<void> writing_;
 };
 
 }  // namespace peakmark

@@ -32,6 +32,7 @@ std::vector<BlamedLine> growth_lines(const StackTable& stacks,
   for (const GrowingSite& suspect : suspects) {
     BlamedLine& line = lines.emplace_back(blame_lines(stacks, {{suspect.stack, suspect.bytes}},
                                                       std::string(name_of(suspect.memory)))[0]);
+    if (line.blame() == nullptr) line.what = "many small stacks";
     line.share = format_rate(suspect.bytes_per_second);
     line.note = describe_time_to_limit(suspect);
   }

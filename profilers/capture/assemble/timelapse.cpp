@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "capture/assemble/steps.hpp"
@@ -7,83 +8,70 @@
 namespace peakmark {
 namespace {
 
+/// By the images' own numbers for their sites.
+using RawTracks = std::map<std::tuple<ImageId, Memory, std::uint32_t>, SiteTrack>;
+
 ImageId id_of(const Image& image) { return {image.header.pid, image.header.start_ns}; }
 
-/// Adds one figure of each of an image's sites, and what they leave of `total_bytes`.
-void add_exact_rows(const Image& image, Memory memory, std::int64_t ImageSite::*figure,
-                    std::int64_t total_bytes, std::vector<HeldBytes>& rows) {
+/// Changes what a track holds at one moment alone.
+void set_bytes(SiteTrack& track, std::uint32_t moment, std::int64_t bytes, bool is_last) {
+  const TrackStep next{moment + 1, track.bytes_at(moment + 1)};
+  if (track.bytes_at(moment) == bytes) return;
+  auto& steps = track.steps;
+  auto at = steps.erase(std::ranges::lower_bound(steps, moment, {}, &TrackStep::moment),
+                        std::ranges::upper_bound(steps, next.moment, {}, &TrackStep::moment));
+  if (!is_last) at = steps.insert(at, next);
+  steps.insert(at, {moment, bytes});
+}
+
+/// Gives each of an image's sites one of its exact figures, and no site what is left of the total.
+void set_exact_bytes(const Image& image, Memory memory, std::int64_t ImageSite::*figure,
+                     std::int64_t total_bytes, const auto& set, RawTracks& tracks) {
   for (std::uint32_t number = 1; number < image.sites.size(); ++number) {
     const ImageSite& site = image.sites[number];
     if (site.memory != memory || site.*figure <= 0) continue;
-    rows.push_back({id_of(image), number, memory, as_bytes(site.*figure)});
+    set(tracks[{id_of(image), memory, number}], as_bytes(site.*figure));
     total_bytes = as_bytes(total_bytes - site.*figure);
   }
-  rows.push_back({id_of(image), 0, memory, as_bytes(total_bytes)});
-}
-
-/// The last moment has what the last processes left, or held when they were killed. A shell ends
-/// just after its command, so those that end close together count as one.
-void add_last_moment(const std::vector<ProcessTrace>& traces, std::int64_t start_ns,
-                     std::vector<SiteMoment>& moments) {
-  const auto end_of = [](const ProcessTrace& trace) {
-    return trace.images.empty() ? 0 : trace.images.back()->at_end.wall_ns;
-  };
-  const std::int64_t end_ns = std::max(start_ns, end_of(std::ranges::max(traces, {}, end_of)));
-  const std::int64_t closing_ns = end_ns - 50 * kMillisecondNs;
-  std::int64_t first_end_ns = end_ns;
-  std::vector<HeldBytes> rows;
-  for (const ProcessTrace& trace : traces) {
-    const bool is_command = &trace == traces.data();
-    if (trace.images.empty() || end_of(trace) < closing_ns) continue;
-    if (trace.start_ns > closing_ns && !is_command) continue;
-    first_end_ns = std::min(first_end_ns, end_of(trace));
-    const Image& image = *trace.images.back();
-    for (const Memory memory : kMemories) {
-      const std::int64_t held = image.header.levels[memory].held_bytes;
-      add_exact_rows(image, memory, &ImageSite::leaked_bytes,
-                     memory == Memory::heap ? image.live_bytes : held, rows);
-    }
-  }
-  std::erase_if(moments, [&](const SiteMoment& moment) {
-    return moment.seconds >= to_seconds(first_end_ns - start_ns);
-  });
-  moments.emplace_back(to_seconds(end_ns - start_ns), std::move(rows));
+  set(tracks[{id_of(image), memory, 0}], as_bytes(total_bytes));
 }
 
 /// The moment at which an image had most gets the sites that the probe counted at its peak.
-void make_peak_exact(const Image& image, Memory memory, std::vector<SiteMoment>& moments) {
-  const auto is_own = [&](const HeldBytes& row) {
-    return row.image == id_of(image) && row.memory == memory;
-  };
-  const auto own_bytes = [&](const SiteMoment& moment) {
-    std::int64_t bytes = 0;
-    for (const HeldBytes& row : moment.rows) bytes += is_own(row) ? row.bytes : 0;
-    return bytes;
-  };
+void make_peak_exact(const Image& image, Memory memory, std::size_t moments, RawTracks& tracks) {
+  const ImageId id = id_of(image);
+  const auto first = tracks.lower_bound({id, memory, 0});
+  const auto end = tracks.upper_bound({id, memory, UINT32_MAX});
+  std::vector<double> totals(moments);
+  for (auto track = first; track != end; ++track) track->second.add_gains_to(totals);
+  std::partial_sum(totals.begin(), totals.end(), totals.begin());
+  const auto highest = std::max_element(totals.begin() + 1, totals.end());
   const std::int64_t peak_bytes = as_bytes(image.peak_of(memory));
-  auto highest = std::ranges::max_element(moments, {}, own_bytes);
   // No reading saw that peak, so its time is unknown.
-  if (own_bytes(*highest) + 4 * record::kMaxCreditBytes < peak_bytes * 9 / 10) return;
-  if (highest + 1 == moments.end()) {
-    if (own_bytes(*highest) == peak_bytes) return;
-    highest = moments.insert(highest, *highest);
+  if (*highest + 4 * record::kMaxCreditBytes < 0.9 * static_cast<double>(peak_bytes)) return;
+
+  const auto set = [moment = highest - totals.begin()](SiteTrack& track, std::int64_t bytes) {
+    set_bytes(track, moment, bytes, false);
+  };
+  for (auto track = first; track != end; ++track) set(track->second, 0);
+  // Its share of what rounding left is unknown, and most often all.
+  set(tracks[{ImageId(), memory, 0}], 0);
+  set_exact_bytes(image, memory, &ImageSite::bytes_at_peak, peak_bytes, set, tracks);
+}
+
+/// Those of the processes that lasted until the end. A shell ends just after its command, so those
+/// that end close together count as one.
+std::vector<const Image*> last_images(const std::vector<ProcessTrace>& traces) {
+  const auto end_of = [](const ProcessTrace& trace) {
+    return trace.images.empty() ? 0 : trace.images.back()->at_end.wall_ns;
+  };
+  const std::int64_t closing_ns =
+      end_of(*std::ranges::max_element(traces, {}, end_of)) - 50 * kMillisecondNs;
+  std::vector<const Image*> images;
+  for (const ProcessTrace& trace : traces) {
+    if (trace.images.empty() || end_of(trace) < closing_ns) continue;
+    if (trace.start_ns <= closing_ns || images.empty()) images.push_back(trace.images.back());
   }
-  std::vector<HeldBytes> rows = highest->rows;
-  std::erase_if(rows, is_own);
-  add_exact_rows(image, memory, &ImageSite::bytes_at_peak, peak_bytes, rows);
-  *highest = {highest->seconds, std::move(rows)};
-  // The readings include the threads' credit, which must not pass for a higher peak.
-  for (SiteMoment& moment : moments) {
-    std::int64_t excess = own_bytes(moment) - peak_bytes;
-    if (excess <= 0) continue;
-    std::ranges::sort(moment.rows, {},
-                      [](const HeldBytes& row) { return std::pair(row.site != 0, -row.bytes); });
-    for (HeldBytes& row : moment.rows) {
-      const std::int64_t cut = is_own(row) ? std::min(excess, row.bytes) : 0;
-      row.bytes -= cut;
-      excess -= cut;
-    }
-  }
+  return images;
 }
 
 }  // namespace
@@ -101,47 +89,55 @@ Timelapse timelapse_of(const std::vector<ProcessTrace>& traces, const MomentLog&
   };
   if (owners.empty() || std::ranges::none_of(processes, is_measured)) return {};
 
-  std::vector<SiteMoment> moments = log.moments();
-  add_last_moment(traces, start_ns, moments);
+  const std::vector<const Image*> last = last_images(traces);
+  const auto end_of = [&](const Image* image) {
+    return to_seconds(std::max(image->at_end.wall_ns, start_ns) - start_ns);
+  };
+  const auto [first_to_end, last_to_end] = std::ranges::minmax(last, {}, end_of);
+  Timelapse timelapse{.seconds = {0}};
+  RawTracks tracks;
+  for (const SiteMoment& moment : log.changes()) {
+    if (moment.seconds >= end_of(first_to_end)) break;
+    const auto index = static_cast<std::uint32_t>(timelapse.seconds.size());
+    timelapse.seconds.push_back(std::max(moment.seconds, timelapse.seconds.back()));
+    for (const HeldBytes& row : moment.rows)
+      tracks[row.holder()].steps.push_back({index, row.bytes});
+  }
+  // The peak of a job that was too brief for a reading.
+  if (timelapse.seconds.size() == 1) timelapse.seconds.push_back(end_of(first_to_end) / 2);
+
+  const auto end = static_cast<std::uint32_t>(timelapse.seconds.size());
+  const auto set_last = [end](SiteTrack& track, std::int64_t bytes) {
+    set_bytes(track, end, bytes, true);
+  };
   for (const Memory memory : kMemories) {
-    const auto peak_of = [memory](const auto& owner) {
-      return owner.second.first->peak_of(memory);
-    };
-    make_peak_exact(*std::ranges::max_element(owners, {}, peak_of)->second.first, memory, moments);
+    const auto peak_of = [memory](const auto& one) { return one.second.first->peak_of(memory); };
+    make_peak_exact(*std::ranges::max_element(owners, {}, peak_of)->second.first, memory, end,
+                    tracks);
+  }
+  timelapse.seconds.push_back(end_of(last_to_end));
+  for (auto& [holder, track] : tracks) set_last(track, 0);
+  for (const Image* image : last) {
+    for (const Memory memory : kMemories) {
+      const std::int64_t held = image->header.levels[memory].held_bytes;
+      set_exact_bytes(*image, memory, &ImageSite::leaked_bytes,
+                      memory == Memory::heap ? image->live_bytes : held, set_last, tracks);
+    }
   }
 
-  Timelapse timelapse;
-  using Key = std::tuple<int, Memory, StackId, std::string>;
-  std::map<Key, std::vector<TrackStep>> tracks;
-  std::map<Key, std::int64_t> before;
-  for (const SiteMoment& moment : moments) {
-    std::map<Key, std::int64_t> held;
-    for (const auto& [id, number, memory, bytes] : moment.rows) {
-      const auto owner = owners.find(id);
-      if (owner == owners.end()) {
-        held[{0, memory, kNoStack, ""}] += bytes;
-        continue;
-      }
+  for (auto& [holder, track] : tracks) {
+    const auto [id, memory, number] = holder;
+    track.memory = memory;
+    if (const auto owner = owners.find(id); owner != owners.end()) {
       const auto [image, process] = owner->second;
       if (!value_of(process->metrics, peak_metric(memory))) continue;
       const ImageSite& site = image->sites[number < image->sites.size() ? number : 0];
-      held[{process->pid, memory, stack_of_node[site.stack],
-            image->thread_names[site.thread_name]}] += bytes;
+      track = {memory, stack_of_node[site.stack], process->pid,
+               image->thread_names[site.thread_name], std::move(track.steps)};
     }
-    const auto index = static_cast<std::uint32_t>(timelapse.seconds.size());
-    timelapse.seconds.push_back(moment.seconds);
-    for (const auto& [key, bytes] : before) {
-      if (bytes != 0) held.try_emplace(key, 0);
-    }
-    for (const auto& [key, bytes] : held) {
-      if (bytes != before[key]) tracks[key].push_back({index, bytes});
-    }
-    before = std::move(held);
+    timelapse.tracks.push_back(std::move(track));
   }
-  for (auto& [key, steps] : tracks) {
-    const auto& [pid, memory, stack, thread] = key;
-    timelapse.tracks.push_back({memory, stack, pid, thread, std::move(steps)});
-  }
+  timelapse.merge_same_tracks();
   return timelapse;
 }
 

@@ -101,8 +101,9 @@ void read_details(std::string_view bytes, Samples& samples) {
 
 std::string bytes_of(const MomentLog& log) {
   std::string bytes;
-  append(bytes, log.moments().size());
-  for (const SiteMoment& moment : log.moments()) {
+  const std::vector<SiteMoment> changes = log.changes();
+  append(bytes, changes.size());
+  for (const SiteMoment& moment : changes) {
     append(bytes, static_cast<std::int64_t>(moment.seconds * kSecondNs));
     append(bytes, moment.rows.size());
     bytes.append(reinterpret_cast<const char*>(moment.rows.data()),
@@ -111,7 +112,8 @@ std::string bytes_of(const MomentLog& log) {
   return bytes;
 }
 
-void read_moments(std::string_view bytes, MomentLog& log) {
+MomentLog read_moments(std::string_view bytes) {
+  std::vector<SiteMoment> changes;
   for (auto count = take_plain<std::size_t>(bytes); count > 0; --count) {
     const double seconds = to_seconds(std::max<std::int64_t>(take_plain<std::int64_t>(bytes), 0));
     std::vector<HeldBytes> rows;
@@ -120,8 +122,9 @@ void read_moments(std::string_view bytes, MomentLog& log) {
       require(std::ranges::count(kMemories, row.memory) != 0);
       row.bytes = as_bytes(row.bytes);
     }
-    log.add({seconds, std::move(rows)});
+    changes.push_back({seconds, std::move(rows)});
   }
+  return MomentLog(std::move(changes));
 }
 
 std::filesystem::path file_of_version(const std::filesystem::path& folder, const char* name,
@@ -190,7 +193,7 @@ std::optional<Checkpointed> read_checkpoint(const std::filesystem::path& folder)
     samples.peak_tree_heap_bytes = as_bytes(state.peak_tree_heap_bytes);
     found->wrappers = split_command(bytes_of_file(folder / kWrappersFile));
     read_details(read_whole(kDetailsFile, &State::details_version), samples);
-    read_moments(read_whole(kMomentsFile, &State::moments_version), samples.moments);
+    samples.moments = read_moments(read_whole(kMomentsFile, &State::moments_version));
   } catch (const DamagedRecord&) {
     // The figures stand without the details.
   }

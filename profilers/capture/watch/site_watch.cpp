@@ -38,24 +38,25 @@ std::vector<HeldBytes> rows_of_spike(std::vector<ImageReading>& readings, Memory
 
 void SiteWatch::read(const RecordFolder& records, double seconds, MomentLog& log) {
   std::vector<ImageReading> readings;
-  std::vector<HeldBytes> rows;
+  SiteMoment now{seconds};
+  PerMemory<std::int64_t> total_bytes{};
   for (const auto& [id, live] : records.live()) {
     for (const LiveSites::Reading& reading : images_[id].take(live)) {
       readings.push_back({reading, id});
-      rows.push_back({id, reading.site, reading.memory, reading.bytes});
+      now.rows.push_back({id, reading.site, reading.memory, reading.bytes});
+      total_bytes[reading.memory] = as_bytes(total_bytes[reading.memory] + reading.bytes);
     }
   }
-  SiteMoment now(seconds, std::move(rows));
 
   std::array memories = kMemories;
   std::ranges::sort(memories, {}, [&](Memory memory) { return highest_[memory].seconds; });
   for (const Memory memory : memories) {
     const Highest highest = std::exchange(highest_[memory], {});
-    const std::int64_t usual_bytes = std::max(now.total_bytes[memory], last_read_bytes_[memory]);
+    const std::int64_t usual_bytes = std::max(total_bytes[memory], last_read_bytes_[memory]);
     if (highest.bytes > usual_bytes + usual_bytes / 50 + 2 * record::kMaxCreditBytes)
       log.add({highest.seconds, rows_of_spike(readings, memory, highest.bytes)});
   }
-  last_read_bytes_ = now.total_bytes;
+  last_read_bytes_ = total_bytes;
   // What the job left at its end comes from the records, and is exact.
   const auto is_running = [](const auto& entry) { return !entry.second.end_ns; };
   if (std::ranges::any_of(records.live(), is_running)) log.add(std::move(now));

@@ -78,10 +78,46 @@ static void serve(void) {
   free(cache);
 }
 
+// The bits of `path` choose one of many stacks that end in one line.
+OWN_FRAME void descend(unsigned path, int depth, size_t bytes) {  // NOLINT(misc-no-recursion)
+  if (depth == 0) {
+    latest = malloc(bytes);
+  } else if ((path & 1) != 0) {
+    descend(path >> 1, depth - 1, bytes);
+    latest = NULL;
+  } else {
+    descend(path >> 1, depth - 1, bytes);
+    latest = (void*)&latest;
+  }
+}
+
+// Beside a large, steady heap, it leaks blocks of this size through 2,048 stacks.
+static void scatter(size_t bytes) {
+  latest = brief();
+  for (unsigned path = 0; path < 2048; ++path) {
+    descend(path, 11, bytes);
+    if (path % 16 == 0) usleep(15000);
+  }
+}
+
+// A table is made at the start. After that it only frees its input.
+static void drain(void) {
+  enum { kBlocks = 150 };
+  void* input[kBlocks];
+  for (int block = 0; block < kBlocks; ++block) input[block] = take_batch(3);
+  for (unsigned path = 0; path < 256; ++path) descend(path, 8, 20000 + path * 800);
+  for (int block = 0; block < kBlocks; ++block) {
+    free(input[block]);
+    usleep(15000);
+  }
+}
+
 int main(int argc, char** argv) {
   free(brief());
   if (argc < 2) stages();
   if (argc == 2 && strcmp(argv[1], "serve") == 0) serve();
+  if (argc == 2 && strcmp(argv[1], "drain") == 0) drain();
+  if (argc == 3) scatter(strtoul(argv[2], NULL, 10));
   if (argc == 2 && strcmp(argv[1], "workers") == 0) {
     // The workers end with the command.
     setpgid(0, 0);

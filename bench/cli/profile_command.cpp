@@ -39,8 +39,10 @@ Plan plan_one_case(Request request) {
 /// In a log, a job that is silent for long gives no sign of how near it is to its limit.
 auto log_footprint(const Terminal& out, CaseResult at_start, bool is_live) {
   at_start.profile.container_limit_bytes = container_limit_bytes();
-  FootprintLog log(out, at_start, is_live ? 1 : 30, is_live ? 60 : 1800);
-  return [log](auto... figures) mutable { log.note(figures...); };
+  // Shared, since a copy that ended with the job would wait for its last line to be read.
+  const auto log =
+      std::make_shared<FootprintLog>(out, at_start, is_live ? 1 : 30, is_live ? 60 : 1800);
+  return [log](auto... figures) { log->note(figures...); };
 }
 
 int profile_once(const ProfileOptions& options) {

@@ -89,7 +89,7 @@ CaseResult run_with(const Shape& shape, Dice& dice) {
   return job.result();
 }
 
-TEST(GrowingSites, LeaksAreCaughtAndOtherShapesAreNot) {
+TEST(GrowingSites, NoisyLeaksAreCaughtAndOtherShapesAreNot) {
   constexpr int kRuns = 100;
   for (unsigned seed = 500'000; const Kind& kind : kKinds) {
     int named = 0;

@@ -36,7 +36,8 @@ std::pair<Cell, Cell> name_cells(const BlamedLine& line, std::size_t source_widt
 }  // namespace
 
 void print_blamed_lines(const Terminal& out, const std::vector<BlamedLine>& lines) {
-  Table table{.columns = {{}, {"", Align::right}, {"", Align::right}, {}, {}, {}}};
+  Table table{
+      .columns = {{}, {"", Align::right}, {"", Align::right}, {.may_overflow = true}, {}, {}}};
   std::vector<std::size_t> widths(table.columns.size() - 1);
   for (const BlamedLine& line : lines) {
     const auto [name, place] = name_cells(line, std::max(out.width() * 2 / 5, kPlaceWidth));

@@ -30,7 +30,7 @@ class FootprintLog {
   std::optional<std::int64_t> limit_bytes_;
   double next_seconds_;
   double longest_gap_seconds_;
-  std::shared_future<void> writing_;
+  std::future<void> writing_;
 };
 
 }  // namespace peakmark

@@ -58,6 +58,8 @@ std::string short_name(std::string_view full_name) {
     const char c = rest[0];
     if (depth == 0 && rest.starts_with(kAnonymous)) {
       i += kAnonymous.size() - 1;
+    } else if (rest.starts_with("[abi:")) {
+      i += std::min(rest.find(']'), rest.size());
     } else if (depth == 0 && name.ends_with("operator") && (c == '(' || c == '<' || c == '>')) {
       const std::size_t length =
           c == '(' ? 2 : std::min(rest.find_first_not_of("<>="), rest.size());

@@ -22,6 +22,8 @@ struct Column {
   bool is_suffix = false;
   std::size_t max_width = SIZE_MAX;  ///< On a terminal.
   bool is_prose = false;             ///< On the left, but with none of the user's text.
+  /// On a terminal, a cell may reach into the next column, if its row has nothing there.
+  bool may_overflow = false;
 };
 
 struct Cell {

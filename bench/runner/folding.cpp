@@ -258,8 +258,9 @@ std::vector<std::pair<SiteTrack*, const Site*>> tracked_sites(Profile& profile) 
   for (const Process& process : profile.processes) {
     for (const Site& site : process.sites) {
       const auto holder = std::tie(process.pid, site.memory, site.stack, site.thread);
-      for (SiteTrack& track : std::ranges::equal_range(tracks, holder, {}, &SiteTrack::holder))
-        pairs.emplace_back(&track, &site);
+      auto track = std::ranges::lower_bound(tracks, holder, {}, &SiteTrack::holder);
+      for (; track != tracks.end() && track->holder() == holder; ++track)
+        pairs.emplace_back(&*track, &site);
     }
   }
   return pairs;

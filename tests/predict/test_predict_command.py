@@ -136,6 +136,10 @@ def test_doubling_sizes_from_a_file_allow_for_steps(peakmark, predict, shapes):
     assert heap_of(answer)["low"] <= 402_726_719 <= heap_of(answer)["high"]
 
 
+def lifetime_of(site):
+    return site[8] if len(site) > 8 else None
+
+
 def test_profile_does_not_pay_for_lifetimes(peakmark, shapes, tmp_path):
     peakmark("profile", "-o", "p.json", "--", shapes, "phases", 10)
     peakmark("run", "--stacks", *ONCE, "-o", "r.json", "--", shapes, "phases", 10)
@@ -144,8 +148,8 @@ def test_profile_does_not_pay_for_lifetimes(peakmark, shapes, tmp_path):
         json.loads((tmp_path / name).read_text())["cases"][0]["profile"]["processes"][0]["sites"]
         for name in ("p.json", "r.json")
     )
-    assert {len(site) for site in plain} == {8}
-    lives = {site[3]: site[8] for site in timed}
+    assert {lifetime_of(site) for site in plain} == {None}
+    lives = {site[3]: lifetime_of(site) for site in timed}
     dictionary, rows, index = (lives[size] for size in (48 * MIB, 81920, 61440))
     assert dictionary[3] < rows[0] < rows[3] < index[0]
     assert dictionary[4] - rows[4] == 48 * MIB - 81920
@@ -156,7 +160,7 @@ def test_lifetimes_outlast_a_cleared_environment(peakmark, shapes, tmp_path):
 
     processes = json.loads((tmp_path / "r.json").read_text())["cases"][0]["profile"]["processes"]
     sites = [site for process in processes for site in process["sites"]]
-    assert [len(site) for site in sites if site[3] == 48 * MIB] == [9]
+    assert [len(lifetime_of(site)) for site in sites if site[3] == 48 * MIB] == [5]
 
 
 def test_it_names_the_fastest_setting_that_fits(peakmark, predict, scripted, tmp_path):

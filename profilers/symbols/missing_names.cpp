@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "profile/blame_finder.hpp"
@@ -13,6 +14,20 @@
 
 namespace peakmark {
 namespace {
+
+/// Bytes at the peaks of processes, which are added in order.
+struct Amount {
+  double in_all = 0;
+  double most_in_one = 0;
+  double in_latest = 0;
+  const Process* latest = nullptr;
+
+  void add(const Process& process, double bytes) {
+    if (std::exchange(latest, &process) != &process) in_latest = 0;
+    in_all += bytes;
+    most_in_one = std::max(most_in_one, in_latest += bytes);
+  }
+};
 
 /// Empty unless dpkg installed the file.
 std::string debian_package_of(const std::string& path) {
@@ -69,8 +84,8 @@ void warn_of_missing_names(const Profile& profile, std::vector<std::string>& war
   const StackTable& table = profile.stacks;
   const BlameFinder blames(table);
   // By module, which is empty for generated code.
-  std::map<std::string, double> nameless_bytes;
-  std::map<std::string, double> cut_bytes;
+  std::map<std::string, Amount> nameless_bytes;
+  std::map<std::string, Amount> cut_bytes;
   double total_bytes = 0;
   const bool has_cuts = std::ranges::count(table.frames, kCutShort, &Frame::function) != 0;
   for (const Process& process : profile.processes) {
@@ -81,19 +96,20 @@ void warn_of_missing_names(const Profile& profile, std::vector<std::string>& war
       const Frame& blame = blames.frame(site.stack);
       const bool is_nameless = blame.function.empty() && blame.file.empty();
       if (!blame.is_runtime && (is_nameless || blame.function == kGeneratedCode)) {
-        nameless_bytes[blame.module] += bytes;
+        nameless_bytes[blame.module].add(process, bytes);
       }
       if (!has_cuts) continue;
       const std::vector<const Frame*> frames = table.frames_of(site.stack);
       if (frames.size() > 1 && frames.back()->function == kCutShort) {
-        cut_bytes[frames.end()[-2]->module] += bytes;
+        cut_bytes[frames.end()[-2]->module].add(process, bytes);
       }
     }
   }
-  // The shells and tools around a job are stripped too, and hold little.
+  // The shells and tools around a job are stripped too, and hold little however often they run.
   constexpr double kLeastInstalledBytes = 1 << 20;
-  const auto matters = [&](const std::string& module, double bytes) {
-    return bytes >= total_bytes / 10 && (bytes >= kLeastInstalledBytes || !is_installed(module));
+  const auto matters = [&](const std::string& module, const Amount& bytes) {
+    return bytes.in_all >= total_bytes / 10 &&
+           (bytes.most_in_one >= kLeastInstalledBytes || !is_installed(module));
   };
   for (const auto& [module, bytes] : nameless_bytes) {
     const std::string start = module + " ";

@@ -101,3 +101,12 @@ def test_a_stripped_system_program_says_which_package_would_name_it(profile):
         pytest.skip("dd has its debug symbols here")
     (warning,) = case["warnings"]
     assert "coreutils-dbgsym" in warning
+
+
+def test_a_small_stripped_tool_gets_no_warning_however_often_it_runs(profile):
+    loop = "for i in $(seq 40); do dd if=/dev/zero of=/dev/null bs=100K count=1; done"
+
+    case = profile("sh", "-c", loop)
+
+    assert sum(process["metrics"]["peak_heap_bytes"] for process in case["processes"]) > 2 << 20
+    assert case["warnings"] == []

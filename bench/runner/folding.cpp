@@ -104,8 +104,7 @@ class Folder {
         is_kept_(table.nodes.size()),
         blames_(table) {
     for (std::uint32_t frame = 0; frame < table.frames.size(); ++frame) {
-      if (table.frames[frame].function == kSmallerStacksFunction)
-        marks_[table.frames[frame]] = frame;
+      if (table.frames[frame].function == kSmallerStacksFunction) marks_.push_back(frame);
     }
     for (StackId node = 0; !marks_.empty() && node < table.nodes.size(); ++node) {
       const auto [frame, caller] = table.nodes[node];
@@ -171,8 +170,8 @@ class Folder {
   }
   [[nodiscard]] StackId caller_of(StackId node) const { return table_.nodes[node].caller; }
   [[nodiscard]] bool is_mark(StackId node) const {
-    return node != kNoStack && table_.frames[table_.nodes[node].frame].function ==
-                                   std::string_view(kSmallerStacksFunction);
+    return !marks_.empty() && node != kNoStack &&
+           std::ranges::count(marks_, table_.nodes[node].frame) != 0;
   }
 
   [[nodiscard]] StackId shared_caller(StackId one, StackId other) const {
@@ -191,18 +190,22 @@ class Folder {
 
   /// It is of the blamed frame's kind, so that it is shown as the caller and never takes the blame.
   std::uint32_t mark_for(const Frame& blame) {
-    const auto [mark, is_new] = marks_.try_emplace({.function = kSmallerStacksFunction,
-                                                    .is_runtime = blame.is_runtime,
-                                                    .is_library = blame.is_library,
-                                                    .is_python = blame.is_python},
-                                                   table_.frames.size());
-    if (is_new) table_.frames.push_back(mark->first);
-    return mark->second;
+    const auto kind_of = [](const Frame& frame) {
+      return std::tuple(frame.is_runtime, frame.is_library, frame.is_python);
+    };
+    for (const std::uint32_t mark : marks_) {
+      if (kind_of(table_.frames[mark]) == kind_of(blame)) return mark;
+    }
+    table_.frames.push_back({.function = kSmallerStacksFunction,
+                             .is_runtime = blame.is_runtime,
+                             .is_library = blame.is_library,
+                             .is_python = blame.is_python});
+    return marks_.emplace_back(table_.frames.size() - 1);
   }
 
   void join(const Run& run, bool keeps_line) {
     const auto blame = static_cast<std::uint32_t>(run.rows[0].line);
-    const bool has_line = keeps_line && table_.frames[blame].function != kSmallerStacksFunction;
+    const bool has_line = keeps_line && std::ranges::count(marks_, blame) == 0;
     const StackId stack =
         has_line ? node_for(node_for(run.caller, mark_for(table_.frames[blame])), blame)
                  : node_for(kNoStack, mark_for({}));
@@ -215,7 +218,7 @@ class Folder {
   std::vector<bool> is_kept_;
   BlameFinder blames_;
   std::vector<Row> rows_;
-  std::map<Frame, std::uint32_t> marks_;
+  std::vector<std::uint32_t> marks_;                  ///< Frames, one of each kind.
   std::unordered_map<std::uint64_t, StackId> added_;  ///< By caller and frame.
 };
 
@@ -250,13 +253,17 @@ void merge_same_holders(std::vector<FootprintHolder>& holders) {
   std::ranges::stable_sort(holders, std::greater(), &FootprintHolder::bytes);
 }
 
-/// Each track that has a site, with that site.
+/// Each track that has a site, with that site. The tracks have been merged, and so are in order.
 std::vector<std::pair<SiteTrack*, const Site*>> tracked_sites(Profile& profile) {
   std::vector<SiteTrack>& tracks = profile.timelapse.tracks;
-  std::ranges::sort(tracks, {}, &SiteTrack::holder);
+  std::vector<bool> has_track(profile.stacks.nodes.size());
+  for (const SiteTrack& track : tracks) {
+    if (track.stack != kNoStack) has_track[track.stack] = true;
+  }
   std::vector<std::pair<SiteTrack*, const Site*>> pairs;
   for (const Process& process : profile.processes) {
     for (const Site& site : process.sites) {
+      if (site.stack == kNoStack || !has_track[site.stack]) continue;
       const auto holder = std::tie(process.pid, site.memory, site.stack, site.thread);
       auto track = std::ranges::lower_bound(tracks, holder, {}, &SiteTrack::holder);
       for (; track != tracks.end() && track->holder() == holder; ++track)

@@ -215,17 +215,17 @@ class Run {
   }
 
   /// Of a job that is still running.
-  [[nodiscard]] Measurement profile_so_far(const Recorded& recorded, const Samples& samples) const {
+  [[nodiscard]] Measurement profile_so_far(Recorded& recorded, const Samples& samples) const {
     const std::vector<spawn::Report> ended{launcher_.start().value()};
     Measurement measurement;
     add_probe_metrics({options_, ended[0], ended, recorded, samples, passed_on_, ending_ns_},
-                      measurement);
+                      std::move(recorded.calls), measurement);
     return measurement;
   }
 
   [[nodiscard]] MeasuredBlock result_of(const BlockMeter& block) const {
     return {block.start_bytes(), block.start_slack_bytes(), block.peak_bytes(), [this, &block] {
-              const Recorded recorded = records_.read_all(now_ns(), key_);
+              Recorded recorded = records_.read_all(now_ns(), key_);
               // The records' marks are of the whole job's peak, so none may match.
               return profile_so_far(recorded, {.processes = sampler_.samples.processes,
                                                .peak_footprint_bytes = block.peak_bytes(),
@@ -300,7 +300,7 @@ class Run {
     return outcome;
   }
 
-  Measurement conclude(const Recorded& recorded, bool is_lingering) {
+  Measurement conclude(Recorded recorded, bool is_lingering) {
     const spawn::Report& end = launcher_.end().value();
     if (terminal_ && WIFSIGNALED(end.status)) terminal_->restore();
     Measurement measurement{.output_tail = launcher_.output_tail()};
@@ -309,7 +309,8 @@ class Run {
                             ending_ns_};
     add_kernel_metrics(evidence, measurement);
     measurement.metrics[metric::kWall] = seconds_at(std::max(end.time_ns - paused_ns_, start_ns()));
-    if (options_.probe != ProbeMode::off) add_probe_metrics(evidence, measurement);
+    if (options_.probe != ProbeMode::off)
+      add_probe_metrics(evidence, std::move(recorded.calls), measurement);
     note_killed_children(evidence, measurement.profile);
     if (container_limit_bytes_ > 0)
       measurement.profile.container_limit_bytes = container_limit_bytes_;

@@ -9,7 +9,7 @@ std::optional<Recovered> recover_capture(CaptureOptions options) {
   if (!saved) return std::nullopt;
   const auto& [progress, samples, wrappers] = *saved;
   options.wrappers = wrappers;
-  const Recorded recorded = read_kept_records(options.recovery_folder, progress.sample_ns);
+  Recorded recorded = read_kept_records(options.recovery_folder, progress.sample_ns);
   const spawn::Report start{.pid = static_cast<std::int32_t>(progress.pid),
                             .time_ns = progress.start_ns};
   const std::vector<spawn::Report> ended{start};
@@ -20,7 +20,7 @@ std::optional<Recovered> recover_capture(CaptureOptions options) {
   if (progress.wait_status >= 0)
     measurement.outcome = outcome_of(static_cast<int>(progress.wait_status));
   Metrics& metrics = measurement.metrics;
-  add_probe_metrics(evidence, measurement);
+  add_probe_metrics(evidence, std::move(recorded.calls), measurement);
   note_killed_children(evidence, measurement.profile);
   // The kernel gives these when a process is waited for.
   for (const char* name : {metric::kPeakRss, metric::kCpu, metric::kRead, metric::kWritten})

@@ -20,18 +20,17 @@ void SiteTrack::add_gains_to(std::vector<double>& gains) const {
 
 void Timelapse::merge_same_tracks() {
   std::ranges::sort(tracks, {}, &SiteTrack::holder);
-  std::vector<SiteTrack> all = std::exchange(tracks, {});
-  for (auto first = all.begin(), end = first; first != all.end(); first = end) {
+  for (auto first = tracks.begin(), end = first; first != tracks.end(); first = end) {
     std::map<std::uint32_t, std::int64_t> gains;
-    for (; end != all.end() && end->holder() == first->holder(); ++end) {
+    for (; end != tracks.end() && end->holder() == first->holder(); ++end) {
       for (std::int64_t before = 0; const auto [moment, bytes] : std::exchange(end->steps, {}))
         gains[moment] += bytes - std::exchange(before, bytes);
     }
     for (std::int64_t bytes = 0; const auto& [moment, gain] : gains) {
       if (gain != 0) first->steps.push_back({moment, bytes += gain});
     }
-    if (!first->steps.empty()) tracks.push_back(std::move(*first));
   }
+  std::erase_if(tracks, [](const SiteTrack& track) { return track.steps.empty(); });
 }
 
 std::size_t Timelapse::moment_nearest_to(double time_seconds) const {

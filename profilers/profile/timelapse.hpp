@@ -40,7 +40,7 @@ struct Timelapse {
   [[nodiscard]] bool empty() const { return seconds.empty(); }
   /// There must be one.
   [[nodiscard]] std::size_t moment_nearest_to(double time_seconds) const;
-  /// Leaves one for each holder, with no step that changes nothing.
+  /// Leaves one for each holder, in order, with no step that changes nothing.
   void merge_same_tracks();
 };
 

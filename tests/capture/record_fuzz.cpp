@@ -82,7 +82,7 @@ Measurement measurement_of(const std::vector<std::string>& files) {
       EXPECT_LT(extent.site, blocks.heap_bytes.size());
   }
   live.pack_ended();
-  const Recorded records = live.read_all(100, {});
+  Recorded records = live.read_all(100, {});
   const CaptureOptions options{.command = {"/nowhere"}, .probe = ProbeMode::stacks};
   const std::vector<spawn::Report> ended{{.pid = 7, .peak_rss_bytes = 1000}};
   const Samples samples;
@@ -90,7 +90,7 @@ Measurement measurement_of(const std::vector<std::string>& files) {
   const Evidence evidence{options, ended[0], ended, records, samples, passed_on, INT64_MAX};
   Measurement measurement;
   add_kernel_metrics(evidence, measurement);
-  add_probe_metrics(evidence, measurement);
+  add_probe_metrics(evidence, std::move(records.calls), measurement);
   note_killed_children(evidence, measurement.profile);
   return measurement;
 }

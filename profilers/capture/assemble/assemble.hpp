@@ -29,8 +29,8 @@ struct Evidence {
 void add_kernel_metrics(const Evidence& evidence, Measurement& measurement);
 
 /// The heap, the processes and their sites. It also takes the probe's share off the kernel's
-/// metrics.
-void add_probe_metrics(const Evidence& evidence, Measurement& measurement);
+/// metrics. `calls` are the records', moved out so that they are freed once they have been named.
+void add_probe_metrics(const Evidence& evidence, CallTree calls, Measurement& measurement);
 
 /// Sets `killed_by` for each child that a signal ended. That is routine, and left out, for SIGPIPE
 /// and for a request to end that came from the job itself or from its user.

@@ -152,7 +152,9 @@ std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
       }
     }
   }
-  std::map<std::tuple<Holding, FrameIdentity, std::string>, std::set<int>> processes_by_line;
+  // The position comes first, since it tells most lines apart with no text to compare.
+  std::map<std::tuple<std::uint64_t, Holding, FrameIdentity, std::string>, std::set<int>>
+      processes_by_line;
   const BlameFinder blames(stacks);
   struct Total {
     std::int64_t bytes;
@@ -179,7 +181,7 @@ std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
     if (total.processes == nullptr) {
       const FrameIdentity line =
           stack == kNoStack ? FrameIdentity() : line_identity(blames.frame(stack));
-      total.processes = &processes_by_line[{kind, line, name}];
+      total.processes = &processes_by_line[{line.position, kind, line, name}];
     }
     total.bytes += row.bytes;
     if (row.image.pid != 0) total.processes->insert(row.image.pid);

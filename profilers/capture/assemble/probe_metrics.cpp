@@ -107,7 +107,7 @@ Metrics counted_metrics(const ProcessTrace& trace, const Image& image,
   return metrics;
 }
 
-void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
+void add_probe_metrics(const Evidence& evidence, CallTree calls, Measurement& measurement) {
   const auto& [options, start, ended, records, samples, passed_on, ending_ns] = evidence;
   std::vector<ProcessTrace> traces =
       join_traces({{start.pid, start.time_ns}, options.command[0]}, records.images,
@@ -115,7 +115,7 @@ void add_probe_metrics(const Evidence& evidence, Measurement& measurement) {
   if (traces[0].images.empty()) traces[0].command = options.command;
   find_blind_spots(traces, measurement.warnings);
   const std::optional<std::int64_t> peak_rss_bytes = work_out_peak_rss(traces, ended);
-  CallTree::Named named = records.calls.name();
+  CallTree::Named named = std::exchange(calls, {}).name();
   pass_over_allocators(named.table, options.wrappers, named.warnings);
   Profile& profile = measurement.profile;
   profile.has_stacks = options.probe == ProbeMode::stacks;

@@ -125,6 +125,7 @@ Timelapse timelapse_of(const std::vector<ProcessTrace>& traces, const MomentLog&
     }
   }
 
+  timelapse.tracks.reserve(tracks.size());
   for (auto& [holder, track] : tracks) {
     const auto [id, memory, number] = holder;
     track.memory = memory;

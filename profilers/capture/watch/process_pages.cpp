@@ -57,13 +57,23 @@ void add_latest_release(LiveBlocks& blocks, std::int64_t since_ns) {
     blocks.heap_bytes[latest.site] += static_cast<std::int64_t>(latest.bytes);
 }
 
+/// For a site that add_sites has listed.
+SitePages& site_of(const record::Extent& extent, ProcessPages& pages) {
+  return *std::ranges::lower_bound(pages.sites, extent.site, {}, &SitePages::number);
+}
+
 void add_sites(const LiveBlocks& blocks, ProcessPages& pages) {
-  for (std::uint32_t site = 0; site < blocks.heap_bytes.size(); ++site) {
-    if (blocks.heap_bytes[site] != 0)
-      pages.sites[site].requested_bytes = as_bytes(blocks.heap_bytes[site]);
+  std::vector<bool> is_listed(blocks.heap_bytes.begin(), blocks.heap_bytes.end());
+  for (const record::Extent& extent : blocks.extents) is_listed[extent.site] = true;
+  const record::Releases& releases = blocks.header.releases;
+  if (releases.is_moving != 0) is_listed[releases.latest.site] = true;
+  pages.sites.reserve(std::count(is_listed.begin(), is_listed.end(), true));
+  for (std::uint32_t site = 0; site < is_listed.size(); ++site) {
+    if (is_listed[site])
+      pages.sites.push_back({.number = site, .requested_bytes = as_bytes(blocks.heap_bytes[site])});
   }
   for (const record::Extent& extent : blocks.extents) {
-    SitePages& site = pages.sites[extent.site];
+    SitePages& site = site_of(extent, pages);
     site.memory = extent.memory == Memory::heap ? Memory::heap : Memory::mapped;
     site.listed_bytes = as_bytes(site.listed_bytes + static_cast<std::int64_t>(extent.bytes));
     site.requested_bytes = std::max(site.requested_bytes, site.listed_bytes);
@@ -85,7 +95,7 @@ std::vector<Piece> cut_into_pieces(const std::vector<MemoryArea>& areas,
       if (area.kind != AreaKind::shared) {
         pieces.push_back(
             {at, end, &area,
-             is_listed ? &pages.sites[extent->site].listed : &pages.rest[holding_of(area.kind)]});
+             is_listed ? &site_of(*extent, pages).listed : &pages.rest[holding_of(area.kind)]});
       } else if (is_listed) {
         pages.site_of_file.emplace(area.file, extent->site);
       }
@@ -133,7 +143,7 @@ bool count_pages(std::vector<Piece> pieces, const Running& process) {
 
 template <class Visit>
 void for_each_count(ProcessPages& pages, Visit visit) {
-  for (auto& [number, site] : pages.sites) visit(site.listed);
+  for (SitePages& site : pages.sites) visit(site.listed);
   for (auto& [kind, count] : pages.rest) visit(count);
 }
 
@@ -170,15 +180,14 @@ void explain_unlisted(const record::Header& header, std::int64_t in_flux_bytes,
   const bool is_in_arenas = arenas.total() > slack.total();
   slack += arenas;
   std::int64_t small_bytes = 0;
-  for (const auto& [number, site] : pages.sites)
-    small_bytes += site.requested_bytes - site.listed_bytes;
+  for (const SitePages& site : pages.sites) small_bytes += site.requested_bytes - site.listed_bytes;
   const std::int64_t resident = take_unlisted(small_bytes, pages);
-  for (auto& [number, site] : pages.sites) {
+  for (SitePages& site : pages.sites) {
     site.small_bytes = scaled(site.requested_bytes - site.listed_bytes, resident, small_bytes);
   }
   if (header.releases.is_moving != 0) {
     const record::Extent& moving = header.releases.latest;
-    pages.sites[moving.site].listed.own += take(static_cast<std::int64_t>(moving.bytes), slack.own);
+    site_of(moving, pages).listed.own += take(static_cast<std::int64_t>(moving.bytes), slack.own);
   }
   pages.rest[Holding::unseen].own += take(in_flux_bytes, slack.own);
   if (pages.process.is_fork) {
@@ -232,7 +241,7 @@ std::optional<ProcessPages> find_pages(const Running& process, std::int64_t sett
 RssBreakdown breakdown_of(const ProcessPages& pages, double seconds) {
   const Running& process = pages.process;
   RssBreakdown parts{.pid = process.live->id.pid, .seconds = seconds};
-  for (const auto& [number, site] : pages.sites) {
+  for (const SitePages& site : pages.sites) {
     const bool is_heap = site.memory == Memory::heap;
     (is_heap ? parts.touched_heap_bytes : parts.mapped_bytes) += site.resident_bytes();
     if (is_heap)

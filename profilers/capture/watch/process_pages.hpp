@@ -22,6 +22,7 @@ struct Pages {
 };
 
 struct SitePages {
+  std::uint32_t number = 0;  ///< The image's own.
   Memory memory = Memory::heap;
   std::int64_t requested_bytes = 0;
   std::int64_t listed_bytes = 0;  ///< Of those: in extents, whose pages are looked up one by one.
@@ -36,7 +37,7 @@ struct ProcessPages {
   Running process;
   bool has_sites = false;
   PerMemory<std::int64_t> peak_bytes{};
-  std::map<std::uint32_t, SitePages> sites;  ///< By the image's own numbers.
+  std::vector<SitePages> sites;   ///< In the order of their numbers.
   std::map<Holding, Pages> rest;  ///< In no live block. Without sites, all the heap is slack.
   std::map<FileId, std::uint32_t> site_of_file;  ///< For those that a line has mapped shared.
   std::vector<SiteHistory> histories;

@@ -336,6 +336,9 @@ Snapshot Sampler::snapshot_of(const std::vector<ProcessPages>& processes) {
   for (const auto& [file, site] : site_of_file_) {
     if (shared_.objects().contains(file)) snapshot.site_of_file.emplace(file, site);
   }
+  std::size_t rows = shared_.objects().size() + 1;
+  for (const ProcessPages& pages : processes) rows += pages.sites.size() + pages.rest.size() + 1;
+  snapshot.rows.reserve(rows);
   for (const ProcessPages& pages : processes) {
     snapshot.add_process(pages, meter_.lazy_bytes_of(pages.process.pid));
   }
@@ -409,8 +412,8 @@ void Sampler::keep_breakdown(const ProcessPages& pages, double seconds) {
   ExplainedRss explained{breakdown_of(pages, seconds), pages.process.live->id.start_ns};
   if (samples.explained_rss && samples.explained_rss->program_bytes() > explained.program_bytes())
     return;
-  for (const auto& [number, site] : pages.sites) {
-    if (site.listed_bytes != 0) explained.resident_by_site[number] = site.listed.total();
+  for (const SitePages& site : pages.sites) {
+    if (site.listed_bytes != 0) explained.resident_by_site[site.number] = site.listed.total();
   }
   samples.explained_rss = std::move(explained);
 }

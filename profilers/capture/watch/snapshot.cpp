@@ -39,9 +39,9 @@ void Snapshot::add_process(const ProcessPages& pages, std::int64_t lazy_bytes) {
     if (row.bytes != 0) rows.push_back(row);
   }
   const std::size_t first_site = rows.size();
-  for (const auto& [number, site] : pages.sites) {
+  for (const SitePages& site : pages.sites) {
     rows.push_back(
-        {image, Holding::line, number, 0, 0, site.resident_bytes(), site.requested_bytes});
+        {image, Holding::line, site.number, 0, 0, site.resident_bytes(), site.requested_bytes});
   }
   // The page map does not tell lazily freed pages. An allocator's are in no block; others are
   // in a mapping of the program's.
@@ -56,7 +56,7 @@ void Snapshot::add_process(const ProcessPages& pages, std::int64_t lazy_bytes) {
     const bool is_free =
         kind == Holding::slack || kind == Holding::arena_slack || kind == Holding::untraced;
     if (is_free) give_back(rows[i]);
-    if (i >= first_site && pages.sites.at(rows[i].site).memory == Memory::mapped)
+    if (i >= first_site && pages.sites[i - first_site].memory == Memory::mapped)
       candidates.push_back(&rows[i]);
   }
   std::ranges::sort(candidates, std::greater(), &Row::bytes);

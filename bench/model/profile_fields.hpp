@@ -168,6 +168,8 @@ void fields(auto& field, Is<Process> auto& process, Facts) {
   field("metrics", process.metrics);
   field("unmeasured_reason", process.unmeasured_reason);
   field.unless_empty("killed_by", process.killed_by, AsSignal());
+  field.unless(process.count == 1, "count", process.count);
+  field.require(process.count > 0, "count", "should be at least 1");
 }
 
 void fields(auto& field, Is<Process> auto& process, const StackTable& table) {

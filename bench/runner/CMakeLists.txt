@@ -9,6 +9,7 @@ add_library(peakmark_runner STATIC
   run_case.cpp
   run_facts.cpp
   run_pass.cpp
+  small_processes.cpp
   steady_loop.cpp)
 target_link_libraries(peakmark_runner PUBLIC peakmark_capture peakmark_suite)
 set_source_files_properties(run_facts.cpp PROPERTIES

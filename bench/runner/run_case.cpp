@@ -16,6 +16,7 @@
 #include "runner/folding.hpp"
 #include "runner/outside_work.hpp"
 #include "runner/run_pass.hpp"
+#include "runner/small_processes.hpp"
 #include "runner/steady_loop.hpp"
 #include "suite/matrix.hpp"
 
@@ -297,6 +298,7 @@ CaseResult run_case(const Case& spec, const RunContext& context) {
   // A sweep keeps all, for `predict`, and a fault may need it.
   if (spec.params.empty() && !spec.keeps_all_stacks) {
     if (result.profile.loop && !result.out_of_memory) make_brief(result.profile);
+    join_small_processes(result.profile);
     fold_small_stacks(result.profile);
   }
   mask_secrets(spec.secrets, spec.launch.environment, result);
@@ -336,6 +338,7 @@ bool recover_case(const LeftFolder& folder, CaseResult& result) {
   }
   repeats[0].result.measurement = std::move(measurement);
   add_measurements(repeats, false, result);
+  join_small_processes(result.profile);
   fold_small_stacks(result.profile);
   mask_secrets({}, {}, result);
   return true;

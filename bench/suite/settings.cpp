@@ -45,8 +45,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](double on, Case& spec) {
        spec.launch.probe = on != 0 ? ProbeMode::stacks : ProbeMode::counts;
      }},
-    {"--all-stacks", "", "Save even the smallest stacks of a large profile one by one",
-     parse_switch, [](double on, Case& spec) { spec.keeps_all_stacks = on != 0; }},
+    {"--all-stacks", "", "Save even the smallest stacks and processes one by one", parse_switch,
+     [](double on, Case& spec) { spec.keeps_all_stacks = on != 0; }},
     {"--single-pass", "", "Take RSS and time under the probe, not from a second pass", parse_switch,
      [](double on, Case& spec) { spec.has_unprobed_pass = on == 0; }},
 });

@@ -9,6 +9,19 @@ std::optional<double> value_of(const Metrics& metrics, std::string_view name) {
   return found == metrics.end() ? std::nullopt : found->second;
 }
 
+void combine(Metrics& total, const Metrics& part) {
+  for (const auto& [name, value] : part) {
+    const auto [known, is_new] = total.try_emplace(name, value);
+    if (is_new) continue;
+    const bool is_peak = name.starts_with("peak_") || name == metric::kHeapGrowth;
+    if (!known->second || !value) {
+      known->second.reset();
+    } else {
+      known->second = is_peak ? std::max(*known->second, *value) : *known->second + *value;
+    }
+  }
+}
+
 Unit unit_of(std::string_view name) {
   if (name.ends_with(kPerIteration)) name.remove_suffix(kPerIteration.size());
   if (name.ends_with("_bytes")) return Unit::bytes;

@@ -150,6 +150,9 @@ inline constexpr auto kMetrics = [] {
 /// A name from a later peakmark's file gets an ungated stand-in of its unit, with an empty label.
 [[nodiscard]] const Metric& metric_named(std::string_view name);
 
+/// A peak is the larger, and a count is the sum. Either is unknown if a part of it is.
+void combine(Metrics& total, const Metrics& part);
+
 [[nodiscard]] bool depends_on_machine(std::string_view metric_name);
 /// If so, one run of a deterministic program tells all.
 [[nodiscard]] bool is_counted_exactly(std::string_view metric_name);

@@ -54,6 +54,12 @@ std::int64_t PhasePeak::unlisted_bytes() const {
   return left;
 }
 
+std::size_t Profile::process_count() const {
+  std::size_t count = 0;
+  for (const Process& process : processes) count += process.count;
+  return count;
+}
+
 const Process* Profile::largest_process(std::string_view metric_name) const {
   const Process* largest = nullptr;
   std::optional<double> most;

@@ -115,6 +115,7 @@ struct Process {
   std::vector<FailedAllocation> failed_allocations;  ///< The latest is last.
   std::vector<DeviceUse> devices;                    ///< In the order of their first allocation.
   std::optional<int> killed_by;  ///< The signal that ended a child, unless that was routine.
+  int count = 1;                 ///< More for the one that stands for the smallest of thousands.
 };
 
 /// The most that the whole tree held since the previous point.
@@ -188,6 +189,8 @@ struct Profile {
   Timelapse timelapse;  ///< Only `profile` records it.
   std::optional<std::int64_t> container_limit_bytes;
 
+  /// How many ran, with those that have been joined.
+  [[nodiscard]] std::size_t process_count() const;
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;
 

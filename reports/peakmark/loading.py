@@ -24,6 +24,7 @@ def load(path: str | os.PathLike[str], *, top: int = 20) -> Results:
         case["phases"] = {phase["name"]: phase["metrics"] for phase in case["phases"]}
         for process in case["processes"]:
             process.setdefault("killed_by", None)
+            process.setdefault("count", 1)
     return cast(Results, build(Results, run))
 
 

@@ -117,6 +117,7 @@ class Process:
     devices: list[Device]
     unmeasured_reason: str
     killed_by: str | None
+    count: int
 
 
 @dataclass(frozen=True)

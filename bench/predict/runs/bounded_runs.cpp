@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "model/results_file.hpp"
 #include "predict/series.hpp"
 #include "runner/profile_trimming.hpp"
+#include "runner/small_processes.hpp"
 
 namespace peakmark::forecast {
 namespace {
@@ -127,25 +127,6 @@ void fold_stacks(Profile& profile, const Ranks& ranks, std::size_t kept) {
   }
 }
 
-/// Keeps the command and the largest of the others, in their order.
-void keep_largest_processes(std::vector<Process>& processes, std::size_t most) {
-  std::vector<std::size_t> places(processes.size());
-  std::iota(places.begin(), places.end(), 0);
-  std::stable_sort(places.begin() + 1, places.end(), [&](std::size_t a, std::size_t b) {
-    const auto bytes = [&](std::size_t place) {
-      const Metrics& metrics = processes[place].metrics;
-      return std::max(value_of(metrics, metric::kPeakRss), value_of(metrics, metric::kPeakHeap));
-    };
-    return bytes(a) > bytes(b);
-  });
-  places.resize(most);
-  std::ranges::sort(places);
-  std::vector<Process> kept;
-  kept.reserve(most);
-  for (const std::size_t place : places) kept.push_back(std::move(processes[place]));
-  processes = std::move(kept);
-}
-
 void shorten_lists(CaseResult& result, std::size_t most) {
   const auto keep_last = [&](auto& rows) {
     if (rows.size() > most)
@@ -155,7 +136,7 @@ void shorten_lists(CaseResult& result, std::size_t most) {
   if (profile.processes.size() > most) {
     result.warn(fmt::format("Only the largest {} of its {} processes are saved.", most,
                             profile.processes.size()));
-    keep_largest_processes(profile.processes, most);
+    take_small_processes(profile, most);
   }
   for (Process& process : profile.processes) keep_last(process.failed_allocations);
   keep_last(profile.phase_spans);

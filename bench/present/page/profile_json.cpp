@@ -198,7 +198,7 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
 
   std::vector<std::string> devices = describe_devices(profile);
   devices.resize(take(kMaxDevices, devices, "devices", "the largest"));
-  page.field("devices", devices).field("process_count", profile.processes.size());
+  page.field("devices", devices).field("process_count", profile.process_count());
   page.field("process_summary", describe_processes(profile, metrics));
   const std::size_t shown =
       take(kMaxProcesses, profile.processes, "processes", "the largest, and their parents");

@@ -18,7 +18,7 @@ void print_what_was_chosen(const Terminal& out, const Selection& selection, cons
                          case_label(selection.only_case())));
   }
   if (selection.process == nullptr) return;
-  const std::size_t processes = selection.only_case().profile.processes.size();
+  const std::size_t processes = selection.only_case().profile.process_count();
   if (processes > 1 && !choice.pid) {
     out.line(fmt::format("Of {}, pid {} has the largest peak. Choose another with --pid.",
                          counted(processes, "process"), selection.process->pid));

@@ -227,7 +227,7 @@ std::string describe_processes(const Profile& profile, const Metrics& metrics) {
     }
   }
   return fmt::format(
-      "{} {}.", counted(profile.processes.size(), "process"),
+      "{} {}.", counted(profile.process_count(), "process"),
       held.empty() ? "ran" : fmt::format("together held {} (sampled)", fmt::join(held, " and ")));
 }
 

@@ -13,20 +13,6 @@ inline std::optional<double> value_if(bool is_known, std::int64_t value) {
   return is_known && value >= 0 ? std::optional<double>(value) : std::nullopt;
 }
 
-/// A peak is the larger, and a count is the sum. Either is unknown if a part of it is.
-inline void combine(Metrics& total, const Metrics& part) {
-  for (const auto& [name, value] : part) {
-    const auto [known, is_new] = total.try_emplace(name, value);
-    if (is_new) continue;
-    const bool is_peak = name.starts_with("peak_") || name == metric::kHeapGrowth;
-    if (!known->second || !value) {
-      known->second.reset();
-    } else {
-      known->second = is_peak ? std::max(*known->second, *value) : *known->second + *value;
-    }
-  }
-}
-
 /// Sets each `unmeasured_reason`, and warns of it.
 void find_blind_spots(std::vector<ProcessTrace>& traces, std::vector<std::string>& warnings);
 void warn_of_unknown_python(const std::vector<Image>& images, std::vector<std::string>& warnings);

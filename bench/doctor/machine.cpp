@@ -135,7 +135,8 @@ Finding check_module(const char* name, const char* file, const char* needs) {
   }
   const std::string fault = run_trial({"load", path}).fault;
   if (fault.empty()) return {name, State::found, "built, and its libraries load"};
-  return {name, State::missing, fault, fmt::format("Install {}.", needs)};
+  return {name, State::missing, fault,
+          fmt::format("Install {}, in the version that it was built with.", needs)};
 }
 
 Finding check_tool(const char* name, const char* use, const char* package) {
@@ -166,7 +167,7 @@ std::vector<Topic> examine_machine() {
                    "liblapacke-dev and libopenblas-dev"),
       check_module("tensor opencl", "lib/peakmark/tensor/opencl.so",
                    "libclblast-dev and ocl-icd-opencl-dev"),
-      check_module("tensor cuda", "lib/peakmark/tensor/cuda.so", "the CUDA toolkit, 12 or later"),
+      check_module("tensor cuda", "lib/peakmark/tensor/cuda.so", "the CUDA toolkit"),
   };
   Findings python;
   check_pythons(python, libraries);

@@ -90,8 +90,9 @@ def check_results(tool: str, series: Series, peakmark: Path, folder: Path) -> No
         raise RunFailed(f"the sites hold {held} bytes, but the peak is {peak}")
     if workload.targets and not peak:
         raise RunFailed("no allocation was seen")
-    if len(case["processes"]) < workload.least_processes:
-        raise RunFailed(f"only {len(case['processes'])} processes were recorded")
+    processes = sum(process.get("count", 1) for process in case["processes"])
+    if processes < workload.least_processes:
+        raise RunFailed(f"only {processes} processes were recorded")
 
 
 def take_sample(tool: str, series: Series, settings: Settings, folder: Path) -> Sample:

@@ -58,8 +58,10 @@ std::optional<double> peak_of(const CaseResult& result, const Choice& choice) {
 
 void keep_those_with_process(Cases& cases, const Choice& choice) {
   std::vector<std::string> pids;
+  bool has_joined = false;
   for (const CaseResult* result : cases) {
     for (const Process& process : result->profile.processes) {
+      has_joined |= process.count > 1;
       pids.push_back(fmt::format("{} ({})", process.pid,
                                  process.command.empty() ? "unknown" : process.command[0]));
     }
@@ -67,7 +69,8 @@ void keep_those_with_process(Cases& cases, const Choice& choice) {
   std::erase_if(cases, [&](const CaseResult* result) { return !find_process(*result, choice); });
   if (cases.empty()) {
     throw InputError(
-        fmt::format("There is no process {}. The processes are: {}.", *choice.pid, listed(pids)));
+        fmt::format("There is no process {}. The processes are: {}.{}", *choice.pid, listed(pids),
+                    has_joined ? " The smallest were joined as 0; --all-stacks saves each." : ""));
   }
 }
 

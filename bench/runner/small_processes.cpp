@@ -57,6 +57,10 @@ std::vector<Process> take_small_processes(Profile& profile, std::size_t most) {
                        std::max(value_of(one.metrics, metric::kPeakRss),
                                 value_of(one.metrics, metric::kPeakHeap)));
   }
+  // A parent ranks with its highest descendant, and wins the tie, so the tree stays whole.
+  const std::vector<std::size_t> parents = profile.parents();
+  for (std::size_t place = ranks.size(); place-- > 0;)
+    ranks[parents[place]] = std::max(ranks[parents[place]], ranks[place]);
   std::vector<std::size_t> places(processes.size());
   std::iota(places.begin(), places.end(), 0);
   std::ranges::stable_sort(places, std::greater(), [&](std::size_t place) { return ranks[place]; });

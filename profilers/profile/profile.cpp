@@ -60,6 +60,18 @@ std::size_t Profile::process_count() const {
   return count;
 }
 
+std::vector<std::size_t> Profile::parents() const {
+  // Ids are reused, so a parent is the latest with that id to have started before.
+  std::vector<std::size_t> parents;
+  std::map<int, std::size_t> latest;
+  for (const Process& process : processes) {
+    const auto parent = latest.find(process.parent_pid);
+    parents.push_back(parent == latest.end() ? parents.size() : parent->second);
+    latest[process.pid] = parents.size() - 1;
+  }
+  return parents;
+}
+
 const Process* Profile::largest_process(std::string_view metric_name) const {
   const Process* largest = nullptr;
   std::optional<double> most;

@@ -191,6 +191,8 @@ struct Profile {
 
   /// How many ran, with those that have been joined.
   [[nodiscard]] std::size_t process_count() const;
+  /// The index of each process's parent, or else its own.
+  [[nodiscard]] std::vector<std::size_t> parents() const;
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;
 

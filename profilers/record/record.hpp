@@ -14,7 +14,7 @@
 
 namespace peakmark::record {
 
-inline constexpr std::uint64_t kMagic = 0x33'63'65'72'6b'61'65'70;  // "peakrec3"
+inline constexpr std::uint64_t kMagic = 0x34'63'65'72'6b'61'65'70;  // "peakrec4"
 
 enum Flag : std::uint32_t {
   kForked = 1U << 0,        ///< A copy of its parent, not a new program.
@@ -107,6 +107,7 @@ struct Header {
   std::int32_t pid;
   std::int32_t parent_pid;
   std::int64_t start_ns;  ///< CLOCK_MONOTONIC, as are all times here.
+  std::int64_t exit_ns;   ///< When it began to exit, if it did.
   std::uint32_t flags;
   std::int64_t inherited_heap_bytes;
   std::int64_t untracked_bytes;   ///< In blocks left out because the probe could get no memory.

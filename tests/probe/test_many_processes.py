@@ -36,6 +36,20 @@ def test_the_smallest_are_joined_and_every_total_stays(program, peakmark, tmp_pa
     assert own["bytes"] < 1000 + children
 
 
+def test_a_small_parent_stays_with_its_large_child(program, peakmark):
+    child = f"{program('many_children.c')} 2"
+
+    peakmark(
+        "profile", "-o", "out.json", "--", "sh", "-c", f"for i in $(seq 1100); do {child}; done"
+    )
+
+    case = json.loads(peakmark("show", "out.json", "--json").stdout)["cases"][0]
+    _, *children, joined = case["processes"]
+    assert joined["count"] == 3 * 1100 + 2 - LISTED
+    assert {one["parent_pid"] for one in children} <= {one["pid"] for one in case["processes"]}
+    assert "1,302 others" in peakmark("show", "out.json", "--top", 0).stdout
+
+
 def test_all_stacks_keeps_every_process(program, peakmark):
     case = profiled(program, peakmark, LISTED + 10, "--all-stacks")
 

@@ -218,3 +218,24 @@ def test_heaptrack_finds_the_course_and_the_same_counts(show, peakmark, staged, 
     assert peakmark("import", path, "-o", "back.json").returncode == 0
     back = show("back.json")["peak_sites"]
     assert sum(site["temporary_allocations"] for site in back) == temporaries
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill"])
+def test_children_that_ran_in_turn_are_not_all_there_at_the_end(peakmark, show, tmp_path, ending):
+    """peakmark is stopped meanwhile, so that it notices all their ends at once."""
+    (tmp_path / "child.c").write_text(
+        "#include <signal.h>\n#include <stdlib.h>\nvoid* volatile block;\n"
+        "int main(int count, char** words) {\n"
+        "  block = malloc(3 << 20);\n"
+        "  return words[1][0] == 'k' ? raise(SIGKILL) : 0;\n}\n"
+    )
+    subprocess.run(["cc", "child.c", "-o", "child"], cwd=tmp_path, check=True)
+    script = (
+        "watcher=$(cut -d' ' -f4 /proc/$PPID/stat); kill -STOP $watcher; "
+        f"for i in $(seq 20); do ./child {ending}; done; sleep 0.1; kill -CONT $watcher"
+    )
+
+    peakmark("profile", "-o", "e.json", "--", "sh", "-c", script)
+
+    assert len(show("e.json")["processes"]) > 20
+    assert sum(site["bytes"] for site in show("e.json", "--at", "end")["peak_sites"]) < 4 * MIB

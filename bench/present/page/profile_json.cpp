@@ -75,15 +75,9 @@ void write_rss(PageWriter& page, const Profile& profile, const RssBreakdown& rss
 /// The indices of a process's ancestors, and then its own. In rising order, these make a tree.
 using Lineage = std::vector<std::size_t>;
 
-std::vector<Lineage> largest_processes(const std::vector<Process>& processes, std::size_t count) {
-  // A parent is the latest with that id to have started before, or else the process itself.
-  std::vector<std::size_t> parents;
-  std::map<int, std::size_t> latest;
-  for (const Process& process : processes) {
-    const auto parent = latest.find(process.parent_pid);
-    parents.push_back(parent == latest.end() ? parents.size() : parent->second);
-    latest[process.pid] = parents.size() - 1;
-  }
+std::vector<Lineage> largest_processes(const Profile& profile, std::size_t count) {
+  const std::vector<Process>& processes = profile.processes;
+  const std::vector<std::size_t> parents = profile.parents();
   // A parent ranks with its largest descendant, and wins the tie, so the tree stays whole.
   std::vector<double> ranks(processes.size());
   for (std::size_t i = processes.size(); i-- > 0;) {
@@ -104,8 +98,9 @@ std::vector<Lineage> largest_processes(const std::vector<Process>& processes, st
   return lineages;
 }
 
-Table process_table(const std::vector<Process>& processes, std::size_t count) {
-  const std::vector<Lineage> lineages = largest_processes(processes, count);
+Table process_table(const Profile& profile, std::size_t count) {
+  const std::vector<Process>& processes = profile.processes;
+  const std::vector<Lineage> lineages = largest_processes(profile, count);
   std::vector<Metrics> rows;
   rows.reserve(lineages.size());
   for (const Lineage& lineage : lineages) rows.push_back(processes[lineage.back()].metrics);
@@ -115,7 +110,7 @@ Table process_table(const std::vector<Process>& processes, std::size_t count) {
   table.columns.insert(table.columns.end(), {{"pid", Align::right}, {"started", Align::right}});
   for (const Lineage& lineage : lineages) {
     const Process& process = processes[lineage.back()];
-    std::string command = shortened(fmt::format("{}", fmt::join(process.command, " ")), 120);
+    std::string command = shortened(command_of(process), 120);
     for (std::size_t depth = 1; depth < std::min(lineage.size(), kMaxIndent); ++depth) {
       command.insert(0, depth == 1 ? "\u2003└ " : "\u2003");
     }
@@ -163,9 +158,9 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
                    Sources& sources) {
   const Profile& profile = result.profile;
   const Metrics metrics = summarize(result).metrics;
-  const auto take = [&](std::size_t most, const auto& items, const char* what, const char* kept) {
+  const auto take = [&](std::size_t most, std::size_t total, const char* what, const char* kept) {
     const std::string whose = count > 1 ? " of " + case_label(result) : "";
-    return page.take(most / count, items.size(), fmt::format("{}{}: {}", what, whose, kept));
+    return page.take(most / count, total, fmt::format("{}{}: {}", what, whose, kept));
   };
   page.field("label", case_label(result)).field("headline", profile_headline(result, metrics));
   page.field("has_stacks", profile.has_stacks)
@@ -174,7 +169,7 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
   page.field("command", is_typed ? fmt::format("{}", fmt::join(result.command, " ")) : "");
 
   std::vector<const FailedAllocation*> failures = failures_of(profile);
-  failures.resize(take(kMaxFailures, failures, "failed allocations", "the latest"));
+  failures.resize(take(kMaxFailures, failures.size(), "failed allocations", "the latest"));
   page.list_field("failures", failures, [&](const FailedAllocation* failure) {
     write_fields(page.field("memory", name_of(failure->memory)), *failure, Facts());
     const bool has_verdict = failure == failures[0] || has_survived(result.outcome);
@@ -183,10 +178,11 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
       write_lines(page, "lines", failure_lines(profile.stacks, *failure, kMaxHolders), sources);
   });
   std::vector<GrowingSite> suspects = growing_sites(result);
-  suspects.resize(take(kMaxSuspects, suspects, "leak suspects", "the likeliest"));
+  suspects.resize(take(kMaxSuspects, suspects.size(), "leak suspects", "the likeliest"));
   write_lines(page, "suspects", growth_lines(profile.stacks, suspects), sources);
-  write_timeline(page, result, metrics,
-                 take(kMaxSpans, profile.phase_spans, "phases on the timeline", "the longest"));
+  write_timeline(
+      page, result, metrics,
+      take(kMaxSpans, profile.phase_spans.size(), "phases on the timeline", "the longest"));
   write_flame_graph(page, result, sources, page.share_of(kMaxFlameBytes / count));
 
   std::vector<BlamedLine> holders =
@@ -197,12 +193,12 @@ void write_profile(PageWriter& page, const CaseResult& result, std::size_t count
   if (profile.rss_breakdown) write_rss(page, profile, *profile.rss_breakdown, metrics);
 
   std::vector<std::string> devices = describe_devices(profile);
-  devices.resize(take(kMaxDevices, devices, "devices", "the largest"));
+  devices.resize(take(kMaxDevices, devices.size(), "devices", "the largest"));
   page.field("devices", devices).field("process_count", profile.process_count());
   page.field("process_summary", describe_processes(profile, metrics));
   const std::size_t shown =
-      take(kMaxProcesses, profile.processes, "processes", "the largest, and their parents");
-  page.table_field("processes", process_table(profile.processes, shown));
+      take(kMaxProcesses, profile.process_count(), "processes", "the largest, and their parents");
+  page.table_field("processes", process_table(profile, shown));
 }
 
 }  // namespace peakmark

@@ -73,7 +73,13 @@ void print_chosen_sites(const Terminal& out, const CaseResult& result, const Sit
       out.line(group.title + ": " + describe_amounts(group.sites, is_change));
       print_site_lines(out, profile, group.sites, at - from, top.value_or(kLinesInGroup));
     }
-    print_left_out(out, groups.size() - shown, fmt::format("smaller {}", name_of(*choice.split)));
+    std::size_t left_out = groups.size() - shown;
+    const auto is_joined = [](const SiteGroup& group) { return group.sites[0].pid == 0; };
+    if (choice.split == Split::process && !choice.at_seconds &&
+        std::ranges::any_of(std::span(groups).subspan(shown), is_joined)) {
+      left_out += profile.process_count() - profile.processes.size();
+    }
+    print_left_out(out, left_out, fmt::format("smaller {}", name_of(*choice.split)));
   } else if (!sites.empty()) {
     out.line();
     print_site_lines(out, profile, sites, at - from, top.value_or(kChosenLines));

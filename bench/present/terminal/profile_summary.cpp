@@ -107,11 +107,10 @@ void print_processes(const Terminal& out, const Profile& profile, const Metrics&
   processes.resize(std::min(shown, processes.size()));
   Table table{.columns = {{"", Align::right}, {}, {}}};
   for (const Process* process : processes) {
-    const std::string command = fmt::format("{}", fmt::join(process->command, " "));
     table.rows.push_back(
         {{format_metric(metric::kPeakHeap, value_of(process->metrics, metric::kPeakHeap))},
          {fmt::format("pid {}", process->pid), Style::dim},
-         {shortened(command, 50)}});
+         {shortened(command_of(*process), 50)}});
   }
   print_table(out, table);
 }

@@ -24,7 +24,8 @@ double bytes_of(const std::vector<ChosenSite>& sites, std::optional<Memory> memo
 
 std::string title_of_process(const Profile& profile, int pid) {
   const auto process = std::ranges::find(profile.processes, pid, &Process::pid);
-  if (pid == 0 || process == profile.processes.end()) return "Smaller processes";
+  if (process == profile.processes.end()) return "Smaller processes";
+  if (process->count > 1) return format_count(process->count) + " smaller processes";
   return fmt::format("Process {} ({})", pid,
                      shortened(fmt::format("{}", fmt::join(process->command, " ")), 50));
 }

@@ -218,6 +218,12 @@ std::vector<std::string> describe_devices(const Profile& profile) {
   return lines;
 }
 
+std::string command_of(const Process& process) {
+  if (process.count == 1) return fmt::format("{}", fmt::join(process.command, " "));
+  return counted(static_cast<std::size_t>(process.count), "other") +
+         ", with the largest one's peak";
+}
+
 std::string describe_processes(const Profile& profile, const Metrics& metrics) {
   std::vector<std::string> held;
   for (const auto& [name, noun] :

@@ -59,6 +59,8 @@ using RssPart = std::pair<std::int64_t, std::string_view>;
 /// Those of the process that held most on them, largest first.
 [[nodiscard]] std::vector<std::string> describe_devices(const Profile& profile);
 
+/// Its command line, or else how many it stands for.
+[[nodiscard]] std::string command_of(const Process& process);
 /// "3 processes together held 96.0 MiB of heap (sampled)."
 [[nodiscard]] std::string describe_processes(const Profile& profile, const Metrics& metrics);
 

@@ -58,6 +58,26 @@ void make_peak_exact(const Image& image, Memory memory, std::size_t moments, Raw
   set_exact_bytes(image, memory, &ImageSite::bytes_at_peak, peak_bytes, set, tracks);
 }
 
+/// An end is noticed only at the next sample, so several that ran in turn may seem to end together.
+/// Leaves those that were still there when the latest of them began.
+void drop_predecessors(std::vector<const ProcessTrace*>& last,
+                       const std::vector<ProcessTrace>& traces) {
+  std::map<int, std::int64_t> deaths_ns;
+  for (const ProcessTrace& trace : traces) {
+    for (const Image* image : trace.images) {
+      for (const record::Signal& signal : image->signals) {
+        if (signal.was_sent == 0) deaths_ns[signal.pid] = signal.time_ns;
+      }
+    }
+  }
+  const std::int64_t latest_ns = std::ranges::max(last, {}, &ProcessTrace::start_ns)->start_ns;
+  std::erase_if(last, [&](const ProcessTrace* trace) {
+    const std::int64_t end_ns =
+        std::max(trace->images.back()->header.exit_ns, deaths_ns[trace->pid]);
+    return end_ns > trace->start_ns && end_ns < latest_ns;
+  });
+}
+
 /// Those of the processes that lasted until the end. A shell ends just after its command, so those
 /// that end close together count as one.
 std::vector<const Image*> last_images(const std::vector<ProcessTrace>& traces) {
@@ -66,11 +86,15 @@ std::vector<const Image*> last_images(const std::vector<ProcessTrace>& traces) {
   };
   const std::int64_t closing_ns =
       end_of(*std::ranges::max_element(traces, {}, end_of)) - 50 * kMillisecondNs;
-  std::vector<const Image*> images;
+  std::vector<const ProcessTrace*> last;
   for (const ProcessTrace& trace : traces) {
     if (trace.images.empty() || end_of(trace) < closing_ns) continue;
-    if (trace.start_ns <= closing_ns || images.empty()) images.push_back(trace.images.back());
+    if (trace.start_ns <= closing_ns || last.empty()) last.push_back(&trace);
   }
+  drop_predecessors(last, traces);
+  std::vector<const Image*> images;
+  images.reserve(last.size());
+  for (const ProcessTrace* trace : last) images.push_back(trace->images.back());
   return images;
 }
 

@@ -55,6 +55,7 @@ void note_exit() {
   }
   record_file.note_held_memory();
   record_file.report_own_reads();
+  store(record_file.header().exit_ns, clock_ns());
   record_file.set_flag(record::kExited);
 }
 

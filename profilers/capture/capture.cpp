@@ -173,7 +173,6 @@ class Run {
   }
 
   void read_counters(std::int64_t time_ns) {
-    records_.refresh(time_ns);
     sampler_.sample(tree_.refresh(launcher_.pid()), seconds_at(time_ns), ended_written_bytes());
   }
 
@@ -181,7 +180,11 @@ class Run {
     const std::int64_t time_ns = now_ns();
     const bool has_blocks = !sampler_.blocks.empty();
     Pacer& pacer = has_blocks ? block_pacer_ : pacer_;
-    const auto read_at_pace = [&] { pacer.run([&] { read_counters(time_ns); }); };
+    const auto read_at_pace = [&] {
+      // Resting would save none of this: each new record is opened once in any case.
+      records_.refresh(time_ns);
+      pacer.run([&] { read_counters(time_ns); });
+    };
     read_at_pace();
     sampler_.look_at_sharing(read_at_pace);
     // A job that grows must not go unwatched for the sake of a few slow samples.
@@ -238,7 +241,13 @@ class Run {
     using Kind = BlockSocket::Event::Kind;
     const std::optional<BlockSocket::Event> event = blocks_ ? blocks_->take() : std::nullopt;
     if (!event) return;
-    const auto look = [&] { return sampler_.look_closely([&] { read_counters(now_ns()); }); };
+    const auto look = [&] {
+      return sampler_.look_closely([&] {
+        const std::int64_t time_ns = now_ns();
+        records_.refresh(time_ns);
+        read_counters(time_ns);
+      });
+    };
     if (event->kind == Kind::began) {
       sampler_.blocks.emplace(event->block, look());
       blocks_->let_begin(event->block);

@@ -62,7 +62,7 @@ class Identities {
 void add_bytes(const std::vector<const Frame*>& frames, double bytes, Lines Function::*side,
                Function& function) {
   const Frame* const blame = frames.empty() ? nullptr : frames[0];
-  Line& line = (function.*side)[blame != nullptr ? line_identity(*blame) : FrameIdentity()];
+  Line& line = (function.*side)[line_identity(blame)];
   line = {blame, line.bytes + bytes};
 
   std::vector<std::string> callers;

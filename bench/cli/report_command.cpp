@@ -70,7 +70,7 @@ class Inputs {
   std::vector<Prediction> read(const std::string& file) {
     std::optional<Results> running = results_so_far(file);
     const std::string text = running ? "" : read_file(file, kMaxResultsBytes);
-    runs_.push_back(running ? *running : parse_results(text, file));
+    runs_.push_back(running ? std::move(*running) : parse_results(text, file));
     spare_inputs("The report", options_.output, inputs_of(runs_.back()));
     keep_chosen_cases(runs_.back());
     return running ? std::vector<Prediction>() : parse_predictions(text, file);

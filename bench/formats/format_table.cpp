@@ -6,8 +6,7 @@ std::span<const Format> all_formats() {
   static constexpr Format kFormats[] = {
       {"heaptrack", Scope::stacks, false, write_heaptrack,
        "Open it with heaptrack_gui or `heaptrack_print -m 0`. It is a summary: its block sizes, "
-       "and "
-       "its charts of counts, mean nothing."},
+       "and its charts of counts, mean nothing."},
       {"massif", Scope::stacks, false, write_massif, "Open it with ms_print or massif-visualizer."},
       {"pprof", Scope::stacks, true, write_pprof, "Open it with pprof or `go tool pprof`."},
       {"folded", Scope::stacks, true, write_folded, "Draw it with flamegraph.pl or inferno."},

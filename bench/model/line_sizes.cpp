@@ -5,9 +5,7 @@ namespace peakmark {
 std::map<std::pair<Memory, FrameIdentity>, SiteTracks> tracks_by_line(const Profile& profile) {
   std::map<std::pair<Memory, FrameIdentity>, SiteTracks> lines;
   for (const SiteTrack& track : profile.timelapse.tracks) {
-    const Frame* const blame = profile.stacks.blame(track.stack);
-    lines[{track.memory, blame != nullptr ? line_identity(*blame) : FrameIdentity()}].push_back(
-        &track);
+    lines[{track.memory, line_identity(profile.stacks.blame(track.stack))}].push_back(&track);
   }
   return lines;
 }

@@ -81,14 +81,13 @@ Results parse_results(std::string_view text, std::string_view file_name) {
 
 Results read_results(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (!exists(path, ignored) &&
-      std::ranges::any_of(recovery_folders_of(path), &LeftFolder::is_in_use)) {
-    throw InputError(
-        fmt::format("The profile into {} is still running. Wait for it to end, or use `show`, "
-                    "`report` or `export`.",
-                    path.string()));
-  }
   if (!exists(path, ignored)) {
+    if (std::ranges::any_of(recovery_folders_of(path), &LeftFolder::is_in_use)) {
+      throw InputError(
+          fmt::format("The profile into {} is still running. Wait for it to end, or use `show`, "
+                      "`report` or `export`.",
+                      path.string()));
+    }
     if (const std::optional<std::string> hint = recovery_hint(path)) throw InputError(*hint);
   }
   return parse_results(read_file(path, kMaxResultsBytes), path.native());

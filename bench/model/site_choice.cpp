@@ -12,10 +12,11 @@ namespace {
 std::vector<ChosenSite> sites_in_time(const Profile& profile, const SiteChoice& choice) {
   const Timelapse& timelapse = profile.timelapse;
   std::map<std::tuple<int, Memory, StackId, std::string_view>, ChosenSite> held;
+  const std::size_t at = timelapse.moment_nearest_to(*choice.at_seconds);
+  const std::size_t from = timelapse.moment_nearest_to(choice.from_seconds.value_or(0));
   for (const SiteTrack& track : timelapse.tracks) {
-    std::int64_t bytes = track.bytes_at(timelapse.moment_nearest_to(*choice.at_seconds));
-    if (choice.from_seconds)
-      bytes -= track.bytes_at(timelapse.moment_nearest_to(*choice.from_seconds));
+    const std::int64_t bytes =
+        track.bytes_at(at) - (choice.from_seconds ? track.bytes_at(from) : 0);
     if (bytes == 0) continue;
     held[{track.pid, track.memory, track.stack, track.thread}] = {track.pid,
                                                                   {.memory = track.memory,

@@ -100,9 +100,8 @@ std::vector<FootprintHolder> holders_by_line(const Profile& profile, std::size_t
   std::map<std::tuple<Holding, FrameIdentity, std::string_view>, std::size_t> positions;
   for (const FootprintHolder& holder : profile.holders) {
     const Frame* const blame = profile.stacks.blame(holder.stack);
-    const auto [position, is_new] = positions.try_emplace(
-        {holder.kind, blame != nullptr ? line_identity(*blame) : FrameIdentity(), holder.name},
-        rows.size());
+    const auto [position, is_new] =
+        positions.try_emplace({holder.kind, line_identity(blame), holder.name}, rows.size());
     if (is_new) {
       rows.push_back(holder);
     } else {

@@ -15,10 +15,7 @@ constexpr auto kLeastBytes = static_cast<std::int64_t>(floors::kCountedBytes.abs
 
 void drop_small_stacks(std::vector<Site>& sites, const StackTable& stacks) {
   std::map<FrameIdentity, std::int64_t> bytes_by_line;
-  const auto line_of = [&](const Site& site) {
-    const Frame* const blame = stacks.blame(site.stack);
-    return blame != nullptr ? line_identity(*blame) : FrameIdentity();
-  };
+  const auto line_of = [&](const Site& site) { return line_identity(stacks.blame(site.stack)); };
   for (const Site& site : sites) bytes_by_line[line_of(site)] += site.highest_bytes;
   for (Site& site : sites) {
     if (bytes_by_line[line_of(site)] < kLeastBytes) site.stack = kNoStack;

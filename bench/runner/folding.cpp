@@ -288,9 +288,7 @@ void fold_below(double least_share, Profile& profile) {
   }
 
   const SiteShares shares(profile);
-  PerMemory<const Process*> largest{};
-  for (const Memory memory : kMemories)
-    largest[memory] = profile.largest_process(peak_metric(memory));
+  const PerMemory<const Process*> largest = profile.largest_processes();
   std::uint32_t list_count = 0;
   for (Process& process : profile.processes) {
     std::map<std::pair<Memory, std::string_view>, std::uint32_t> lists;

@@ -19,9 +19,7 @@ Process joined_process(const Profile& small) {
   Process joined{.command = {"(others)"},
                  .start_seconds = small.processes[0].start_seconds,
                  .count = static_cast<int>(small.processes.size())};
-  PerMemory<const Process*> largest{};
-  for (const Memory memory : kMemories)
-    largest[memory] = small.largest_process(peak_metric(memory));
+  const PerMemory<const Process*> largest = small.largest_processes();
   if (largest[Memory::heap] == nullptr)
     joined.unmeasured_reason = small.processes[0].unmeasured_reason;
   std::map<std::tuple<StackId, Memory, std::string>, Site> sums;
@@ -48,7 +46,7 @@ std::vector<Process> take_small_processes(Profile& profile, std::size_t most) {
   std::vector<Process>& processes = profile.processes;
   if (processes.size() <= most) return {};
   std::set<const Process*> needed{processes.data(), profile.largest_process(metric::kPeakRss)};
-  for (const Memory memory : kMemories) needed.insert(profile.largest_process(peak_metric(memory)));
+  for (const Process* largest : profile.largest_processes()) needed.insert(largest);
   std::vector<std::tuple<bool, bool, std::optional<double>>> ranks;
   ranks.reserve(processes.size());
   for (const Process& one : processes) {

@@ -85,6 +85,12 @@ const Process* Profile::largest_process(std::string_view metric_name) const {
   return largest;
 }
 
+PerMemory<const Process*> Profile::largest_processes() const {
+  PerMemory<const Process*> largest{};
+  for (const Memory memory : kMemories) largest[memory] = largest_process(peak_metric(memory));
+  return largest;
+}
+
 void Profile::for_each_stack(const std::function<void(StackId&)>& visit) {
   const auto visit_all = [&](auto& items) {
     for (auto& item : items) visit(item.stack);

@@ -195,6 +195,8 @@ struct Profile {
   [[nodiscard]] std::vector<std::size_t> parents() const;
   /// The process with the largest value of a metric; null when none has it.
   [[nodiscard]] const Process* largest_process(std::string_view metric_name) const;
+  /// That for each kind of memory's peak.
+  [[nodiscard]] PerMemory<const Process*> largest_processes() const;
 
   /// Gives `visit` each StackId that it has outside its table, to read or to change.
   void for_each_stack(const std::function<void(StackId&)>& visit);

@@ -48,6 +48,10 @@ struct FrameIdentity {
 
 /// The same for all calls on one line of one build. It points into the frame.
 [[nodiscard]] FrameIdentity line_identity(const Frame& frame);
+/// All that has no frame is one line.
+[[nodiscard]] inline FrameIdentity line_identity(const Frame* frame) {
+  return frame != nullptr ? line_identity(*frame) : FrameIdentity();
+}
 /// The same for all calls in one function of one build. In stripped code each call stands alone.
 [[nodiscard]] FrameIdentity function_identity(const Frame& frame);
 /// The same for a function from one build to the next, which moves folders, lines and addresses.

@@ -1,23 +1,14 @@
 """On real programs, the temporary allocations are those that heaptrack counts."""
 
 import re
-import subprocess
 
 import pytest
-from test_massif import COMMANDS, ENVIRONMENT
+from test_massif import COMMANDS, ENVIRONMENT, run_peer
 
 
 def heaptrack_counts(command, folder):
     """From its recorder, which compares addresses. Its viewers compare only stacks and sizes."""
-    ran = subprocess.run(
-        ["heaptrack", "-o", "trace", *command],
-        cwd=folder,
-        env=ENVIRONMENT,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        check=True,
-        timeout=600,
-    )
+    ran = run_peer(["heaptrack", "-o", "trace", *command], folder)
     return {name: int(count) for name, count in re.findall(rb"\t([a-z ]+):\s+(\d+)", ran.stderr)}
 
 

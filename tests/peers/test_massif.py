@@ -23,10 +23,9 @@ COMMANDS = {
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C"}
 
 
-def massif_peak_bytes(command, folder):
-    options = ["--peak-inaccuracy=0", "--depth=1", "--massif-out-file=massif.out"]
-    subprocess.run(
-        ["valgrind", "--tool=massif", *options, *command],
+def run_peer(command, folder):
+    return subprocess.run(
+        command,
         cwd=folder,
         env=ENVIRONMENT,
         stdin=subprocess.DEVNULL,
@@ -34,6 +33,11 @@ def massif_peak_bytes(command, folder):
         check=True,
         timeout=600,
     )
+
+
+def massif_peak_bytes(command, folder):
+    options = ["--peak-inaccuracy=0", "--depth=1", "--massif-out-file=massif.out"]
+    run_peer(["valgrind", "--tool=massif", *options, *command], folder)
     return max(map(int, re.findall(r"mem_heap_B=(\d+)", (folder / "massif.out").read_text())))
 
 

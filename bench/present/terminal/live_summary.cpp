@@ -72,8 +72,7 @@ std::vector<BlamedLine> live_lines(const Profile& profile,
   const double now = seconds[seconds.size() - std::min<std::size_t>(seconds.size(), 2)];
   const double before = recorded_seconds(profile, std::max(now - kRecentSeconds, now / 2));
   const auto key_of = [](const BlamedLine& line) {
-    return std::pair(line.label,
-                     line.blame() != nullptr ? line_identity(*line.blame()) : FrameIdentity());
+    return std::pair(line.label, line_identity(line.blame()));
   };
   std::map<std::pair<std::string, FrameIdentity>, double> gains;
   for (const BlamedLine& line :

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include "present/wording/profile_wording.hpp"
 #include "present/wording/text.hpp"
 #include "present/wording/wording.hpp"
 
@@ -26,8 +27,7 @@ std::string title_of_process(const Profile& profile, int pid) {
   const auto process = std::ranges::find(profile.processes, pid, &Process::pid);
   if (process == profile.processes.end()) return "Smaller processes";
   if (process->count > 1) return format_count(process->count) + " smaller processes";
-  return fmt::format("Process {} ({})", pid,
-                     shortened(fmt::format("{}", fmt::join(process->command, " ")), 50));
+  return fmt::format("Process {} ({})", pid, shortened(command_of(*process), 50));
 }
 
 std::string title_of_thread(const Site& site) {

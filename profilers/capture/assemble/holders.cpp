@@ -145,7 +145,7 @@ std::vector<FootprintHolder> holders_of(const std::vector<ProcessTrace>& traces,
   std::map<ImageId, std::string> unmeasured;
   for (const ProcessTrace& trace : traces) {
     for (const Image* image : trace.images) {
-      const ImageId id{image->header.pid, image->header.start_ns};
+      const ImageId id = id_of(*image);
       if (trace.unmeasured_reason.empty() || trace.has_hidden_allocator) images[id] = image;
       if (!trace.unmeasured_reason.empty()) {
         unmeasured[id] = std::filesystem::path(image->program).filename();

@@ -11,8 +11,6 @@ namespace {
 /// By the images' own numbers for their sites.
 using RawTracks = std::map<std::tuple<ImageId, Memory, std::uint32_t>, SiteTrack>;
 
-ImageId id_of(const Image& image) { return {image.header.pid, image.header.start_ns}; }
-
 /// Changes what a track holds at one moment alone.
 void set_bytes(SiteTrack& track, std::uint32_t moment, std::int64_t bytes, bool is_last) {
   const TrackStep next{moment + 1, track.bytes_at(moment + 1)};

@@ -19,6 +19,10 @@ struct ImageId {
   auto operator<=>(const ImageId&) const = default;
 };
 
+[[nodiscard]] inline ImageId id_of(const Image& image) {
+  return {image.header.pid, image.header.start_ns};
+}
+
 /// All that the probes of a run wrote.
 class Recorded {
  public:

@@ -230,7 +230,7 @@ Snapshot BlockMeter::gains(const std::vector<Image>& images) const {
   // A child may have come and gone between two looks. What it had asked for at its own peak is
   // room for what the rows lack.
   const auto unseen_peak = [&](const Image& image) {
-    const ImageId id{image.header.pid, image.header.start_ns};
+    const ImageId id = id_of(image);
     if (id.start_ns < start_ns_ || !image.has(record::kExited)) return std::int64_t{0};
     std::int64_t bytes = image.peak_of(Memory::heap) + image.peak_of(Memory::mapped);
     for (const Snapshot::Row& row : rows) bytes -= row.image == id ? row.bytes : 0;
@@ -240,10 +240,8 @@ Snapshot BlockMeter::gains(const std::vector<Image>& images) const {
   if (child != images.end() && unseen_peak(*child) > kNotableBytes) {
     for (std::uint32_t site = 1; site < child->sites.size(); ++site) {
       const std::int64_t bytes = child->sites[site].bytes_at_peak;
-      rows.push_back({.image = {child->header.pid, child->header.start_ns},
-                      .site = site,
-                      .requested_bytes = bytes,
-                      .gained_bytes = bytes});
+      rows.push_back(
+          {.image = id_of(*child), .site = site, .requested_bytes = bytes, .gained_bytes = bytes});
     }
   }
   return {.footprint_bytes = explained_bytes_,

@@ -12,10 +12,13 @@
 namespace peakmark::probe {
 namespace {
 
+/// A reader follows none of its pointers: another thread may have unmapped the module just now.
 struct ListedModule {
   AddressRange range;  ///< Its end is written last, and is 0 in a free place.
   link_map* map = nullptr;
-  std::span<const ElfSegment> segments;
+  const ElfSegment* segments = nullptr;
+  void* eh_frame = nullptr;
+  std::array<AddressRange, 8> loads{};  ///< The last also covers any further segments.
   bool is_still_there = false;
 };
 
@@ -25,7 +28,7 @@ constinit std::size_t places_used = 0;
 
 bool is_same(const ListedModule& one, const ListedModule& other) {
   return one.map == other.map && one.range.begin == other.range.begin &&
-         one.range.end == other.range.end && one.segments.data() == other.segments.data();
+         one.range.end == other.range.end && one.segments == other.segments;
 }
 
 template <class Visit>
@@ -35,7 +38,15 @@ void for_each_to_list(Visit visit) {
     while (map != nullptr && map->l_name != module.path()) map = map->l_next;
     // libc closes its character converters without a call of dlclose, so theirs would go stale.
     if (map == nullptr || module.find("gconv") != nullptr) return;
-    ListedModule entry{.range = module.range(), .map = map, .segments = module.segments()};
+    ListedModule entry{.range = module.range(), .map = map, .segments = module.segments().data()};
+    for (std::size_t count = 0; const ElfSegment& segment : module.segments()) {
+      void* const start = module.at(segment.p_vaddr);
+      if (segment.p_type == PT_GNU_EH_FRAME) entry.eh_frame = start;
+      if (segment.p_type != PT_LOAD) continue;
+      AddressRange& range = entry.loads[std::min(count++, entry.loads.size() - 1)];
+      if (range.end == 0) range.begin = reinterpret_cast<std::uintptr_t>(start);
+      range.end = reinterpret_cast<std::uintptr_t>(start) + segment.p_memsz;
+    }
     entry.range.begin &= ~static_cast<std::uintptr_t>(getpagesize() - 1);
     visit(entry);
   });
@@ -68,6 +79,8 @@ void list_if_new(const ListedModule& module) {
   store(place.range.begin, module.range.begin);
   place.map = module.map;
   place.segments = module.segments;
+  place.eh_frame = module.eh_frame;
+  place.loads = module.loads;
   store(place.range.end, module.range.end);
   store(places_used, std::max(places_used, index + 1));
 }
@@ -96,14 +109,12 @@ bool find_module(const void* address, dl_find_object& found) {
     const std::uintptr_t begin = load(place.range.begin);
     // The second reading tells whether both were of one module.
     if (wanted >= end || wanted < begin || load(place.range.end) != end) continue;
-    const std::uintptr_t bias = place.map->l_addr;
-    if (!is_in_segment(address, bias, place.segments)) continue;
+    const auto has_it = [address](AddressRange range) { return range.contains(address); };
+    if (std::ranges::none_of(place.loads, has_it)) continue;
     found.dlfo_map_start = reinterpret_cast<void*>(begin);
     found.dlfo_map_end = reinterpret_cast<void*>(end);
     found.dlfo_link_map = place.map;
-    const auto tables = std::ranges::find(place.segments, PT_GNU_EH_FRAME, &ElfSegment::p_type);
-    found.dlfo_eh_frame =
-        tables == place.segments.end() ? nullptr : reinterpret_cast<void*>(bias + tables->p_vaddr);
+    found.dlfo_eh_frame = place.eh_frame;
     return true;
   }
   return false;
